@@ -1,0 +1,40 @@
+// How an estimate is stored: a sum of local pieces, each at the resolution that it needs.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "lepski/lattice.hpp"
+#include "lepski/matrix.hpp"
+#include "lepski/options.hpp"
+
+namespace lepski {
+
+/// A cubic B-spline: sum_k coefficients[k] prod_j B(index_j(x) - k_j), in units of density, and
+/// zero past the reach of its nodes.
+struct Patch {
+  Lattice lattice;
+  std::vector<double> coefficients;
+  /// In the data's units, and finite only on an aligned lattice. The patch is zero outside these
+  /// limits. On a periodic axis the lattice spans exactly one period, and indices wrap.
+  std::array<Bounds, max_lattice_dimension> limits{};
+};
+
+/// Normal densities of one shape: blob i has covariance scales[i]^2 factor factor^T.
+struct Blobs {
+  Matrix factor;                ///< Lower triangular; diagonal in a field that has bounds.
+  std::vector<double> centres;  ///< Row-major.
+  std::vector<double> weights;  ///< Masses before any cut at the field's bounds.
+  std::vector<double> scales;
+};
+
+/// The sum of its pieces inside `bounds`, and zero outside. Queries wrap on periodic axes.
+struct Field {
+  std::size_t dimension = 1;
+  std::vector<Patch> patches;
+  std::vector<Blobs> blobs;
+  std::vector<Bounds> bounds;  ///< One for each axis, or empty.
+};
+
+}  // namespace lepski

@@ -1,0 +1,127 @@
+#include "base/fft.hpp"
+
+#ifdef LEPSKI_USE_FFTW
+#include <fftw3.h>
+
+#include <array>
+#include <mutex>
+#else
+#define POCKETFFT_NO_MULTITHREADING
+#define POCKETFFT_CACHE_SIZE 32
+#include LEPSKI_POCKETFFT_HEADER
+#endif
+
+namespace lepski {
+namespace {
+
+#ifdef LEPSKI_USE_FFTW
+
+/// Runs the plan that `make(rank, lengths)` returns. FFTW's planner is not thread-safe.
+template <typename Make>
+void execute(const Lattice& lattice, Make make) {
+  static std::mutex planner;
+  std::array<int, max_lattice_dimension> lengths{};
+  for (std::size_t j = 0; j < lattice.dimension; ++j) {
+    lengths[j] = static_cast<int>(lattice.shape[j]);
+  }
+  std::unique_lock lock(planner);
+  fftw_plan plan = make(static_cast<int>(lattice.dimension), lengths.data());
+  lock.unlock();
+  fftw_execute(plan);
+  lock.lock();
+  fftw_destroy_plan(plan);
+}
+
+void forward(const Lattice& lattice, const double* values, Complex* spectrum) {
+  execute(lattice, [&](int rank, const int* lengths) {
+    return fftw_plan_dft_r2c(rank, lengths, const_cast<double*>(values),
+                             reinterpret_cast<fftw_complex*>(spectrum), FFTW_ESTIMATE);
+  });
+}
+
+void inverse(const Lattice& lattice, Complex* spectrum, double* values) {
+  execute(lattice, [&](int rank, const int* lengths) {
+    return fftw_plan_dft_c2r(rank, lengths, reinterpret_cast<fftw_complex*>(spectrum), values,
+                             FFTW_ESTIMATE);
+  });
+  const double scale = 1.0 / static_cast<double>(lattice.size());
+  for (std::size_t i = 0; i < lattice.size(); ++i) values[i] *= scale;
+}
+
+#else
+
+struct Layout {
+  pocketfft::shape_t shape, half, leading_axes;
+  pocketfft::stride_t real_strides, complex_strides;
+
+  explicit Layout(const Lattice& lattice)
+      : real_strides(lattice.dimension), complex_strides(lattice.dimension) {
+    const Shape cut = half_shape(lattice);
+    shape.assign(lattice.shape.begin(), lattice.shape.begin() + lattice.dimension);
+    half.assign(cut.begin(), cut.begin() + lattice.dimension);
+    std::size_t real_stride = sizeof(double);
+    std::size_t complex_stride = sizeof(Complex);
+    for (std::size_t j = lattice.dimension; j-- > 0;) {
+      real_strides[j] = static_cast<std::ptrdiff_t>(real_stride);
+      complex_strides[j] = static_cast<std::ptrdiff_t>(complex_stride);
+      real_stride *= shape[j];
+      complex_stride *= half[j];
+      if (j + 1 < lattice.dimension) leading_axes.push_back(j);
+    }
+  }
+
+  void transform_leading_axes(Complex* spectrum, bool direction) const {
+    if (leading_axes.empty()) return;
+    pocketfft::c2c(half, complex_strides, complex_strides, leading_axes, direction, spectrum,
+                   spectrum, 1.0);
+  }
+};
+
+void forward(const Lattice& lattice, const double* values, Complex* spectrum) {
+  const Layout layout(lattice);
+  pocketfft::r2c(layout.shape, layout.real_strides, layout.complex_strides, lattice.dimension - 1,
+                 pocketfft::FORWARD, values, spectrum, 1.0);
+  layout.transform_leading_axes(spectrum, pocketfft::FORWARD);
+}
+
+void inverse(const Lattice& lattice, Complex* spectrum, double* values) {
+  const Layout layout(lattice);
+  layout.transform_leading_axes(spectrum, pocketfft::BACKWARD);
+  pocketfft::c2r(layout.shape, layout.complex_strides, layout.real_strides, lattice.dimension - 1,
+                 pocketfft::BACKWARD, spectrum, values, 1.0 / static_cast<double>(lattice.size()));
+}
+
+#endif
+
+}  // namespace
+
+Shape half_shape(const Lattice& lattice) {
+  Shape shape = lattice.shape;
+  shape[lattice.dimension - 1] = shape[lattice.dimension - 1] / 2 + 1;
+  return shape;
+}
+
+std::size_t fast_length(std::size_t length) {
+  for (std::size_t half = length < 2 ? 1 : (length + 1) / 2;; ++half) {
+    std::size_t rest = half;
+    for (const std::size_t prime : {2U, 3U, 5U}) {
+      while (rest % prime == 0) rest /= prime;
+    }
+    if (rest == 1) return 2 * half;
+  }
+}
+
+Spectrum forward_fft(const Lattice& lattice, std::span<const double> values) {
+  const Shape half = half_shape(lattice);
+  Spectrum spectrum(half[0] * half[1] * half[2]);
+  forward(lattice, values.data(), spectrum.data());
+  return spectrum;
+}
+
+std::vector<double> inverse_fft(const Lattice& lattice, Spectrum spectrum) {
+  std::vector<double> values(lattice.size());
+  inverse(lattice, spectrum.data(), values.data());
+  return values;
+}
+
+}  // namespace lepski

@@ -1,0 +1,88 @@
+#include "base/linear_algebra.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace lepski {
+namespace {
+
+/// One Jacobi rotation, which zeroes matrix(p, q).
+void rotate(Matrix& matrix, Matrix& vectors, std::size_t p, std::size_t q) {
+  const double angle = 0.5 * std::atan2(2.0 * matrix(p, q), matrix(p, p) - matrix(q, q));
+  const double cosine = std::cos(angle);
+  const double sine = std::sin(angle);
+  const auto turn = [&](double& first, double& second) {
+    const double turned = cosine * first + sine * second;
+    second = cosine * second - sine * first;
+    first = turned;
+  };
+  for (std::size_t k = 0; k < matrix.size; ++k) turn(matrix(p, k), matrix(q, k));
+  for (std::size_t k = 0; k < matrix.size; ++k) turn(matrix(k, p), matrix(k, q));
+  for (std::size_t k = 0; k < matrix.size; ++k) turn(vectors(p, k), vectors(q, k));
+}
+
+}  // namespace
+
+std::optional<Matrix> cholesky(const Matrix& matrix) {
+  Matrix lower(matrix.size);
+  for (std::size_t i = 0; i < matrix.size; ++i) {
+    for (std::size_t j = 0; j <= i; ++j) {
+      double rest = matrix(i, j);
+      for (std::size_t k = 0; k < j; ++k) rest -= lower(i, k) * lower(j, k);
+      if (i == j && !(rest > 0.0)) return std::nullopt;
+      lower(i, j) = i == j ? std::sqrt(rest) : rest / lower(j, j);
+    }
+  }
+  return lower;
+}
+
+void solve_lower(const Matrix& lower, std::span<double> vector) {
+  for (std::size_t i = 0; i < lower.size; ++i) {
+    for (std::size_t k = 0; k < i; ++k) vector[i] -= lower(i, k) * vector[k];
+    vector[i] /= lower(i, i);
+  }
+}
+
+void solve_cholesky(const Matrix& lower, std::span<double> vector) {
+  solve_lower(lower, vector);
+  for (std::size_t i = lower.size; i-- > 0;) {
+    vector[i] /= lower(i, i);
+    for (std::size_t k = 0; k < i; ++k) vector[k] -= lower(i, k) * vector[i];
+  }
+}
+
+double log_determinant(const Matrix& lower) {
+  double sum = 0.0;
+  for (std::size_t i = 0; i < lower.size; ++i) sum += 2.0 * std::log(lower(i, i));
+  return sum;
+}
+
+Eigensystem symmetric_eigensystem(Matrix matrix) {
+  constexpr int max_sweeps = 50;
+  const std::size_t size = matrix.size;
+  Matrix vectors(size, 1.0);
+  bool rotated = true;
+  for (int sweep = 0; rotated && sweep < max_sweeps; ++sweep) {
+    rotated = false;
+    for (std::size_t p = 0; p < size; ++p) {
+      for (std::size_t q = p + 1; q < size; ++q) {
+        const double scale = std::sqrt(std::abs(matrix(p, p))) * std::sqrt(std::abs(matrix(q, q)));
+        if (!(std::abs(matrix(p, q)) > 1e-15 * scale)) continue;
+        rotate(matrix, vectors, p, q);
+        rotated = true;
+      }
+    }
+  }
+  std::vector<std::size_t> order(size);
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return matrix(i, i); });
+  Eigensystem result{.values = {}, .vectors = Matrix(size)};
+  for (std::size_t i = 0; i < size; ++i) {
+    result.values.push_back(matrix(order[i], order[i]));
+    for (std::size_t k = 0; k < size; ++k) result.vectors(i, k) = vectors(order[i], k);
+  }
+  return result;
+}
+
+}  // namespace lepski

@@ -1,0 +1,31 @@
+// Factorisations of the small symmetric matrices that describe shapes.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "lepski/matrix.hpp"
+
+namespace lepski {
+
+/// The lower triangular L with L L^T = matrix; nothing unless it is positive definite.
+std::optional<Matrix> cholesky(const Matrix& matrix);
+
+/// Overwrites `vector` with L^-1 vector.
+void solve_lower(const Matrix& lower, std::span<double> vector);
+
+/// Overwrites `vector` with (L L^T)^-1 vector.
+void solve_cholesky(const Matrix& lower, std::span<double> vector);
+
+/// The log-determinant of L L^T.
+double log_determinant(const Matrix& lower);
+
+struct Eigensystem {
+  std::vector<double> values;  ///< Largest first.
+  Matrix vectors;              ///< One unit vector to a row.
+};
+
+Eigensystem symmetric_eigensystem(Matrix matrix);
+
+}  // namespace lepski

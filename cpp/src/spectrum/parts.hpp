@@ -1,0 +1,21 @@
+// Splits a sample into parts that each fit on one lattice.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "lepski/options.hpp"
+#include "lepski/sample.hpp"
+
+namespace lepski {
+
+/// The weights of the parts add up to the sample's, point by point, so the density is the sum of
+/// the parts' densities, each times its share of the weight. Far clusters part at the gap between
+/// them. A heavy tail is handed from a fine part to a coarser one through a smooth taper.
+/// Ordinary data give one part. A part may have very few rows, or only one.
+///
+/// `resolution` is the finest scale that matters on each axis, or empty. Noise must be centred.
+std::vector<Sample> split_into_parts(Sample sample, std::span<const Bounds> bounds,
+                                     std::span<const double> resolution = {});
+
+}  // namespace lepski

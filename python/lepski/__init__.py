@@ -1,0 +1,1 @@
+"""Density estimation and deconvolution by Lepski's pairwise comparisons."""
