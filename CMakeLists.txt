@@ -1,9 +1,14 @@
 cmake_minimum_required(VERSION 3.20...4.1)
-project(lepski VERSION 0.1.0 LANGUAGES CXX)
+
+# The version is written once, in pyproject.toml.
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(lepski VERSION ${version} LANGUAGES CXX)
 
 set(LEPSKI_FFT pocketfft CACHE STRING "FFT back end: pocketfft or fftw")
 option(LEPSKI_PYTHON "Build the Python module" ${SKBUILD})
 option(LEPSKI_TESTS "Build the C++ tests (needs doctest)" OFF)
+option(LEPSKI_BENCHMARKS "Build the C++ benchmarks (needs Google Benchmark)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -27,6 +32,7 @@ target_link_libraries(lepski PRIVATE OpenMP::OpenMP_CXX)
 target_compile_options(lepski PRIVATE -Wall -Wextra -fno-math-errno -fno-trapping-math
   $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic -fcx-limited-range>)
 include(cmake/FindFFT.cmake)
+include(cmake/Install.cmake)
 
 if(LEPSKI_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
@@ -37,7 +43,7 @@ if(LEPSKI_PYTHON)
   target_compile_options(_core PRIVATE -O1)
   target_precompile_headers(_core PRIVATE cpp/bindings/common.hpp)
   target_link_libraries(_core PRIVATE lepski)
-  install(TARGETS _core DESTINATION lepski)
+  install(TARGETS _core DESTINATION lepski COMPONENT python EXCLUDE_FROM_ALL)
 endif()
 
 if(LEPSKI_TESTS)
@@ -48,4 +54,14 @@ if(LEPSKI_TESTS)
   target_compile_options(lepski_tests PRIVATE -O1)
   target_link_libraries(lepski_tests PRIVATE lepski)
   add_test(NAME core COMMAND lepski_tests)
+endif()
+
+if(LEPSKI_BENCHMARKS)
+  find_package(benchmark REQUIRED)
+  file(GLOB benchmark_sources CONFIGURE_DEPENDS cpp/benchmarks/*.cpp)
+  add_executable(lepski_benchmarks ${benchmark_sources})
+  target_include_directories(lepski_benchmarks PRIVATE cpp/src)
+  # The baselines here must be compiled as well as the code that they are compared with.
+  target_compile_options(lepski_benchmarks PRIVATE $<TARGET_PROPERTY:lepski,COMPILE_OPTIONS>)
+  target_link_libraries(lepski_benchmarks PRIVATE lepski OpenMP::OpenMP_CXX benchmark::benchmark_main)
 endif()
