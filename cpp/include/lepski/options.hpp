@@ -40,6 +40,7 @@ struct Options {
   std::vector<std::vector<double>> candidates;
   bool isotropic = false;  ///< Search only the lattice's diagonal.
   std::optional<Family> family;
+  double majorant_scale = 1.0;     ///< Multiplies the printed majorants of Constants::theory.
   std::vector<Bounds> bounds;      ///< One for each axis, or empty.
   std::vector<std::string> names;  ///< Column names for messages, or empty.
   int threads = 0;                 ///< 0 for all.
