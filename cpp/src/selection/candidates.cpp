@@ -1,0 +1,60 @@
+#include "selection/candidates.hpp"
+
+#include <algorithm>
+
+namespace lepski {
+
+std::size_t Candidates::size() const {
+  if (isotropic) return axes.front().size();
+  std::size_t count = 1;
+  for (const auto& axis : axes) count *= axis.size();
+  return count;
+}
+
+std::vector<std::size_t> Candidates::shape() const {
+  std::vector<std::size_t> lengths(isotropic ? 1 : axes.size());
+  for (std::size_t j = 0; j < lengths.size(); ++j) lengths[j] = axes[j].size();
+  return lengths;
+}
+
+std::vector<std::size_t> Candidates::levels(std::size_t index) const {
+  std::vector<std::size_t> places(axes.size(), index);
+  if (isotropic) return places;
+  for (std::size_t j = axes.size(); j-- > 0; index /= axes[j].size()) {
+    places[j] = index % axes[j].size();
+  }
+  return places;
+}
+
+std::vector<double> Candidates::bandwidth(std::size_t index) const {
+  std::vector<double> vector;
+  for (const std::size_t level : levels(index)) vector.push_back(axes[vector.size()][level]);
+  return vector;
+}
+
+std::vector<double> Candidates::table() const {
+  const std::size_t count = size();
+  std::vector<double> rows(count * axes.size());
+  std::size_t stride = 1;
+  for (std::size_t j = axes.size(); j-- > 0;) {
+    for (std::size_t index = 0; index < count; ++index) {
+      rows[index * axes.size() + j] = axes[j][index / stride % axes[j].size()];
+    }
+    if (!isotropic) stride *= axes[j].size();
+  }
+  return rows;
+}
+
+std::size_t Candidates::join(std::size_t first, std::size_t second) const {
+  if (isotropic) return std::max(first, second);
+  std::size_t index = 0;
+  std::size_t stride = 1;
+  for (std::size_t j = axes.size(); j-- > 0;) {
+    const std::size_t length = axes[j].size();
+    index += stride * std::max(first / stride % length, second / stride % length);
+    stride *= length;
+  }
+  return index;
+}
+
+}  // namespace lepski

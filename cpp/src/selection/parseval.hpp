@@ -1,0 +1,47 @@
+// Lepski's global L2 rule, computed from the power spectrum with no inverse transform.
+#pragma once
+
+#include <span>
+
+#include "lepski/kernel.hpp"
+#include "lepski/lattice.hpp"
+#include "lepski/options.hpp"
+#include "lepski/selection.hpp"
+#include "selection/candidates.hpp"
+
+namespace lepski {
+
+/// Let a pair's filters differ by dF, and put V = (2 pi)^-d int |dF|^2 gain and
+/// Q = (2 pi)^-d int |dF|^4 gain^2. The distance is the squared L2 norm of the estimates'
+/// difference, and with x = 1 + growth ln(Q_eta / Q_coarsest) and R = ||p_Z||^2,
+///
+///   threshold = (variance V + deviation sqrt(2 R Q x) + bernstein 2 R x Q / V) / n,
+///   penalty   = penalty V_h / n.
+///
+/// The Bernstein term covers noise that leaves all the variance in a few frequencies, where the
+/// distance has an exponential tail.
+struct ParsevalConstants {
+  double variance = 1.0;
+  double deviation = 1.0;
+  double bernstein = 1.0;
+  double growth = 0.5;
+  double penalty = 1.0;
+};
+
+/// Both spectra are laid out as the lattice's half spectrum. To select for the derivative of order
+/// a, multiply both by |t^a|^2.
+struct PowerSpectrum {
+  Lattice lattice;                ///< Bandwidth j acts along steps[j], in the data's units.
+  std::span<const double> power;  ///< |unsmoothed estimate of F[f]|^2.
+  std::span<const double> gain;   ///< n times that estimate's variance; empty for all ones.
+  double size = 0.0;              ///< n.
+  double roughness = 0.0;         ///< ||p_Z||_2^2.
+};
+
+/// An axis's last candidate may be infinite, which is the zero filter. The cost grows with the
+/// number of pairs: (H (H + 1) / 2)^d for joins of H bandwidths an axis, and H^2d for convolutions.
+Selection select_by_parseval(const PowerSpectrum& spectrum, const Kernel& kernel,
+                             const Candidates& candidates, Family family = Family::join,
+                             const ParsevalConstants& constants = {});
+
+}  // namespace lepski
