@@ -23,8 +23,10 @@ AxisFactors parseval_weights(const Lattice& lattice);
 AxisFactors spline_correction(const Lattice& lattice);
 
 /// The same spectrum for a lattice that spans the same box with other cells: cropped, or padded
-/// with zeros.
-Spectrum resampled(const Spectrum& spectrum, const Lattice& from, const Lattice& to);
+/// with zeros. Values are complex or real.
+template <typename Value>
+std::vector<Value> resampled(const std::vector<Value>& spectrum, const Lattice& from,
+                             const Lattice& to);
 
 /// A lattice over the same box and with the same origin, in `shape` cells.
 Lattice with_shape(const Lattice& lattice, const Shape& shape);

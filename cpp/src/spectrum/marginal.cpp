@@ -1,0 +1,56 @@
+#include "spectrum/marginal.hpp"
+
+#include <algorithm>
+
+#include "spectrum/statistics.hpp"
+
+namespace lepski {
+
+std::vector<Tally> tallies(const Sample& sample, std::size_t axis, double lower, double upper) {
+  const double rows_per_weight = effective_size(sample) / total_weight(sample);
+  std::vector<Tally> all;
+  for (const auto& [cloud, noise] : sample.groups) {
+    for (std::size_t i = 0; i < cloud.size(); ++i) {
+      const double value = cloud.point(i)[axis];
+      if (value < lower || value > upper) continue;
+      all.push_back({value, cloud.weights[i] * rows_per_weight});
+    }
+  }
+  if (!std::ranges::is_sorted(all, {}, &Tally::value)) std::ranges::sort(all, {}, &Tally::value);
+  std::size_t kept = 0;
+  for (const Tally tally : all) {
+    if (kept > 0 && all[kept - 1].value == tally.value) {
+      all[kept - 1].rows += tally.rows;
+    } else {
+      all[kept++] = tally;
+    }
+  }
+  all.resize(kept);
+  return all;
+}
+
+Range range_of(const Sample& sample, std::size_t axis) {
+  Range range{sample.groups.front().cloud.lower[axis], sample.groups.front().cloud.upper[axis]};
+  for (const auto& [cloud, noise] : sample.groups) {
+    range.lower = std::min(range.lower, cloud.lower[axis]);
+    range.upper = std::max(range.upper, cloud.upper[axis]);
+  }
+  return range;
+}
+
+std::vector<double> histogram(const Sample& sample, std::size_t axis, std::size_t bins) {
+  const Range range = range_of(sample, axis);
+  const auto last = static_cast<double>(bins - 1);
+  const double per_unit = range.width() > 0.0 ? static_cast<double>(bins) / range.width() : 0.0;
+  const double rows_per_weight = effective_size(sample) / total_weight(sample);
+  std::vector<double> rows(bins);
+  for (const auto& [cloud, noise] : sample.groups) {
+    for (std::size_t i = 0; i < cloud.size(); ++i) {
+      const double place = std::clamp((cloud.point(i)[axis] - range.lower) * per_unit, 0.0, last);
+      rows[static_cast<std::size_t>(static_cast<int>(place))] += cloud.weights[i] * rows_per_weight;
+    }
+  }
+  return rows;
+}
+
+}  // namespace lepski

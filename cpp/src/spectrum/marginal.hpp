@@ -1,0 +1,34 @@
+// One axis of a sample, as distinct values in order.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <vector>
+
+#include "lepski/sample.hpp"
+
+namespace lepski {
+
+/// A value, and the effective number of rows that hold it.
+struct Tally {
+  double value = 0.0;
+  double rows = 0.0;
+};
+
+/// The distinct values on `axis` within [lower, upper], ascending.
+std::vector<Tally> tallies(const Sample& sample, std::size_t axis,
+                           double lower = -std::numeric_limits<double>::infinity(),
+                           double upper = std::numeric_limits<double>::infinity());
+
+struct Range {
+  double lower = 0.0, upper = 0.0;
+
+  [[nodiscard]] double width() const { return upper - lower; }
+};
+
+Range range_of(const Sample& sample, std::size_t axis);
+
+/// The effective number of rows in each of `bins` equal parts of the range.
+std::vector<double> histogram(const Sample& sample, std::size_t axis, std::size_t bins);
+
+}  // namespace lepski

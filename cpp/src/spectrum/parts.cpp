@@ -1,0 +1,190 @@
+#include "spectrum/parts.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <numbers>
+#include <optional>
+
+#include "base/threads.hpp"
+#include "spectrum/marginal.hpp"
+#include "spectrum/statistics.hpp"
+#include "tuning/layout.hpp"
+
+namespace lepski {
+namespace {
+
+/// The densest stretch of one axis.
+struct Core {
+  std::size_t axis = 0;
+  double centre = 0.0;
+  double width = 0.0;  ///< 1 / (peak marginal density).
+};
+
+double peak_rows(double size) {
+  return std::max(tuning::least_peak_rows, tuning::peak_rows_per_root * std::sqrt(size));
+}
+
+/// A histogram clears ordinary data without a sort.
+bool plainly_narrow(const Sample& sample, std::size_t axis, double size, double limit) {
+  constexpr std::size_t bins = 128;
+  const std::vector<double> rows = histogram(sample, axis, bins);
+  const double enough = std::min(peak_rows(size), 0.5 * size);
+  double held = 0.0;
+  for (std::size_t first = 0, last = 0; last < bins; ++last) {
+    held += rows[last];
+    while (held - rows[first] >= enough) held -= rows[first++];
+    const auto spanned = static_cast<double>(last - first + 1);
+    if (held >= enough && held * bins > limit * size * spanned) return false;
+  }
+  return true;
+}
+
+Core find_core(const Sample& sample, std::size_t axis, double size) {
+  std::vector<Tally> values = tallies(sample, axis);
+  double total = 0.0;
+  for (Tally& tally : values) {
+    tally.rows = std::min(tally.rows, tuning::most_tied_share * peak_rows(size));
+    total += tally.rows;
+  }
+  // The margin keeps rounding from deciding how many whole rows are enough.
+  const double enough = std::min(peak_rows(size), 0.5 * total) * (1.0 - 1e-9);
+  Core core{.axis = axis, .width = range_of(sample, axis).width()};
+  double held = 0.0;
+  for (std::size_t first = 0, last = 0; last < values.size(); ++last) {
+    held += values[last].rows;
+    while (first + 1 < last && held - values[first].rows >= enough) held -= values[first++].rows;
+    const double span = values[last].value - values[first].value;
+    if (held < enough || first == last || span * total / held >= core.width * (1 - 1e-9)) continue;
+    core.width = span * total / held;
+    core.centre = values[first].value + 0.5 * span;
+  }
+  return core;
+}
+
+/// The core of the axis that most exceeds what one lattice resolves, if any does.
+std::optional<Core> worst_core(const Sample& sample, std::span<const Bounds> bounds,
+                               std::span<const double> resolution) {
+  const double size = effective_size(sample);
+  if (size < tuning::least_rows_to_split) return std::nullopt;
+  const double limit = tuning::widest_part[sample.dimension() - 1];
+  const std::vector<double> noise = noise_width(sample);
+  std::optional<Core> worst;
+  double worst_ratio = limit;
+  for (std::size_t axis = 0; axis < sample.dimension(); ++axis) {
+    if (!bounds.empty() && bounds[axis].periodic) continue;
+    if (plainly_narrow(sample, axis, size, limit)) continue;
+    Core core = find_core(sample, axis, size);
+    // A taper commutes with deconvolution only if it is much wider than the noise.
+    const double least =
+        std::max(16.0 * noise[axis] / limit, resolution.empty() ? 0.0 : 2.0 * resolution[axis]);
+    core.width = std::max(core.width, least);
+    const double range = range_of(sample, axis).width();
+    if (range <= worst_ratio * core.width) continue;
+    worst_ratio = range / core.width;
+    worst = core;
+  }
+  return worst;
+}
+
+/// The share of rows that the noise alone would throw farther than `distance`. The combination of
+/// two frequencies cancels the variance, and so leaves only what a power-law tail adds.
+double thrown_share(const Sample& sample, std::size_t axis, double distance) {
+  const std::size_t dimension = sample.dimension();
+  std::vector<double> frequencies(2 * dimension);
+  frequencies[axis] = 1.0 / distance;
+  frequencies[dimension + axis] = 2.0 / distance;
+  double thrown = 0.0;
+  for (const auto& [cloud, noise] : sample.groups) {
+    const auto transform = noise.transform(frequencies, dimension);
+    thrown += total_weight(cloud) * (1.0 - (4.0 * transform[0].real() - transform[1].real()) / 3);
+  }
+  return thrown / total_weight(sample);
+}
+
+}  // namespace
+
+Sample reweighted(const Sample& sample,
+                  const std::function<double(std::span<const double>)>& factor) {
+  Sample result;
+  for (const auto& [cloud, noise] : sample.groups) {
+    Cloud kept;
+    kept.dimension = cloud.dimension;
+    // Starts reversed. A side that loses no point keeps its exact end, past the last centroid.
+    kept.lower = cloud.upper;
+    kept.upper = cloud.lower;
+    std::vector<double> lost_lower = cloud.upper;
+    std::vector<double> lost_upper = cloud.lower;
+    for (std::size_t i = 0; i < cloud.size(); ++i) {
+      const std::span<const double> point = cloud.point(i);
+      const double share = factor(point);
+      auto& lower = share > 0.0 ? kept.lower : lost_lower;
+      auto& upper = share > 0.0 ? kept.upper : lost_upper;
+      for (std::size_t j = 0; j < cloud.dimension; ++j) {
+        lower[j] = std::min(lower[j], std::max(point[j], cloud.lower[j]));
+        upper[j] = std::max(upper[j], std::min(point[j], cloud.upper[j]));
+      }
+      if (!(share > 0.0)) continue;
+      kept.points.insert(kept.points.end(), point.begin(), point.end());
+      kept.weights.push_back(share * cloud.weights[i]);
+      kept.squared_weights.push_back(share * share * cloud.squared_weights[i]);
+      const double rows = cloud.weights[i] * (cloud.weights[i] / cloud.squared_weights[i]);
+      kept.rows += static_cast<std::uint64_t>(std::max(1.0, std::round(rows)));
+    }
+    if (kept.size() == 0) continue;
+    for (std::size_t j = 0; j < cloud.dimension; ++j) {
+      if (kept.lower[j] < lost_lower[j]) kept.lower[j] = cloud.lower[j];
+      if (kept.upper[j] > lost_upper[j]) kept.upper[j] = cloud.upper[j];
+    }
+    result.groups.push_back({std::move(kept), noise});
+  }
+  return result;
+}
+
+std::vector<Sample> split_into_parts(Sample sample, std::span<const Bounds> bounds,
+                                     std::span<const double> resolution) {
+  const double limit = tuning::widest_part[sample.dimension() - 1];
+  std::vector<Sample> parts;
+  std::deque<Sample> waiting;
+  waiting.push_back(std::move(sample));
+  while (!waiting.empty()) {
+    check_interrupt();
+    Sample next = std::move(waiting.front());
+    waiting.pop_front();
+    const bool room = parts.size() + waiting.size() + 1 < tuning::most_parts;
+    const std::optional<Core> core = room ? worst_core(next, bounds, resolution) : std::nullopt;
+    if (!core) {
+      parts.push_back(std::move(next));
+      continue;
+    }
+    const double reach = tuning::part_reach * limit * core->width;
+    const auto taper = [&](std::span<const double> point) {
+      const double through = 2.0 * std::abs(point[core->axis] - core->centre) / reach - 1.0;
+      if (through <= 0.0 || through >= 1.0) return through <= 0.0 ? 1.0 : 0.0;
+      return 0.5 + 0.5 * std::cos(std::numbers::pi * through);
+    };
+    Sample inner = reweighted(next, taper);
+    Sample outer = reweighted(next, [&](auto point) { return 1.0 - taper(point); });
+    if (inner.groups.empty() || outer.groups.empty()) {
+      parts.push_back(std::move(next));
+      continue;
+    }
+    const double size = effective_size(next);
+    const double outside = size * total_weight(outer) / total_weight(next);
+    const double thrown = size * thrown_share(next, core->axis, 0.75 * reach);
+    if (thrown > 0.5 && outside < 1.5 * thrown + 4.0 * std::sqrt(thrown)) {
+      // The tail is the noise's. A lattice over the core folds it in, as it does the noise's law.
+      for (auto& [cloud, noise] : next.groups) {
+        cloud.lower[core->axis] = core->centre - reach;
+        cloud.upper[core->axis] = core->centre + reach;
+      }
+      waiting.push_back(std::move(next));
+      continue;
+    }
+    waiting.push_back(std::move(inner));
+    waiting.push_back(std::move(outer));
+  }
+  return parts;
+}
+
+}  // namespace lepski

@@ -1,0 +1,136 @@
+#include "spectrum/statistics.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace lepski {
+
+double total_weight(const Cloud& cloud) {
+  return std::reduce(cloud.weights.begin(), cloud.weights.end());
+}
+
+double total_weight(const Sample& sample) {
+  double total = 0.0;
+  for (const Group& group : sample.groups) total += total_weight(group.cloud);
+  return total;
+}
+
+double effective_size(const Sample& sample) {
+  double squares = 0.0;
+  for (const auto& [cloud, noise] : sample.groups) {
+    squares += std::reduce(cloud.squared_weights.begin(), cloud.squared_weights.end());
+  }
+  const double total = total_weight(sample);
+  return total * (total / squares);
+}
+
+bool has_noise(const Sample& sample) {
+  return std::ranges::any_of(sample.groups, [](const Group& g) { return !g.noise.none(); });
+}
+
+Cloud pooled(const Sample& sample) {
+  Cloud all = sample.groups.front().cloud;
+  const auto append = [](std::vector<double>& to, const std::vector<double>& from) {
+    to.insert(to.end(), from.begin(), from.end());
+  };
+  for (const auto& [cloud, noise] : std::span(sample.groups).subspan(1)) {
+    append(all.points, cloud.points);
+    append(all.weights, cloud.weights);
+    append(all.squared_weights, cloud.squared_weights);
+    all.rows += cloud.rows;
+    for (std::size_t j = 0; j < all.dimension; ++j) {
+      all.lower[j] = std::min(all.lower[j], cloud.lower[j]);
+      all.upper[j] = std::max(all.upper[j], cloud.upper[j]);
+    }
+  }
+  return all;
+}
+
+Moments moments(const Cloud& cloud) {
+  const std::size_t dimension = cloud.dimension;
+  const std::size_t size = cloud.size();
+  const double* points = cloud.points.data();
+  const double* weights = cloud.weights.data();
+  const double total = total_weight(cloud);
+  Moments result{.mean = std::vector<double>(dimension), .covariance = Matrix(dimension)};
+  for (std::size_t j = 0; j < dimension; ++j) {
+    // Summing offsets keeps the digits of data far from the origin.
+    double sum = 0.0;
+#pragma omp simd reduction(+ : sum)
+    for (std::size_t i = 0; i < size; ++i) {
+      sum += weights[i] * (points[i * dimension + j] - points[j]);
+    }
+    result.mean[j] = points[j] + sum / total;
+    for (std::size_t k = 0; k <= j; ++k) {
+      const double first = result.mean[j];
+      const double second = result.mean[k];
+      sum = 0.0;
+#pragma omp simd reduction(+ : sum)
+      for (std::size_t i = 0; i < size; ++i) {
+        const double* point = points + i * dimension;
+        sum += weights[i] * (point[j] - first) * (point[k] - second);
+      }
+      result.covariance(j, k) = result.covariance(k, j) = sum / total;
+    }
+  }
+  return result;
+}
+
+Moments signal_moments(const Sample& sample) {
+  const std::size_t dimension = sample.dimension();
+  const double total = total_weight(sample);
+  std::vector<Moments> own;
+  std::vector<double> shares;
+  Moments result{.mean = std::vector<double>(dimension), .covariance = Matrix(dimension)};
+  for (const auto& [cloud, noise] : sample.groups) {
+    Moments& group = own.emplace_back(moments(cloud));
+    shares.push_back(total_weight(cloud) / total);
+    const std::vector<double> shift = noise.mean(dimension);
+    const Matrix added = noise.covariance(dimension);
+    for (std::size_t j = 0; j < dimension; ++j) {
+      group.mean[j] -= shift[j];
+      result.mean[j] += shares.back() * group.mean[j];
+      for (std::size_t k = 0; k < dimension; ++k) group.covariance(j, k) -= added(j, k);
+    }
+  }
+  for (std::size_t g = 0; g < own.size(); ++g) {
+    for (std::size_t j = 0; j < dimension; ++j) {
+      for (std::size_t k = 0; k < dimension; ++k) {
+        const double between =
+            (own[g].mean[j] - result.mean[j]) * (own[g].mean[k] - result.mean[k]);
+        result.covariance(j, k) += shares[g] * (own[g].covariance(j, k) + between);
+      }
+    }
+  }
+  return result;
+}
+
+std::vector<double> noise_width(const Sample& sample) {
+  std::vector<double> widest(sample.dimension());
+  for (const auto& [cloud, noise] : sample.groups) {
+    if (noise.none()) continue;
+    std::ranges::transform(widest, noise.width(widest.size()), widest.begin(),
+                           [](double a, double b) { return std::max(a, b); });
+  }
+  return widest;
+}
+
+Sample with_centred_noise(Sample sample) {
+  for (auto& [cloud, noise] : sample.groups) {
+    if (noise.none() || noise.alpha < 1.0) continue;
+    std::vector<double> offset = noise.centre(cloud.dimension);
+    if (std::ranges::all_of(offset, [](double entry) { return entry == 0.0; })) continue;
+    for (std::size_t j = 0; j < cloud.dimension; ++j) {
+      offset[j] = -offset[j];
+      cloud.lower[j] += offset[j];
+      cloud.upper[j] += offset[j];
+      for (std::size_t i = 0; i < cloud.size(); ++i) {
+        cloud.points[i * cloud.dimension + j] += offset[j];
+      }
+    }
+    noise = noise.shifted(offset);
+  }
+  return sample;
+}
+
+}  // namespace lepski
