@@ -1,0 +1,280 @@
+// A pair's filters differ by A - B, where B is eta's filter and A is the join's, or the product of
+// h's and eta's. Both are products over the axes, so the binomial expansion of |A - B|^2 and
+// |A - B|^4 turns every sum over the spectrum into a few tensor contractions.
+#include "selection/parseval.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "base/fft.hpp"
+#include "base/simd.hpp"
+#include "base/threads.hpp"
+#include "family/bases.hpp"
+#include "selection/contraction.hpp"
+
+namespace lepski {
+namespace {
+
+/// The three sums for a pair: the distance, V and Q.
+enum Sum : std::uint8_t { distance, variance, fourth };
+constexpr std::size_t sum_count = 3;
+
+struct Term {
+  Sum sum;
+  double scale;
+  Powers powers;
+};
+
+/// Each sum starts with its term in eta's filter alone.
+std::vector<Term> expansion(Family family) {
+  std::vector<Term> terms;
+  for (const Sum sum : {distance, variance, fourth}) {
+    const int degree = sum == fourth ? 4 : 2;
+    for (int a = 0; a <= degree; ++a) {
+      const int b = family == Family::join ? degree - a : degree;
+      terms.push_back({sum,
+                       (a % 2 == 0 ? 1.0 : -1.0) * binomial(degree, a),
+                       {static_cast<std::size_t>(a), static_cast<std::size_t>(b)}});
+    }
+  }
+  return terms;
+}
+constexpr std::size_t own_variance_term = 3;
+constexpr std::size_t own_fourth_term = 6;
+
+Filters make_filters(const Lattice& lattice, const Kernel& kernel, const Candidates& candidates,
+                     Family family) {
+  Filters filters;
+  for (std::size_t j = 0; j < lattice.dimension; ++j) {
+    const Coordinates& step = lattice.steps[j];
+    const double period =
+        std::hypot(step[0], step[1], step[2]) * static_cast<double>(lattice.shape[j]);
+    filters[max_lattice_dimension - lattice.dimension + j] = {kernel, candidates.axes[j],
+                                                              2.0 * std::numbers::pi / period,
+                                                              lattice.shape[j] / 2 + 1, family};
+  }
+  return filters;
+}
+
+/// The three spectra, scaled so that their sums are free of units. A derivative's spectra still
+/// carry units, so they are divided by `unit`.
+struct FoldedSpectra {
+  std::array<Folded, sum_count> values;
+  double unit = 1.0;
+};
+
+FoldedSpectra fold(const PowerSpectrum& spectrum, const Filters& filters) {
+  // Beyond this, gains stand for frequencies that the noise has erased, and squares would overflow.
+  constexpr double ceiling = 1e100;
+  const Lattice& lattice = spectrum.lattice;
+  Shape shape{1, 1, 1};
+  std::copy_n(lattice.shape.begin(), lattice.dimension, shape.end() - lattice.dimension);
+  const std::size_t half = shape[2] / 2 + 1;
+  const std::size_t width = padded(filters[2].width());
+
+  FoldedSpectra folded;
+  if (!spectrum.gain.empty()) {
+    // The first frequency that is not zero on any axis.
+    const std::size_t row =
+        std::min<std::size_t>(shape[0] - 1, 1) * shape[1] + (shape[1] > 1 ? 1 : 0);
+    const double first = spectrum.gain[row * half + (half > 1 ? 1 : 0)];
+    if (spectrum.gain.front() == 0.0 && std::isnormal(first)) folded.unit = first;
+  }
+  const double inverse_unit = 1.0 / folded.unit;
+  const auto bounded = [&](double value) {
+    return value * inverse_unit < ceiling ? value * inverse_unit : ceiling;
+  };
+  for (Folded& values : folded.values)
+    values.resize(filters[0].width() * filters[1].width() * width);
+  for (std::size_t row = 0; row < shape[0] * shape[1]; ++row) {
+    const std::size_t i = std::min(row / shape[1], shape[0] - row / shape[1]);
+    const std::size_t j = std::min(row % shape[1], shape[1] - row % shape[1]);
+    if (i >= filters[0].width() || j >= filters[1].width()) continue;
+    const std::size_t start = (i * filters[1].width() + j) * width;
+    for (std::size_t k = 0; k < filters[2].width(); ++k) {
+      const double copies = k == 0 || 2 * k == shape[2] ? 1.0 : 2.0;
+      const double gain = spectrum.gain.empty() ? 1.0 : bounded(spectrum.gain[row * half + k]);
+      folded.values[distance][start + k] += copies * bounded(spectrum.power[row * half + k]);
+      folded.values[variance][start + k] += copies * gain;
+      folded.values[fourth][start + k] += copies * gain * gain;
+    }
+  }
+  return folded;
+}
+
+/// The threshold of parseval.hpp, in the units of the folded sums.
+struct Threshold {
+  double variance, deviation, bernstein;
+
+  [[nodiscard]] LEPSKI_INLINE double excess(double distance, double v, double q, double x,
+                                            double rounding) const {
+    v = v > 1e-200 ? v : 1e-200;
+    q = q > 0.0 ? q : 0.0;
+    return distance - rounding - variance * v - deviation * std::sqrt(q * x) -
+           bernstein * x * q / v;
+  }
+};
+
+/// What the threshold needs to know of each eta by itself.
+struct OwnTerms {
+  std::vector<double> levels;    ///< x.
+  std::vector<double> rounding;  ///< A bound on what cancellation leaves of a zero distance.
+
+  OwnTerms(std::vector<double> energies, std::vector<double> fourths, double growth)
+      : levels(std::move(fourths)), rounding(std::move(energies)) {
+    double coarsest = std::numeric_limits<double>::max();
+    for (const double q : levels) coarsest = q > 0.0 ? std::min(coarsest, q) : coarsest;
+    for (double& q : levels) q = q > 0.0 ? 1.0 + growth * std::log(q / coarsest) : 1.0;
+    for (double& energy : rounding) energy *= 1e-13;
+  }
+};
+
+LEPSKI_CLONES void excesses(const Threshold& threshold, const double* levels,
+                            const double* rounding, std::size_t width, double* sums) {
+  const Threshold local = threshold;
+#pragma omp simd
+  for (std::size_t i = 0; i < width; ++i) {
+    sums[i] = local.excess(sums[i], sums[width + i], sums[2 * width + i], levels[i], rounding[i]);
+  }
+}
+
+LEPSKI_CLONES void raise_to(const double* values, std::size_t width, double* result) {
+#pragma omp simd
+  for (std::size_t i = 0; i < width; ++i) result[i] = values[i] > result[i] ? values[i] : result[i];
+}
+
+/// One value for each candidate, rearranged into rows over the last axis's pairs, by their eta.
+std::vector<double> by_pairs(const std::vector<double>& values, const AxisFilters& inner) {
+  const std::size_t width = padded(inner.pairs().size());
+  const std::size_t count = values.size() / inner.levels();
+  std::vector<double> rows(count * width);
+  for (std::size_t r = 0; r < count; ++r) {
+    double* row = &rows[r * width];
+    for (const LevelPair& pair : inner.pairs()) *row++ = values[r * inner.levels() + pair.second];
+  }
+  return rows;
+}
+
+/// From the worst excess of each pair on the last axis to that of each level.
+std::vector<double> by_levels(const std::vector<double>& rows, const AxisFilters& inner) {
+  const std::size_t width = padded(inner.pairs().size());
+  std::vector<double> values(rows.size() / width * inner.levels());
+  for (std::size_t r = 0; r < rows.size() / width; ++r) {
+    const double* row = &rows[r * width];
+    for (const LevelPair& pair : inner.pairs()) {
+      for (std::size_t h = pair.lowest; h <= pair.highest; ++h) {
+        values[r * inner.levels() + h] = std::max(values[r * inner.levels() + h], *row);
+      }
+      ++row;
+    }
+  }
+  return values;
+}
+
+struct Problem {
+  Filters filters;
+  FoldedSpectra spectra;
+  std::vector<Term> terms;
+  Threshold threshold;
+  double growth;
+};
+
+/// The comparison term and V of each candidate.
+using Outcome = std::pair<std::vector<double>, std::vector<double>>;
+
+Outcome compare_on_lattice(const Problem& problem) {
+  const auto& [outer, middle, inner] = problem.filters;
+  std::vector<Contraction> contractions;
+  contractions.reserve(problem.terms.size());
+  for (const Term& term : problem.terms) {
+    contractions.emplace_back(problem.spectra.values[term.sum], problem.filters, term.powers);
+  }
+  const OwnTerms own(contractions.front().by_candidate(),
+                     contractions[own_fourth_term].by_candidate(), problem.growth);
+  const std::vector<double> levels = by_pairs(own.levels, inner);
+  const std::vector<double> rounding = by_pairs(own.rounding, inner);
+
+  const std::size_t width = padded(inner.pairs().size());
+  std::vector<double> worst(levels.size());
+  std::vector<double> sums(sum_count * width);
+  for (const LevelPair& slab : outer.pairs()) {
+    check_interrupt();
+    for (Contraction& contraction : contractions) contraction.start_slab(slab);
+    for (const LevelPair& row : middle.pairs()) {
+      std::ranges::fill(sums, 0.0);
+      for (std::size_t t = 0; t < contractions.size(); ++t) {
+        contractions[t].add_row(row, problem.terms[t].scale, &sums[problem.terms[t].sum * width]);
+      }
+      const std::size_t eta = (slab.second * middle.levels() + row.second) * width;
+      excesses(problem.threshold, &levels[eta], &rounding[eta], width, sums.data());
+      for (std::size_t i = slab.lowest; i <= slab.highest; ++i) {
+        for (std::size_t j = row.lowest; j <= row.highest; ++j) {
+          raise_to(sums.data(), width, &worst[(i * middle.levels() + j) * width]);
+        }
+      }
+    }
+  }
+  return {by_levels(worst, inner), contractions[own_variance_term].by_candidate()};
+}
+
+Outcome compare_on_diagonal(const Problem& problem) {
+  const AxisFilters& inner = problem.filters.back();
+  const auto sum_of = [&](const Term& term, const LevelPair& pair) {
+    std::array<LevelPair, max_lattice_dimension> pairs{};
+    for (std::size_t j = 0; j < pairs.size(); ++j) {
+      if (problem.filters[j].levels() > 1) pairs[j] = pair;
+    }
+    return contract(problem.spectra.values[term.sum], problem.filters, pairs, term.powers);
+  };
+  // Terms in one filter are the dearest, and are the same for many pairs.
+  std::vector<std::vector<double>> singles(problem.terms.size());
+  for (std::size_t t = 0; t < singles.size(); ++t) {
+    const Term& term = problem.terms[t];
+    if (term.powers.first != 0 && term.powers.second != 0) continue;
+    for (std::size_t h = 0; h < inner.levels(); ++h) singles[t].push_back(sum_of(term, {h, h}));
+  }
+  const OwnTerms own(singles.front(), singles[own_fourth_term], problem.growth);
+  std::vector<double> worst;
+  for (const LevelPair& pair : inner.pairs()) {
+    check_interrupt();
+    std::array<double, sum_count> sums{};
+    for (std::size_t t = 0; t < singles.size(); ++t) {
+      const Term& term = problem.terms[t];
+      const std::size_t level = term.powers.first == 0 ? pair.second : pair.first;
+      sums[term.sum] += term.scale * (singles[t].empty() ? sum_of(term, pair) : singles[t][level]);
+    }
+    worst.push_back(problem.threshold.excess(sums[distance], sums[variance], sums[fourth],
+                                             own.levels[pair.second], own.rounding[pair.second]));
+  }
+  worst.resize(padded(worst.size()));
+  return {by_levels(worst, inner), singles[own_variance_term]};
+}
+
+}  // namespace
+
+Selection select_by_parseval(const PowerSpectrum& spectrum, const Kernel& kernel,
+                             const Candidates& candidates, Family family,
+                             const ParsevalConstants& constants) {
+  const double volume =
+      spectrum.lattice.cell_volume() * static_cast<double>(spectrum.lattice.size());
+  const double spread = 2.0 * spectrum.roughness * volume;
+  Problem problem{
+      make_filters(spectrum.lattice, kernel, candidates, family),
+      {},
+      expansion(family),
+      {constants.variance / spectrum.size, constants.deviation * std::sqrt(spread) / spectrum.size,
+       constants.bernstein * spread / spectrum.size},
+      constants.growth};
+  problem.spectra = fold(spectrum, problem.filters);
+  auto [comparison, penalty] =
+      candidates.isotropic ? compare_on_diagonal(problem) : compare_on_lattice(problem);
+  const double unit = problem.spectra.unit / volume;
+  for (double& value : comparison) value *= unit;
+  for (double& value : penalty) value *= unit * constants.penalty / spectrum.size;
+  return choose(std::move(comparison), std::move(penalty), candidates.table());
+}
+
+}  // namespace lepski
