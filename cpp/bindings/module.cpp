@@ -1,6 +1,13 @@
 // The private module lepski._core: one registration function for each topic.
 #include "common.hpp"
 
-namespace lepski::bindings {}  // namespace lepski::bindings
+namespace lepski::bindings {
 
-PYBIND11_MODULE(_core, module) { module.doc() = "The compiled core of lepski. Private."; }
+void register_density(py::module_& module);
+
+}  // namespace lepski::bindings
+
+PYBIND11_MODULE(_core, module) {
+  module.doc() = "The compiled core of lepski. Private.";
+  lepski::bindings::register_density(module);
+}

@@ -10,6 +10,9 @@
 
 namespace lepski {
 
+/// Hands the work to one of the engines below.
+Estimate estimate(const Sample& sample, const Options& options, std::span<const int> order);
+
 /// rule = automatic, in one to three dimensions.
 Estimate estimate_automatically(const Sample& sample, const Options& options,
                                 std::span<const int> order);

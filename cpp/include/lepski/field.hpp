@@ -27,9 +27,12 @@ struct Blobs {
   std::vector<double> centres;  ///< Row-major.
   std::vector<double> weights;  ///< Masses before any cut at the field's bounds.
   std::vector<double> scales;
+  bool floor = false;  ///< Only there to keep the logarithm finite, so it makes no modes.
 };
 
-/// The sum of its pieces inside `bounds`, and zero outside. Queries wrap on periodic axes.
+/// The sum of its pieces inside `bounds`, and zero outside. Queries wrap on periodic axes. A
+/// rotated patch is never cut, so its mass must lie inside the bounds. In a density no coefficient
+/// or weight is negative.
 struct Field {
   std::size_t dimension = 1;
   std::vector<Patch> patches;

@@ -1,0 +1,242 @@
+#include "density/blobs.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "base/linear_algebra.hpp"
+#include "base/simd.hpp"
+#include "density/axis.hpp"
+
+namespace lepski {
+namespace {
+
+using Table = BlobSum::Table;
+
+// Up to this many blobs are all summed, with the vector lanes spent on the points.
+constexpr std::size_t few_blobs = 12;
+constexpr std::size_t block = 256;
+constexpr double lowest = std::numeric_limits<double>::lowest();
+
+LEPSKI_INLINE double exp_or_zero(double x) { return x > -700.0 ? simd_exp(x) : 0.0; }
+
+/// squares[i] = |point - column i|^2, where the columns' axes lie `stride` apart.
+LEPSKI_INLINE void squared_distances(const double* point, std::size_t point_stride,
+                                     const double* columns, std::size_t stride,
+                                     std::size_t dimension, std::span<double> squares) {
+#pragma omp simd
+  for (std::size_t i = 0; i < squares.size(); ++i) {
+    squares[i] = (columns[i] - point[0]) * (columns[i] - point[0]);
+  }
+  for (std::size_t j = 1; j < dimension; ++j) {
+    const double x = point[j * point_stride];
+    const double* column = columns + j * stride;
+#pragma omp simd
+    for (std::size_t i = 0; i < squares.size(); ++i)
+      squares[i] += (column[i] - x) * (column[i] - x);
+  }
+}
+
+LEPSKI_CLONES void add_few(const Table& table, const double* points, std::span<double> sums) {
+  std::array<double, block> squares;
+  for (std::size_t start = 0; start < sums.size(); start += block) {
+    const std::size_t count = std::min(block, sums.size() - start);
+    for (std::size_t blob = 0; blob < table.count; ++blob) {
+      squared_distances(&table.centres[blob], table.count, points + start, sums.size(),
+                        table.dimension, {squares.data(), count});
+      const double log_peak = table.log_peaks[blob];
+      const double sharpness = table.sharpness[blob];
+#pragma omp simd
+      for (std::size_t i = 0; i < count; ++i) {
+        sums[start + i] += exp_or_zero(log_peak - sharpness * squares[i]);
+      }
+    }
+  }
+}
+
+/// Terms wait here until there are enough for their exponentials to fill the vector lanes.
+struct PendingTerms {
+  std::array<double, block + 64> exponents;
+  std::array<std::size_t, block + 64> owners;
+  std::size_t count = 0;
+
+  LEPSKI_INLINE void add_to(std::span<double> sums) {
+#pragma omp simd
+    for (std::size_t k = 0; k < count; ++k) exponents[k] = exp_or_zero(exponents[k]);
+    for (std::size_t k = 0; k < count; ++k) sums[owners[k]] += exponents[k];
+    count = 0;
+  }
+};
+
+template <std::size_t D>
+LEPSKI_INLINE void add_reaching(const Table& table, const double* points, std::span<double> sums) {
+  PendingTerms pending;
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    std::array<const std::uint64_t*, D> members;
+#pragma GCC unroll 3
+    for (std::size_t j = 0; j < D; ++j) {
+      members[j] = table.reach[j].members(table.reach[j].cell(points[j * sums.size() + i]));
+    }
+    for (std::size_t word = 0; word < table.reach[0].words(); ++word) {
+      const std::uint64_t bits = members[0][word] & members[D / 2][word] & members[D - 1][word];
+      if (bits == 0) continue;
+      for_each_bit(bits, word, [&](std::size_t blob) __attribute__((always_inline)) {
+        double square = 0.0;
+#pragma GCC unroll 3
+        for (std::size_t j = 0; j < D; ++j) {
+          const double gap = points[j * sums.size() + i] - table.centres[j * table.count + blob];
+          square += gap * gap;
+        }
+        pending.exponents[pending.count] = table.log_peaks[blob] - table.sharpness[blob] * square;
+        pending.owners[pending.count++] = i;
+      });
+      if (pending.count >= block) pending.add_to(sums);
+    }
+  }
+  pending.add_to(sums);
+}
+
+LEPSKI_CLONES void add_indexed(const Table& table, const double* points, std::span<double> sums) {
+  if (table.dimension == 1) add_reaching<1>(table, points, sums);
+  if (table.dimension == 2) add_reaching<2>(table, points, sums);
+  if (table.dimension == 3) add_reaching<3>(table, points, sums);
+}
+
+LEPSKI_CLONES double log_sum_of_all(const Table& table, const double* point, std::size_t stride) {
+  std::array<double, 4 * block> exponents;
+  double largest = lowest;
+  double sum = 0.0;
+  for (std::size_t start = 0; start < table.count; start += exponents.size()) {
+    const std::size_t count = std::min(exponents.size(), table.count - start);
+    squared_distances(point, stride, &table.centres[start], table.count, table.dimension,
+                      {exponents.data(), count});
+    double top = largest;
+#pragma omp simd reduction(max : top)
+    for (std::size_t i = 0; i < count; ++i) {
+      const double exponent =
+          table.log_peaks[start + i] - table.sharpness[start + i] * exponents[i];
+      exponents[i] = exponent > lowest ? exponent : lowest;
+      top = exponents[i] > top ? exponents[i] : top;
+    }
+    double part = 0.0;
+#pragma omp simd reduction(+ : part)
+    for (std::size_t i = 0; i < count; ++i) part += simd_exp(exponents[i] - top);
+    sum = sum * simd_exp(largest - top) + part;
+    largest = top;
+  }
+  return largest + std::log(sum);
+}
+
+LEPSKI_CLONES void whiten(const Matrix& factor, const double* middle,
+                          std::span<const double> points, double* result) {
+  const std::size_t dimension = factor.size;
+  const std::size_t count = points.size() / dimension;
+  for (std::size_t j = 0; j < dimension; ++j) {
+    double* axis = result + j * count;
+    const double inverse = 1.0 / factor(j, j);
+#pragma omp simd
+    for (std::size_t i = 0; i < count; ++i)
+      axis[i] = (points[i * dimension + j] - middle[j]) * inverse;
+    for (std::size_t k = 0; k < j; ++k) {
+      const double slope = factor(j, k) * inverse;
+#pragma omp simd
+      for (std::size_t i = 0; i < count; ++i) axis[i] -= slope * result[k * count + i];
+    }
+  }
+}
+
+std::vector<double> median_centre(const Blobs& blobs) {
+  std::vector<double> middle(blobs.factor.size);
+  std::vector<double> column(blobs.weights.size());
+  const auto half = static_cast<std::ptrdiff_t>(column.size() / 2);
+  for (std::size_t j = 0; j < middle.size() && !column.empty(); ++j) {
+    for (std::size_t i = 0; i < column.size(); ++i)
+      column[i] = blobs.centres[i * middle.size() + j];
+    std::ranges::nth_element(column, column.begin() + half);
+    middle[j] = column[column.size() / 2];
+  }
+  return middle;
+}
+
+}  // namespace
+
+double log_sum(double a, double b) {
+  if (a < b) std::swap(a, b);
+  return std::isinf(b) ? a : a + std::log1p(std::exp(b - a));
+}
+
+BlobSum::BlobSum(const Blobs& blobs, std::span<const Bounds> bounds)
+    : blobs_(&blobs), middle_(median_centre(blobs)) {
+  if (std::ranges::any_of(bounds, &Bounds::periodic))
+    periodic_bounds_.assign(bounds.begin(), bounds.end());
+  table_.dimension = blobs.factor.size;
+  table_.count = blobs.weights.size();
+  table_.centres = whitened(blobs.centres);
+  const auto dimension = static_cast<double>(table_.dimension);
+  const double log_volume =
+      0.5 * (log_determinant(blobs.factor) + dimension * std::log(2 * std::numbers::pi));
+  for (std::size_t i = 0; i < table_.count; ++i) {
+    const double scale = blobs.scales[i];
+    table_.log_peaks.push_back(std::log(blobs.weights[i]) - dimension * std::log(scale) -
+                               log_volume);
+    table_.sharpness.push_back(0.5 / (scale * scale));
+  }
+  if (table_.count <= few_blobs || table_.dimension > max_lattice_dimension) return;
+  std::vector<double> radii = blobs.scales;
+  for (double& radius : radii) radius *= normal_reach;
+  for (std::size_t j = 0; j < table_.dimension; ++j) {
+    table_.reach.emplace_back(std::span(table_.centres).subspan(j * table_.count, table_.count),
+                              radii);
+  }
+  for (const double log_peak : table_.log_peaks) {
+    neglected_ += std::exp(log_peak - 0.5 * normal_reach * normal_reach);
+  }
+}
+
+std::vector<double> BlobSum::whitened(std::span<const double> points) const {
+  std::vector<double> result(points.size());
+  whiten(blobs_->factor, middle_.data(), points, result.data());
+  return result;
+}
+
+void BlobSum::add_values(std::span<const double> points, std::span<double> sums) const {
+  const std::size_t dimension = table_.dimension;
+  if (!periodic_bounds_.empty()) {
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      sums[i] += std::exp(wrapped_log_value(points.subspan(i * dimension, dimension)));
+    }
+    return;
+  }
+  const std::vector<double> round = whitened(points);
+  if (table_.count <= few_blobs) return add_few(table_, round.data(), sums);
+  if (!table_.reach.empty()) return add_indexed(table_, round.data(), sums);
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    sums[i] += std::exp(log_sum_of_all(table_, &round[i], sums.size()));
+  }
+}
+
+double BlobSum::log_value(std::span<const double> point) const {
+  if (!periodic_bounds_.empty()) return wrapped_log_value(point);
+  return log_sum_of_all(table_, whitened(point).data(), 1);
+}
+
+double BlobSum::wrapped_log_value(std::span<const double> point) const {
+  double total = lowest;
+  for (std::size_t blob = 0; blob < table_.count; ++blob) {
+    double term = std::log(blobs_->weights[blob]);
+    for (std::size_t j = 0; j < point.size(); ++j) {
+      term += NormalAxis::of(*blobs_, blob, j, periodic_bounds_[j]).log_value(point[j]);
+    }
+    total = log_sum(total, term);
+  }
+  return total;
+}
+
+std::size_t BlobSum::cost() const {
+  if (!periodic_bounds_.empty()) return 40 * table_.count * table_.dimension;
+  return 1 + (table_.reach.empty() ? table_.count : table_.count / 8);
+}
+
+}  // namespace lepski

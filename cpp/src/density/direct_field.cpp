@@ -1,0 +1,109 @@
+#include "density/direct_field.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <optional>
+
+#include "density/axis.hpp"
+#include "density/field_queries.hpp"
+#include "density/tabulate.hpp"
+#include "spectrum/statistics.hpp"
+
+namespace lepski {
+namespace {
+
+// Each node costs a sum over the rows. By dimension.
+constexpr std::array<double, max_lattice_dimension> max_nodes_along{4096, 128, 32};
+
+// Nodes to one standard deviation of the kernel's normal stand-in: wanted, and needed.
+constexpr double wanted_resolution = 4.0;
+constexpr double least_resolution = 1.0;
+
+/// The standard deviation of a normal density as high as the kernel at bandwidth 1.
+double normal_width(const Kernel& kernel) {
+  return std::numbers::inv_sqrtpi / (std::numbers::sqrt2 * kernel.value(0.0));
+}
+
+/// The bandwidth along each of the data's axes, at the centre of the rows.
+std::vector<double> typical_bandwidth(const DirectSum& sum, const std::vector<double>& centre) {
+  std::vector<double> own = sum.bandwidths_at(centre);
+  if (sum.rotation.size == 0) return own;
+  std::vector<double> result(own.size());
+  for (std::size_t j = 0; j < own.size(); ++j) {
+    for (std::size_t k = 0; k < own.size(); ++k)
+      result[j] = std::hypot(result[j], own[k] * sum.rotation(k, j));
+  }
+  return result;
+}
+
+std::vector<double> median_point(const Cloud& cloud) {
+  std::vector<double> median(cloud.dimension);
+  std::vector<double> column(cloud.size());
+  for (std::size_t j = 0; j < cloud.dimension; ++j) {
+    for (std::size_t i = 0; i < cloud.size(); ++i) column[i] = cloud.point(i)[j];
+    std::ranges::sort(column);
+    median[j] = column[column.size() / 2];
+  }
+  return median;
+}
+
+/// Covers the rows and the kernel's reach, or as much about `centre` as it can resolve.
+Patch tabulated(const Field& field, const DirectSum& sum, const Cloud& cloud,
+                const std::vector<double>& centre, const std::vector<double>& bandwidth) {
+  Lattice lattice{.dimension = field.dimension};
+  const double nodes = max_nodes_along[field.dimension - 1];
+  const double unit = normal_width(sum.kernel);
+  const double reach = std::min(sum.kernel.reach(1e-4), (nodes < 100 ? 4.0 : 12.0) * unit);
+  for (std::size_t j = 0; j < field.dimension; ++j) {
+    const double deviation = unit * bandwidth[j];
+    const double most = (nodes - 1.0) * deviation / least_resolution;
+    const Bounds bounds = bounds_on(field, j);
+    Bounds range = intersection(
+        bounds, {cloud.lower[j] - reach * bandwidth[j], cloud.upper[j] + reach * bandwidth[j]});
+    range.lower = std::max(range.lower, std::min(centre[j] - most / 2, range.upper - most));
+    const double width = std::clamp(range.upper - range.lower, 1e-3 * deviation, most);
+    const double cells =
+        std::clamp(std::ceil(width * wanted_resolution / deviation), 31.0, nodes - 1.0);
+    lattice.shape[j] = static_cast<std::size_t>(cells) + 1;
+    lattice.steps[j][j] = width / (cells + 1.0);
+    lattice.origin[j] = range.lower + lattice.steps[j][j] / 2;
+  }
+  return interpolating_patch(lattice, sum.values(node_points(lattice)));
+}
+
+bool covers(const Field& field, const Lattice& lattice, std::span<const double> point) {
+  for (std::size_t j = 0; j < point.size(); ++j) {
+    const Bounds bounds = bounds_on(field, j);
+    const double x = std::clamp(point[j], bounds.lower, bounds.upper);
+    const double index = (x - lattice.origin[j]) / lattice.steps[j][j];
+    if (index < -1.0 || index > static_cast<double>(lattice.shape[j])) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void add_direct_sum(Field& field, const DirectSum& sum) {
+  if (sum.sample.groups.empty()) return;
+  if (field.bounds.empty()) field.bounds = sum.bounds;
+  const Cloud cloud = pooled(with_centred_noise(sum.sample));
+  const std::vector<double> centre = median_point(cloud);
+  const std::vector<double> bandwidth = typical_bandwidth(sum, centre);
+  std::optional<Lattice> lattice;
+  if (field.patches.empty() && field.dimension <= max_lattice_dimension) {
+    lattice = field.patches.emplace_back(tabulated(field, sum, cloud, centre, bandwidth)).lattice;
+  }
+  Blobs blobs{Matrix(field.dimension), {}, {}, {}};
+  for (std::size_t j = 0; j < field.dimension; ++j) blobs.factor(j, j) = bandwidth[j];
+  for (std::size_t i = 0; i < cloud.size(); ++i) {
+    if (lattice && covers(field, *lattice, cloud.point(i))) continue;
+    blobs.centres.insert(blobs.centres.end(), cloud.point(i).begin(), cloud.point(i).end());
+    blobs.weights.push_back(cloud.weights[i] / sum.total_weight);
+  }
+  blobs.scales.assign(blobs.weights.size(), normal_width(sum.kernel));
+  if (!blobs.weights.empty()) field.blobs.push_back(std::move(blobs));
+}
+
+}  // namespace lepski

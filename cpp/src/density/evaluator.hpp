@@ -1,0 +1,46 @@
+// Values of a field at points and on grids.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "density/blobs.hpp"
+#include "lepski/field.hpp"
+
+namespace lepski {
+
+/// A field made ready for queries. Points are row-major. A point with a NaN gives NaN, and the
+/// field is zero at infinity.
+class Evaluator {
+ public:
+  /// `field` must outlive this.
+  explicit Evaluator(const Field& field);
+
+  [[nodiscard]] std::vector<double> values(std::span<const double> points) const;
+
+  /// For a non-negative field. Finite wherever a blob reaches, however far away it is.
+  [[nodiscard]] std::vector<double> log_values(std::span<const double> points) const;
+
+  /// On the product of `axes`, row-major.
+  [[nodiscard]] std::vector<double> grid(std::span<const std::vector<double>> axes) const;
+
+ private:
+  /// Runs `evaluate(points, results)` on blocks of the points that lie inside the bounds.
+  template <typename Evaluate>
+  std::vector<double> in_blocks(std::span<const double> points, double outside,
+                                Evaluate evaluate) const;
+  void add_values(std::span<const double> points, std::span<double> sums) const;
+  [[nodiscard]] double log_value(std::span<const double> point) const;
+  void add_inseparable(std::span<const std::vector<double>> axes, std::span<double> sums) const;
+
+  const Field* field_;
+  std::vector<BlobSum> blob_sums_;
+  double neglected_ = 0.0;
+  std::size_t block_ = 1;  ///< How many points to take at once.
+};
+
+/// The points numbered `begin` to `end` in the row-major product of `axes`.
+std::vector<double> grid_points(std::span<const std::vector<double>> axes, std::size_t begin,
+                                std::size_t end);
+
+}  // namespace lepski

@@ -1,0 +1,47 @@
+// The mass and moments of a field's pieces, one piece at a time.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "base/separable.hpp"
+#include "lepski/field.hpp"
+#include "spectrum/statistics.hpp"
+
+namespace lepski {
+
+/// The index of the lattice's centre.
+Coordinates middle_index(const Lattice& lattice);
+
+/// In cells from the lattice's centre, where even a rotated patch is a product over the axes.
+/// Entry [j][k] is the integral of node k's B-spline times u_j^power, after any cut.
+AxisFactors index_integrals(const Patch& patch, const Field& field, int power);
+
+/// True if any bound is finite.
+bool is_bounded(const Field& field);
+
+/// The covariance of a blob of scale 1.
+Matrix blob_shape(const Blobs& blobs);
+
+/// After the cut at the field's bounds.
+double blob_mass(const Blobs& blobs, std::size_t blob, const Field& field);
+
+/// Pools pieces about their running mean, so that a far origin costs no digits.
+class MomentSum {
+ public:
+  explicit MomentSum(std::size_t dimension)
+      : sum_{std::vector<double>(dimension), Matrix(dimension)} {}
+
+  /// A piece whose covariance is `factor` times `shape`.
+  void add(double weight, std::span<const double> mean, const Matrix& shape, double factor);
+  void add(const Field& field);
+
+  [[nodiscard]] Moments moments() const;
+
+ private:
+  double total_ = 0.0;
+  Moments sum_;
+};
+
+}  // namespace lepski
