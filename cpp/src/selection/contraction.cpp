@@ -89,10 +89,10 @@ LEPSKI_CLONES void add_scaled(const double* row, std::size_t width, double scale
 AxisFilters::AxisFilters()
     : lengths_{1}, starts_{row_block}, values_((highest_power + 1) * row_block, 1.0), pairs_(1) {}
 
-AxisFilters::AxisFilters(const Kernel& kernel, std::span<const double> bandwidths,
+AxisFilters::AxisFilters(const Filter& kernel, std::span<const double> bandwidths,
                          double frequency_step, std::size_t frequencies, Family family)
     : pairs_(level_pairs(bandwidths.size(), family)) {
-  const double cutoff = kernel.cutoff();
+  const double cutoff = kernel.cutoff;
   std::size_t total = 0;
   for (const double bandwidth : bandwidths) {
     const double passed = cutoff / (bandwidth * frequency_step) + 1.0;
@@ -110,7 +110,7 @@ AxisFilters::AxisFilters(const Kernel& kernel, std::span<const double> bandwidth
   for (std::size_t level = 0; level < bandwidths.size(); ++level) {
     starts_.push_back(start);
     const std::size_t stride = padded(lengths_[level]);
-    const std::vector<double> filter = kernel.filter({grid.data(), stride}, bandwidths[level]);
+    const std::vector<double> filter = kernel.weights({grid.data(), stride}, bandwidths[level]);
     for (std::size_t k = 0; k < lengths_[level]; ++k) {
       double power = 1.0;
       for (std::size_t e = 0; e < highest_power; ++e) {

@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "lepski/kernel.hpp"
 #include "lepski/lattice.hpp"
 #include "lepski/options.hpp"
+#include "selection/filter.hpp"
 
 namespace lepski {
 
@@ -34,7 +34,7 @@ struct Powers {
 class AxisFilters {
  public:
   AxisFilters();
-  AxisFilters(const Kernel& kernel, std::span<const double> bandwidths, double frequency_step,
+  AxisFilters(const Filter& kernel, std::span<const double> bandwidths, double frequency_step,
               std::size_t frequencies, Family family);
 
   [[nodiscard]] std::size_t levels() const { return lengths_.size(); }

@@ -45,7 +45,7 @@ std::vector<Term> expansion(Family family) {
 constexpr std::size_t own_variance_term = 3;
 constexpr std::size_t own_fourth_term = 6;
 
-Filters make_filters(const Lattice& lattice, const Kernel& kernel, const Candidates& candidates,
+Filters make_filters(const Lattice& lattice, const Filter& kernel, const Candidates& candidates,
                      Family family) {
   Filters filters;
   for (std::size_t j = 0; j < lattice.dimension; ++j) {
@@ -255,7 +255,7 @@ Outcome compare_on_diagonal(const Problem& problem) {
 
 }  // namespace
 
-Selection select_by_parseval(const PowerSpectrum& spectrum, const Kernel& kernel,
+Selection select_by_parseval(const PowerSpectrum& spectrum, const Filter& kernel,
                              const Candidates& candidates, Family family,
                              const ParsevalConstants& constants) {
   const double volume =

@@ -3,11 +3,11 @@
 
 #include <span>
 
-#include "lepski/kernel.hpp"
 #include "lepski/lattice.hpp"
 #include "lepski/options.hpp"
 #include "lepski/selection.hpp"
 #include "selection/candidates.hpp"
+#include "selection/filter.hpp"
 
 namespace lepski {
 
@@ -40,7 +40,7 @@ struct PowerSpectrum {
 
 /// An axis's last candidate may be infinite, which is the zero filter. The cost grows with the
 /// number of pairs: (H (H + 1) / 2)^d for joins of H bandwidths an axis, and H^2d for convolutions.
-Selection select_by_parseval(const PowerSpectrum& spectrum, const Kernel& kernel,
+Selection select_by_parseval(const PowerSpectrum& spectrum, const Filter& kernel,
                              const Candidates& candidates, Family family = Family::join,
                              const ParsevalConstants& constants = {});
 
