@@ -18,6 +18,9 @@ struct Cloud {
   std::vector<double> squared_weights;  ///< Sum of w^2. With no weights, both count the rows.
   std::vector<double> lower, upper;     ///< The exact range of the rows on each axis.
   std::uint64_t rows = 0;               ///< How many rows the points stand for.
+  /// On each axis, the width of the finest cells that averaged distinct values, or 0 if none did.
+  /// Empty for a cloud that is row for row.
+  std::vector<double> cell;
 
   [[nodiscard]] std::size_t size() const { return weights.size(); }
   [[nodiscard]] std::span<const double> point(std::size_t index) const {

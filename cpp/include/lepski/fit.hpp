@@ -1,0 +1,25 @@
+// The whole estimator in one call.
+#pragma once
+
+#include "lepski/density.hpp"
+#include "lepski/noise.hpp"
+#include "lepski/options.hpp"
+#include "lepski/row_noise.hpp"
+#include "lepski/rows.hpp"
+#include "lepski/sample.hpp"
+#include "lepski/summary.hpp"
+
+namespace lepski {
+
+// Each of these throws std::invalid_argument, with the cause and the cure, for data or options
+// that admit no estimate. One bandwidth, list of candidates or pair of bounds serves every axis.
+
+Density fit(const Rows& rows, const Noise& noise = {}, const Options& options = {});
+
+Density fit(const Rows& rows, const RowNoise& noise, const Options& options = {});
+
+Density fit(const Summary& summary, const Noise& noise = {}, const Options& options = {});
+
+Density fit(Sample sample, const Options& options = {});
+
+}  // namespace lepski

@@ -1,0 +1,44 @@
+// Rows reduced chunk by chunk, for data that do not fit in memory or lie on many machines.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lepski/cloud.hpp"
+#include "lepski/rows.hpp"
+
+namespace lepski {
+
+/// The most columns that the library takes.
+inline constexpr std::size_t max_dimension = 32;
+
+/// In one to three dimensions its size is bounded whatever the number of rows; past three it keeps
+/// them all. Chunks may come in any order, sorted included.
+class Summary {
+ public:
+  Summary() = default;
+
+  /// Takes up where `cloud()` left off. Throws std::invalid_argument unless it is a valid cloud.
+  explicit Summary(Cloud cloud);
+
+  /// Throws std::invalid_argument, and changes nothing, at a value that is not finite or a
+  /// negative weight. `names` are the columns', for messages.
+  void add(const Rows& rows, std::span<const std::string> names = {});
+
+  void merge(const Summary& other);
+
+  [[nodiscard]] std::uint64_t rows() const { return cloud_.rows; }
+
+  /// Every row so far. It has no points before the first.
+  [[nodiscard]] const Cloud& cloud() const { return cloud_; }
+
+ private:
+  void absorb(const Cloud& more);
+
+  Cloud cloud_;
+};
+
+}  // namespace lepski

@@ -1,0 +1,167 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "base/linear_algebra.hpp"
+#include "base/messages.hpp"
+#include "fit/checks.hpp"
+#include "lepski/summary.hpp"
+#include "spectrum/statistics.hpp"
+
+namespace lepski {
+namespace {
+
+/// Relative errors that a few operations leave in single and in double precision.
+constexpr double single_rounding = 1e-6;
+constexpr double double_rounding = 1e-12;
+
+/// Squares and reciprocals of spreads must stay far from overflow.
+constexpr double least_range = 1e-100;
+
+double median_magnitude(const Cloud& cloud, std::size_t axis) {
+  std::vector<double> sizes(cloud.size());
+  for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::abs(cloud.point(i)[axis]);
+  const auto middle = sizes.begin() + static_cast<std::ptrdiff_t>(sizes.size() / 2);
+  std::ranges::nth_element(sizes, middle);
+  return *middle;
+}
+
+/// Whether sum_j relation[j] (x_j - mean_j) is zero to rounding at every point. The covariance
+/// alone cannot tell, because one far cluster also makes it nearly singular.
+bool holds_everywhere(const Cloud& cloud, std::span<const double> relation,
+                      std::span<const double> mean, double rounding) {
+  double usual = 0.0;
+  for (std::size_t j = 0; j < relation.size(); ++j) {
+    usual += std::abs(relation[j]) * median_magnitude(cloud, j);
+  }
+  for (std::size_t i = 0; i < cloud.size(); ++i) {
+    double residual = 0.0;
+    double size = usual;
+    for (std::size_t j = 0; j < relation.size(); ++j) {
+      residual += relation[j] * (cloud.point(i)[j] - mean[j]);
+      size += std::abs(relation[j] * cloud.point(i)[j]);
+    }
+    if (std::abs(residual) > rounding * size) return false;
+  }
+  return true;
+}
+
+[[noreturn]] void refuse_collinear(std::span<const double> relation, const Matrix& covariance,
+                                   const Options& options) {
+  const std::size_t last = relation.size() - 1;
+  std::string others;
+  for (std::size_t j = 0; j < last; ++j) {
+    if (relation[j] * relation[j] * covariance(j, j) < 1e-10 * covariance(last, last)) continue;
+    others += (others.empty() ? "" : " and ") + column_name(options.names, j);
+  }
+  refuse("the data are collinear: ", column_name(options.names, last), " is a linear function of ",
+         others, ", so they have no joint density; drop one of these columns");
+}
+
+/// Regresses each column on those before it, by growing the Cholesky factor a row at a time.
+void check_collinearity(const Cloud& cloud, const Options& options, bool single_precision) {
+  const auto [mean, covariance] = moments(cloud);
+  Matrix lower(cloud.dimension, 1.0);
+  for (std::size_t axis = 0; axis < cloud.dimension; ++axis) {
+    std::vector<double> row(cloud.dimension);
+    for (std::size_t j = 0; j < axis; ++j) row[j] = covariance(axis, j);
+    std::vector<double> relation = row;
+    solve_lower(lower, row);
+    double left = covariance(axis, axis);
+    for (std::size_t j = 0; j < axis; ++j) left -= row[j] * row[j];
+    const double share = left / covariance(axis, axis);
+    if (share < 1e-6) {
+      solve_cholesky(lower, relation);
+      relation.resize(axis + 1);
+      relation[axis] = -1.0;
+      // So thin a residual is taken for single precision that was widened before it came here.
+      const double rounding = single_precision || share < 1e-13 ? single_rounding : double_rounding;
+      if (holds_everywhere(cloud, relation, mean, rounding)) {
+        refuse_collinear(relation, covariance, options);
+      }
+    }
+    if (!(left > 0.0)) return;
+    for (std::size_t j = 0; j < axis; ++j) lower(axis, j) = row[j];
+    lower(axis, axis) = std::sqrt(left);
+  }
+}
+
+void move_axis(Cloud& cloud, std::size_t axis, const auto& move) {
+  cloud.lower[axis] = std::numeric_limits<double>::infinity();
+  cloud.upper[axis] = -cloud.lower[axis];
+  for (std::size_t i = axis; i < cloud.points.size(); i += cloud.dimension) {
+    cloud.points[i] = move(cloud.points[i]);
+    cloud.lower[axis] = std::min(cloud.lower[axis], cloud.points[i]);
+    cloud.upper[axis] = std::max(cloud.upper[axis], cloud.points[i]);
+  }
+}
+
+void confine(Cloud& cloud, std::size_t axis, const Options& options, double rounding) {
+  const Bounds& bounds = options.bounds[axis];
+  const bool below = cloud.lower[axis] < bounds.lower - rounding * std::abs(bounds.lower);
+  if (below || cloud.upper[axis] > bounds.upper + rounding * std::abs(bounds.upper)) {
+    refuse(column_name(options.names, axis), " holds ", below ? cloud.lower[axis] : cloud.upper[axis],
+           ", outside bounds=(", bounds.lower, ", ", bounds.upper,
+           "): widen the bounds, drop such rows, or describe the noise that put them there");
+  }
+  move_axis(cloud, axis, [&](double x) { return std::clamp(x, bounds.lower, bounds.upper); });
+}
+
+}  // namespace
+
+void check_shape(std::uint64_t rows, std::size_t dimension) {
+  if (dimension == 0) refuse("data has no columns");
+  if (rows > 0 && rows < dimension && rows <= max_dimension) {
+    refuse("data has ", rows, " row(s) and ", dimension, " columns, and at least ", dimension + 1,
+           " rows are needed. Rows are points: did you mean its transpose, data.T?");
+  }
+  if (dimension > max_dimension) {
+    refuse("data has ", dimension, " columns, past the limit of ", max_dimension,
+           ": select fewer, or reduce the dimension first");
+  }
+  if (rows <= dimension) {
+    refuse(rows == 0 ? "data is empty" : "data has too few rows", ": got ", rows, ", and at least ",
+           dimension + 1, " rows are needed for ", dimension, " column(s)");
+  }
+}
+
+void check_columns(const Cloud& cloud, const Options& options, bool single_precision) {
+  for (std::size_t axis = 0; axis < cloud.dimension; ++axis) {
+    const double range = cloud.upper[axis] - cloud.lower[axis];
+    const double last_digit = single_precision ? 0x1p-23 : 0x1p-51;
+    if (range <= last_digit * std::abs(cloud.upper[axis])) {
+      refuse(column_name(options.names, axis), " is constant (every row is ", cloud.upper[axis],
+             "), so it has no density; drop it");
+    }
+    if (range < least_range) {
+      refuse(column_name(options.names, axis), " spans only ", range, ", under the limit of ",
+             least_range, ": change its units");
+    }
+  }
+  if (cloud.dimension > 1) check_collinearity(cloud, options, single_precision);
+}
+
+double wrapped_into(const Bounds& period, double value) {
+  if (value >= period.lower && value < period.upper) return value;
+  const double length = period.upper - period.lower;
+  value -= length * std::floor((value - period.lower) / length);
+  return value >= period.lower && value < period.upper ? value : period.lower;
+}
+
+void settle_bounds(Sample& sample, const Options& options, bool single_precision) {
+  if (options.bounds.empty()) return;
+  const std::vector<double> widths = noise_width(sample);
+  for (std::size_t axis = 0; axis < widths.size(); ++axis) {
+    const Bounds& bounds = options.bounds[axis];
+    for (auto& [cloud, noise] : sample.groups) {
+      if (cloud.lower[axis] >= bounds.lower && cloud.upper[axis] < bounds.upper) continue;
+      if (bounds.periodic) {
+        move_axis(cloud, axis, [&](double x) { return wrapped_into(bounds, x); });
+      } else if (widths[axis] == 0.0 && noise.centre(widths.size())[axis] == 0.0) {
+        confine(cloud, axis, options, single_precision ? single_rounding : double_rounding);
+      }
+    }
+  }
+}
+
+}  // namespace lepski

@@ -1,0 +1,12 @@
+#include "engines.hpp"
+
+namespace lepski {
+
+Estimate estimate(const Sample& sample, const Options& options, std::span<const int> order) {
+  if (options.constants == Constants::theory) return estimate_as_printed(sample, options, order);
+  if (sample.dimension() > max_lattice_dimension) return estimate_directly(sample, options, order);
+  if (options.rule == Rule::automatic) return estimate_automatically(sample, options, order);
+  return estimate_on_lattice(sample, options, order);
+}
+
+}  // namespace lepski

@@ -1,0 +1,107 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/messages.hpp"
+#include "fit/checks.hpp"
+#include "spectrum/marginal.hpp"
+#include "spectrum/statistics.hpp"
+
+namespace lepski {
+namespace {
+
+/// Data that are all noise fall this many standard errors short of its variance in under one
+/// sample in 10^4.
+constexpr double excess_score = 4.5;
+
+/// Noise is dropped when it is under this share of the shortest stretch that holds two dozen
+/// distinct values. No bandwidth is much shorter than that, so the fit would change by about 1e-6.
+constexpr double negligible_share = 1e-3;
+constexpr std::size_t stretch_values = 24;
+
+bool negligible(const Sample& sample, std::size_t axis) {
+  const std::size_t dimension = sample.dimension();
+  double reach = 0.0;
+  for (const auto& [cloud, noise] : sample.groups) {
+    reach = std::max(reach, noise.width(dimension)[axis] + std::abs(noise.centre(dimension)[axis]));
+  }
+  if (reach == 0.0) return true;
+  if (reach > 0.01 * negligible_share * range_of(sample, axis).width()) return false;
+  const std::vector<Tally> values = tallies(sample, axis);
+  const std::size_t stretch = std::min(stretch_values, values.size() / 2);
+  for (std::size_t i = stretch; i < values.size(); ++i) {
+    if (reach > negligible_share * (values[i].value - values[i - stretch].value)) return false;
+  }
+  return true;
+}
+
+/// From |D(t)|^2 = 1 - v t^2 + (kurtosis + 3) v^2 t^4 / 12 - ..., which serves every law.
+double kurtosis(const Noise& noise, std::size_t axis, double variance) {
+  constexpr double angle = 0.3;
+  const std::vector<double> frequency{angle / std::sqrt(variance)};
+  const double power = std::norm(noise.marginal(axis).transform(frequency, 1).front());
+  return std::max(3.0, 12.0 * (power - 1.0 + angle * angle) / std::pow(angle, 4) - 3.0);
+}
+
+/// The standard error of the log of the data's variance over the noise's, were the data all noise.
+double relative_error(const Sample& sample, std::size_t axis, double total_variance) {
+  const double total = total_weight(sample);
+  double fourth_moment = 0.0;
+  double inverse_draws = 0.0;
+  for (const auto& [cloud, noise] : sample.groups) {
+    const double variance = noise.covariance(cloud.dimension)(axis, axis);
+    if (variance == 0.0) continue;
+    const double ratio = variance / total_variance;
+    fourth_moment += total_weight(cloud) / total * kurtosis(noise, axis, variance) * ratio * ratio;
+    for (const NoiseTerm& term : noise.terms) {
+      if (term.draws > 0.0) inverse_draws = std::max(inverse_draws, 1.0 / term.draws);
+    }
+  }
+  return std::sqrt((fourth_moment - 1.0) * (1.0 / (effective_size(sample) - 1.0) + inverse_draws));
+}
+
+void check_noise_size(const Sample& sample, const Options& options) {
+  const Matrix signal = signal_moments(sample).covariance;
+  for (std::size_t axis = 0; axis < signal.size; ++axis) {
+    if (!options.bounds.empty() && options.bounds[axis].periodic) continue;
+    if (!std::isfinite(signal(axis, axis)) || signal(axis, axis) >= 0.0) continue;
+    double added = 0.0;
+    for (const auto& [cloud, noise] : sample.groups) {
+      added += total_weight(cloud) * noise.covariance(signal.size)(axis, axis);
+    }
+    added /= total_weight(sample);
+    const double observed = moments(pooled(sample)).covariance(axis, axis);
+    if (std::log(added / observed) <= excess_score * relative_error(sample, axis, added)) continue;
+    refuse("the noise is too large to be true: it alone has variance ", added, " in ",
+           column_name(options.names, axis), ", where the data have variance ", observed,
+           ". Check its units, and that a variance was not given as a standard deviation");
+  }
+}
+
+}  // namespace
+
+void settle_noise(Sample& sample, const Options& options) {
+  const std::size_t dimension = sample.dimension();
+  for (auto& [cloud, noise] : sample.groups) {
+    if (!(noise.alpha >= 0.0 && noise.alpha <= 1.0)) {
+      refuse("alpha is the share of rows that carry the noise, from 0 to 1; got ", noise.alpha);
+    }
+    if (!noise.offset.empty() && noise.offset.size() != dimension) {
+      refuse("the noise has ", noise.offset.size(), " axes, but the data have ", dimension,
+             " column(s)");
+    }
+    if (noise.none()) noise = {};
+  }
+  bool matters = has_noise(sample) && options.constants == Constants::theory;
+  for (std::size_t axis = 0; axis < dimension && !matters; ++axis) {
+    matters = !negligible(sample, axis);
+  }
+  if (matters) {
+    check_noise_size(sample, options);
+  } else if (sample.groups.size() > 1) {
+    sample = {{{pooled(sample), {}}}};
+  } else {
+    sample.groups.front().noise = {};
+  }
+}
+
+}  // namespace lepski

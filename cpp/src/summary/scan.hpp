@@ -1,0 +1,37 @@
+// Plain passes over the caller's rows, in whatever layout they have.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lepski/cloud.hpp"
+#include "lepski/rows.hpp"
+
+namespace lepski {
+
+/// Rows with a smaller weight count as absent, because its square would underflow.
+inline constexpr double least_weight = 1e-140;
+
+/// Larger values are refused, so that their squares can be summed.
+inline constexpr double largest_value = 1e100;
+
+Rows slice(Rows rows, std::size_t first, std::size_t count);
+
+/// Writes the rows to `out`, row-major.
+void copy_rows(const Rows& rows, double* out);
+
+/// Refuses weights that are negative, not finite or wrong in number. 1 without weights.
+double largest_weight(const Rows& rows);
+
+/// A cloud without points that has the range and the number of the rows that carry weight.
+/// Refuses a value that is not finite, and names its row.
+Cloud scan(const Rows& rows, std::span<const std::string> names = {});
+
+/// The points and the weights (if any) of the rows with each label, in their order.
+std::vector<Cloud> split_rows(const Rows& rows, std::span<const std::uint16_t> labels,
+                              std::size_t label_count);
+
+}  // namespace lepski

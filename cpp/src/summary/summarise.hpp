@@ -1,0 +1,24 @@
+// From rows to a cloud. Weights have been checked; values are checked here.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "lepski/cloud.hpp"
+#include "lepski/rows.hpp"
+
+namespace lepski {
+
+/// One point for each row that carries weight, in order.
+Cloud row_for_row(const Rows& rows, std::span<const std::string> names = {});
+
+/// Row for row while that is cheap, and past three dimensions; else the centroids of fine cells.
+Cloud summarise(const Rows& rows, std::span<const std::string> names = {});
+
+/// The cloud at the size that `summarise` would have given it.
+Cloud compacted(Cloud cloud);
+
+/// Refuses a cloud whose arrays disagree, or hold what no rows could have given.
+void check_cloud(const Cloud& cloud);
+
+}  // namespace lepski

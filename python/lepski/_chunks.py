@@ -1,0 +1,113 @@
+"""Summarises data that come in pieces: iterators, arrays too large to copy, and Dask."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from lepski._extras import require
+from lepski._input import is_read_in_place
+from lepski._summary import Summary
+
+# An array with more values than this is never copied whole, and is read this many at a time.
+_CHUNK_VALUES = 2**23
+
+# How many summaries one Dask task merges.
+_FAN_IN = 8
+
+
+def _is_dask(data: object) -> bool:
+    return hasattr(data, "__dask_graph__") and hasattr(data, "to_delayed")
+
+
+def comes_in_chunks(data: object, *, omit: bool, progress: bool) -> bool:
+    """Whether `data` is to be summarised piece by piece."""
+    if isinstance(data, np.ndarray):
+        large = data.size > _CHUNK_VALUES and data.ndim in {1, 2}
+        return large and (omit or progress or not is_read_in_place(data))
+    return isinstance(data, Iterator) or _is_dask(data)
+
+
+def _add(summary: Summary, index: int, chunk: Any, weights: Any, **how: Any) -> Summary:
+    try:
+        return summary.add(chunk, weights=weights, **how)
+    except ValueError as error:
+        raise ValueError(f"in chunk {index}, after {summary.rows:,} rows: {error}") from None
+
+
+def _summarise_partition(index: int, chunk: Any, weights: Any, nan_policy: str) -> Summary:
+    # Dask already runs a task on each core.
+    try:
+        return Summary(chunk, weights=weights, nan_policy=nan_policy, threads=1)
+    except ValueError as error:
+        raise ValueError(f"in partition {index}: {error}") from None
+
+
+def _merged(first: Summary, *others: Summary) -> Summary:
+    total = Summary().merge(first)  # A task must leave its inputs as they are.
+    for other in others:
+        total.merge(other)
+    return total
+
+
+def _partitions(data: Any, weights: Any) -> list[tuple[Any, Any]]:
+    if hasattr(data, "rechunk"):
+        if data.ndim == 2:
+            data = data.rechunk({1: -1})
+        if weights is not None and np.isfinite(data.shape[0]):
+            weights = require("dask.array", extra="dask").asarray(weights)
+            if weights.shape != data.shape[:1]:
+                raise ValueError(f"weights must have shape {data.shape[:1]}; got {weights.shape}")
+            weights = weights.rechunk(data.chunks[:1])
+    blocks = list(np.ravel(data.to_delayed()) if hasattr(data, "rechunk") else data.to_delayed())
+    if weights is None:
+        return list(zip(blocks, repeat(None)))
+    if not _is_dask(weights) or weights.npartitions != len(blocks):
+        raise ValueError("weights must be a Dask series with the same partitions as the data")
+    return list(zip(blocks, weights.to_delayed(), strict=True))
+
+
+def _summarise_dask(data: Any, weights: Any, nan_policy: str, progress: bool) -> Summary:
+    delayed = require("dask", extra="dask").delayed
+    tasks = [
+        delayed(_summarise_partition)(index, *pair, nan_policy)
+        for index, pair in enumerate(_partitions(data, weights))
+    ]
+    while len(tasks) > 1:
+        tasks = [delayed(_merged)(*tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)]
+    with require("tqdm.dask", extra="progress").TqdmCallback() if progress else nullcontext():
+        summary: Summary = tasks[0].compute()
+    return summary
+
+
+def _pieces(data: Any, weights: Any) -> Iterable[tuple[Any, Any]]:
+    if isinstance(data, np.ndarray):
+        if weights is not None and len(weights := np.asanyarray(weights)) != len(data):
+            raise ValueError(f"weights has {len(weights)} entries for {len(data)} rows")
+        step = max(1, _CHUNK_VALUES // data[0].size)
+        cuts = (slice(first, first + step) for first in range(0, len(data), step))
+        return ((data[cut], None if weights is None else weights[cut]) for cut in cuts)
+    if weights is None:
+        return zip(data, repeat(None))
+    if not isinstance(weights, Iterator):
+        raise TypeError("with an iterator of chunks, weights must be an iterator of their weights")
+    return zip(data, weights, strict=True)
+
+
+def summarise_chunks(
+    data: Any, weights: Any, *, nan_policy: str, threads: int | None, progress: bool
+) -> Summary:
+    """Reduce anything for which `comes_in_chunks` holds."""
+    if _is_dask(data):
+        return _summarise_dask(data, weights, nan_policy, progress)
+    summary = Summary()
+    total = len(data) if isinstance(data, np.ndarray) else None
+    tqdm = require("tqdm.auto", extra="progress").tqdm if progress else None
+    with tqdm(total=total, unit=" rows", unit_scale=True) if tqdm else nullcontext() as bar:
+        for index, (chunk, masses) in enumerate(_pieces(data, weights)):
+            _add(summary, index, chunk, masses, nan_policy=nan_policy, threads=threads)
+            if bar is not None:
+                bar.update(len(chunk))
+    return summary

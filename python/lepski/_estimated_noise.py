@@ -1,0 +1,86 @@
+"""Noise that is known only through data: a control sample, or repeated readings."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lepski import _core
+from lepski._input import as_numbers, as_table, complete_rows, omits_missing
+from lepski._noise import Labelled, Noise, Prepared, Resolved
+
+
+class NoiseSample(Prepared):
+    """Noise known from draws of it, such as readings of a blank.
+
+    The law may be skewed and far from zero. Its sampling error enters the selection.
+
+    Parameters
+    ----------
+    control : array_like or data frame
+        Shape (m,) or (m, d), with d at most 3 and at least 10 rows. Draws on one axis describe each
+        column of the data independently.
+    nan_policy : {"raise", "omit"}
+        What to do with rows of `control` that are not finite.
+    """
+
+    def __init__(self, control: ArrayLike, *, nan_policy: str = "raise") -> None:
+        draws = as_table(control, "control").values
+        if omits_missing(nan_policy) and (complete := complete_rows(draws)) is not None:
+            draws = draws[complete]
+        law = _core.Noise.from_control(draws, draws.shape[1])
+        super().__init__(law, f"NoiseSample(<{len(draws)} draws>)")
+
+
+class _ReplicateNoise(Noise):
+    def __init__(self, own: Labelled, dimension: int) -> None:
+        self._own = own
+        self._shape = (len(own.values), dimension)
+
+    def _resolve(self, rows: int | None, dimension: int) -> Resolved:
+        if dimension == self._shape[1]:
+            if len(self._own.laws) == 1:
+                return Resolved(self._own.laws[0])
+            if rows == self._shape[0]:
+                return Resolved(own=self._own)
+        raise ValueError(
+            f"the noise belongs to the means that replicates returned, of shape {self._shape}, but "
+            f"the data have shape {(rows, dimension)}: pass those means whole, with "
+            "nan_policy='omit' if some subjects have no reading"
+        )
+
+    def __repr__(self) -> str:
+        return f"<noise of the mean readings of {self._shape[0]} subjects>"
+
+
+def replicates(table: ArrayLike) -> tuple[NDArray[np.float64], Noise]:
+    """Learn the noise from repeated readings of each subject.
+
+    The errors must be independent, symmetric about zero and of one law, whose shape is estimated.
+    Subjects with more readings count for more in the fit.
+
+    Parameters
+    ----------
+    table : array_like or data frame
+        Shape (subjects, readings), or (subjects, readings, d) with d at most 3. NaN is a gap. At
+        least 10 subjects need two or more readings.
+
+    Returns
+    -------
+    means : ndarray
+        Each subject's mean reading, of shape (subjects,) or (subjects, d). It is NaN for a subject
+        with no reading, so that rows stay in step with any weights.
+    noise : Noise
+        The error of those means: call ``lepski.fit(means, noise)``.
+    """
+    is_frame = hasattr(table, "columns")
+    readings: NDArray[Any] = as_table(table).values if is_frame else as_numbers(table, "table")
+    if readings.ndim not in {2, 3}:
+        raise ValueError(
+            "table must have shape (subjects, readings) or (subjects, readings, d); "
+            f"got shape {readings.shape}"
+        )
+    dimension = readings.shape[2] if readings.ndim == 3 else 1
+    means, (laws, labels) = _core.replicates(readings, readings.shape[1], dimension)
+    noise = _ReplicateNoise(Labelled(laws, labels), dimension)
+    return means.reshape(readings.shape[:1] + readings.shape[2:]), noise

@@ -1,0 +1,188 @@
+"""The entry point."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike, NDArray
+
+from lepski import _core
+from lepski._chunks import comes_in_chunks, summarise_chunks
+from lepski._density import Density
+from lepski._input import as_table, as_weights, complete_rows, omits_missing
+from lepski._noise import ErrorBars, Labelled, Resolved, as_noise
+from lepski._options import as_bandwidth, as_bounds, as_candidates, as_number, as_threads
+from lepski._summary import Summary
+
+
+def fit(
+    data: Any,
+    noise: Any = None,
+    *,
+    alpha: float = 1.0,
+    rule: Literal["auto", "global", "pointwise", "plugin"] = "auto",
+    p: float = 2,
+    constants: Literal["calibrated", "theory"] = "calibrated",
+    bandwidth: ArrayLike | None = None,
+    kernel: Any = None,
+    candidates: ArrayLike | Sequence[ArrayLike] | None = None,
+    isotropic: bool = False,
+    family: Literal["join", "convolution"] | None = None,
+    majorant_scale: float = 1.0,
+    weights: Any = None,
+    bounds: Any = None,
+    periodic: bool | Sequence[bool] = False,
+    nan_policy: Literal["raise", "omit"] = "raise",
+    threads: int | None = None,
+    progress: bool = False,
+) -> Density:
+    """Estimate the density of X from rows Z = X + εY, where Y is noise and P(ε = 1) = alpha.
+
+    Parameters
+    ----------
+    data : array_like, data frame, Summary, iterator of chunks, or Dask array or frame
+        Shape (n,) or (n, d), with a point in each row, d at most 32 and n above d.
+    noise : Noise, frozen scipy.stats law, or list of them, optional
+        The law of Y. A list has one for each column, with None for an exact column.
+    alpha : float
+        The share of rows that carry the noise. Which rows do is not known.
+    rule : {"auto", "global", "pointwise", "plugin"}
+        ``"auto"`` is the most accurate, and always a proper density. ``"global"`` selects one
+        bandwidth vector by Lepski's L_p rule, ``"pointwise"`` one for each point by the
+        Lepski–Willer rule, and ``"plugin"`` selects on one half of the rows as if there were no
+        noise and estimates on the other. These three return the papers' estimate, which may dip
+        below zero.
+    p : float
+        The index of the L_p loss of a named rule, at least 1.
+    constants : {"calibrated", "theory"}
+        ``"theory"`` runs a named rule with the papers' grids, kernels and constants, literally.
+    bandwidth : float or array_like, optional
+        Fixes the h of F[K](th), in the data's units: one value, or one for each column.
+    kernel : Kernel, optional
+        The kernel of a named rule or a fixed bandwidth.
+    candidates : array_like or sequence of array_like, optional
+        The bandwidths to search: one list, or one for each column. ``"auto"`` then means
+        ``"global"``.
+    isotropic : bool
+        Search only bandwidths that grow together on every axis.
+    family : {"join", "convolution"}, optional
+        The auxiliary estimators through which a named rule compares two bandwidths.
+    majorant_scale : float
+        Multiplies the majorants of ``constants="theory"``.
+    weights : array_like, optional
+        One for each row, not negative. Only their ratios matter: selection uses the effective
+        number of rows, (Σw)² / Σw².
+    bounds : (lower, upper) or list of them, optional
+        The support of X, for all columns or for each. None is an open end, or an open column.
+        Noisy rows may lie outside.
+    periodic : bool or sequence of bool
+        Which columns wrap round, with their `bounds` one period apart.
+    nan_policy : {"raise", "omit"}
+        ``"omit"`` drops and counts the rows whose values, weight or error bar are not finite.
+    threads : int, optional
+        All by default. The result does not depend on it beyond rounding.
+    progress : bool
+        Show a bar while chunks, or a very large array, are read. Needs tqdm.
+
+    Returns
+    -------
+    Density
+
+    Raises
+    ------
+    ValueError, TypeError
+        For input that admits no estimate. The message names the cause and the cure.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> noisy = rng.gamma(5, size=2000) + rng.laplace(size=2000)
+    >>> density = lepski.fit(noisy, lepski.Laplace(scale=1))
+    >>> round(density.mean())
+    5
+    """
+    options = _core.Options(
+        rule,
+        as_number(p, "p"),
+        constants,
+        as_bandwidth(bandwidth),
+        kernel,
+        as_candidates(candidates),
+        bool(isotropic),
+        family,
+        as_number(majorant_scale, "majorant_scale"),
+        as_bounds(bounds, periodic),
+        as_threads(threads),
+    )
+    share = as_number(alpha, "alpha")
+    omit = omits_missing(nan_policy)
+    if noise is not None:
+        noise = as_noise(noise)
+    if comes_in_chunks(data, omit=omit, progress=progress) and not _needs_rows(data, noise):
+        data = summarise_chunks(
+            data, weights, nan_policy=nan_policy, threads=threads, progress=progress
+        )
+    elif isinstance(data, Summary) and weights is not None:
+        raise ValueError("weights cannot be put on a Summary: give them to Summary.add")
+
+    if isinstance(data, Summary):
+        rows, names, omitted = data.__getstate__()
+        _core.check_shape(rows.rows, rows.dimension)
+        options.names = list(names or ())
+        shared = _core.Noise() if noise is None else noise._resolve(None, rows.dimension).shared
+        fitted = _core.fit_summary(rows, _carried(shared, share), options)
+    else:
+        values, names = as_table(data)
+        _core.check_shape(*values.shape)
+        options.names = list(names or ())
+        resolved = _NO_NOISE if noise is None else noise._resolve(*values.shape)
+        masses = as_weights(weights, len(values))
+        fitted, omitted = _fit_rows(values, masses, resolved, share, options, omit=omit)
+    return Density(fitted, names=names, omitted=omitted)
+
+
+_NO_NOISE = Resolved()
+
+
+def _needs_rows(data: Any, noise: Any) -> bool:
+    """Whether `data` is an array whose rows each have a noise of their own."""
+    if noise is None or not hasattr(data, "flags"):
+        return False
+    return noise._resolve(len(data), data[0].size).own is not None
+
+
+def _carried(law: _core.Noise, share: float) -> _core.Noise:
+    """A copy of `law` that this share of the rows carry."""
+    law = law + _NO_NOISE.shared
+    law.alpha = share
+    return law
+
+
+def _fit_rows(
+    values: NDArray[Any],
+    weights: NDArray[Any] | None,
+    noise: Resolved,
+    share: float,
+    options: _core.Options,
+    *,
+    omit: bool,
+) -> tuple[_core.Density, int]:
+    """The fit, and how many rows were dropped."""
+    own, given = noise.own, len(values)
+    if omit and (kept := complete_rows(values, weights, own.values if own else None)) is not None:
+        values, weights = values[kept], None if weights is None else weights[kept]
+        own = replace(own, values=own.values[kept]) if own else None
+        _core.check_shape(*values.shape)
+    if own is None:
+        fitted = _core.fit(values, weights, _carried(noise.shared, share), options)
+    else:
+        own = _grouped(values, own) if isinstance(own, ErrorBars) else own
+        laws = [_carried(law + noise.shared, share) for law in own.laws]
+        fitted = _core.fit_labelled(values, weights, laws, own.values, options)
+    return fitted, given - len(values)
+
+
+def _grouped(values: NDArray[Any], bars: ErrorBars) -> Labelled:
+    if bars.values.ndim == 3:
+        return Labelled(*_core.group_covariances(values, bars.values))
+    return Labelled(*_core.group_error_bars(values, bars.values, bars.law))

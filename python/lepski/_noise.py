@@ -1,0 +1,182 @@
+"""What every description of noise shares, and how descriptions combine."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lepski import _core
+
+
+@dataclass(frozen=True)
+class ErrorBars:
+    """Standard deviations of shape (n, d), or covariances of shape (n, d, d), of a named law."""
+
+    law: str
+    values: NDArray[Any]
+
+    def covariances(self) -> NDArray[Any]:
+        """Shape (n, d, d)."""
+        if self.values.ndim == 3:
+            return self.values
+        return self.values[:, :, None] ** 2 * np.eye(self.values.shape[1])
+
+    def __add__(self, other: ErrorBars) -> ErrorBars:
+        apart = self.values.ndim == other.values.ndim == 2 and not np.any(
+            (self.values > 0) & (other.values > 0)
+        )
+        if self.law != other.law or not (self.law == "normal" or apart):
+            raise ValueError(
+                f"cannot combine {self.law} and {other.law} noise that both differ from row to "
+                "row: describe them as one law, or use Normal for both"
+            )
+        if self.values.ndim == other.values.ndim == 2:
+            signs = np.where((self.values < 0) | (other.values < 0), -1, 1)  # For the core's check.
+            return ErrorBars(self.law, signs * np.hypot(self.values, other.values))
+        return ErrorBars(self.law, self.covariances() + other.covariances())
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Row i carries ``laws[values[i]]``."""
+
+    laws: Sequence[_core.Noise]
+    values: NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """A noise laid out for data of one shape: what all rows share, plus what is each row's own."""
+
+    shared: _core.Noise = field(default_factory=_core.Noise)
+    own: ErrorBars | Labelled | None = None
+
+    def __add__(self, other: Resolved) -> Resolved:
+        shared = self.shared + other.shared
+        if self.own is None or other.own is None:
+            return Resolved(shared, self.own or other.own)
+        if isinstance(self.own, ErrorBars) and isinstance(other.own, ErrorBars):
+            return Resolved(shared, self.own + other.own)
+        raise ValueError(
+            "noise from replicates cannot be combined with other noise that differs from row to "
+            "row. For several variables give replicates one table of shape (n, readings, d)"
+        )
+
+    def on_axis(self, axis: int, dimension: int) -> Resolved:
+        """This one-dimensional noise as the noise of one axis among several."""
+        direction = np.eye(dimension)[axis]
+        own = self.own
+        if isinstance(own, Labelled):
+            own = replace(own, laws=[law.mapped(direction) for law in own.laws])
+        elif own is not None:
+            spread = direction if own.values.ndim == 2 else np.diag(direction)
+            own = replace(own, values=np.where(spread > 0, own.values, 0.0))
+        return Resolved(self.shared.mapped(direction), own)
+
+
+class Noise(ABC):
+    """The base of every description of noise.
+
+    ``a + b`` is the sum of independent noises, and ``a + 3.0`` moves a noise by a constant.
+    """
+
+    __array_ufunc__ = None  # NumPy's scalars then leave the sum to __radd__.
+
+    @abstractmethod
+    def _resolve(self, rows: int | None, dimension: int) -> Resolved:
+        """Lay the noise out for data of this shape. `rows` is None once they are summarised."""
+
+    def __add__(self, other: object) -> Noise:
+        return _Sum((self, _Shift(float(other)) if isinstance(other, Real) else as_noise(other)))
+
+    __radd__ = __add__
+
+
+@dataclass(frozen=True, repr=False)
+class _Shift(Noise):
+    amount: float
+
+    def _resolve(self, rows: int | None, dimension: int) -> Resolved:
+        return Resolved(_core.Noise().shifted([self.amount] * dimension))
+
+    def __repr__(self) -> str:
+        return repr(self.amount)
+
+
+@dataclass(frozen=True, repr=False)
+class _Sum(Noise):
+    parts: tuple[Noise, ...]
+
+    def _resolve(self, rows: int | None, dimension: int) -> Resolved:
+        return sum((part._resolve(rows, dimension) for part in self.parts), Resolved())
+
+    def __repr__(self) -> str:
+        return " + ".join(map(repr, self.parts)) or "None"
+
+
+@dataclass(frozen=True, repr=False)
+class _ByAxis(Noise):
+    axes: tuple[Noise, ...]
+
+    def _resolve(self, rows: int | None, dimension: int) -> Resolved:
+        if len(self.axes) != dimension:
+            raise ValueError(
+                f"noise lists {len(self.axes)} laws, but the data have {dimension} column(s): give "
+                "one for each, with None for an exact column"
+            )
+        parts = (law._resolve(rows, 1).on_axis(j, dimension) for j, law in enumerate(self.axes))
+        return sum(parts, Resolved())
+
+    def __repr__(self) -> str:
+        return repr(list(self.axes))
+
+
+class Prepared(Noise):
+    """A law that the core has already built. One of a single axis serves each axis alike."""
+
+    def __init__(self, law: _core.Noise, description: str) -> None:
+        self._law = law
+        self._description = description
+
+    def _resolve(self, rows: int | None, dimension: int) -> Resolved:
+        if len(self._law.offset) == 1:
+            return Resolved(_core.Noise.stacked([self._law] * dimension))
+        if len(self._law.offset) != dimension:
+            raise ValueError(
+                f"noise is {self!r}, on {len(self._law.offset)} axes, but the data have "
+                f"{dimension} column(s)"
+            )
+        return Resolved(self._law)
+
+    def __repr__(self) -> str:
+        return self._description
+
+
+def as_noise(noise: object) -> Noise:
+    """Whatever `fit` takes as ``noise=``."""
+    if isinstance(noise, Noise):
+        return noise
+    if noise is None:
+        return _Sum(())
+    if isinstance(noise, list | tuple):
+        return _ByAxis(tuple(map(as_noise, noise)))
+    if any(kind.__module__.startswith("scipy.stats") for kind in type(noise).__mro__):
+        from lepski._scipy_noise import from_scipy  # Imports SciPy, which is slow to load.
+
+        return from_scipy(noise)
+    if callable(noise):
+        cure = "wrap a characteristic function as lepski.CharacteristicFunction(function)"
+    elif isinstance(noise, Real):
+        cure = f"for a standard deviation write lepski.Normal(sd={noise})"
+    else:
+        cure = "write lepski.Normal(sd=...) for error bars, or lepski.NoiseSample(...) for draws"
+    raise TypeError(
+        "noise must be a law such as lepski.Normal(sd=1), a frozen scipy.stats law, a list with "
+        f"one for each column, or None; got {type(noise).__name__}: {cure}"
+    )

@@ -1,0 +1,214 @@
+"""Noise laws that are given by a formula."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lepski import _core
+from lepski._input import as_numbers
+from lepski._noise import ErrorBars, Noise, Prepared, Resolved
+
+# The scale that the core takes for each law, over the law's standard deviation.
+_SCALE_PER_SD = {"normal": 1.0, "laplace": math.sqrt(0.5), "uniform": math.sqrt(3.0)}
+
+
+class _Formula(Noise):
+    """A law with named parameters, which it copies."""
+
+    def __init__(self, **parameters: ArrayLike | None) -> None:
+        self._parameters = {
+            name: np.array(as_numbers(value, name), dtype=np.float64)
+            for name, value in parameters.items()
+            if value is not None
+        }
+        for name in self._parameters.keys() & {"sd", "scale", "half_width", "shape"}:
+            values = self._parameters[name]
+            if (values < 0).any():
+                place = f" in entry {np.argwhere(values < 0)[0][0]}" if values.ndim else ""
+                raise ValueError(f"{name} must not be negative; got {values[values < 0][0]}{place}")
+
+    def _needs_one_of(self, first: str, second: str) -> None:
+        if (first in self._parameters) == (second in self._parameters):
+            raise TypeError(f"{type(self).__name__} takes exactly one of {first}= and {second}=")
+
+    def _by_axis(self, name: str, dimension: int) -> list[float]:
+        values = self._parameters[name]
+        if values.shape not in {(), (1,), (dimension,)}:
+            raise ValueError(
+                f"{name} must be a number or have shape ({dimension},), one for each column; "
+                f"got shape {values.shape}"
+            )
+        if not np.isfinite(values).all():
+            raise ValueError(f"{name} must be finite; got {values}")
+        return [float(values.flat[j % values.size]) for j in range(dimension)]
+
+    def _symmetric(self, law: str, scale: str, rows: int | None, dimension: int) -> Resolved:
+        """A law given by ``sd`` or by the parameter `scale`, for all rows or for each."""
+        name = "sd" if "sd" in self._parameters else scale
+        values = self._parameters[name]
+        if values.shape in {(), (1,), (dimension,)}:
+            factor = _SCALE_PER_SD[law] if name == "sd" else 1.0
+            scales = [factor * value for value in self._by_axis(name, dimension)]
+            return Resolved(getattr(_core.Noise, law)(scales))
+        if dimension == 1 and values.ndim == 1:
+            values = values[:, None]
+        _check_by_row(name, values, (rows, dimension), f"a number, or have shape ({dimension},)")
+        return Resolved(own=ErrorBars(law, values if name == "sd" else values / _SCALE_PER_SD[law]))
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{name}={value.tolist() if value.size <= 9 else f'<shape {value.shape}>'}"
+            for name, value in self._parameters.items()
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def _check_by_row(
+    name: str, values: NDArray[Any], shape: tuple[int | None, ...], shared: str
+) -> None:
+    if values.shape == shape:
+        return
+    if shape[0] is None:
+        other = "(errors for each row need the rows in memory, not chunks or a summary)"
+    else:
+        other = f"for all rows, or have shape {shape} for each row"
+    raise ValueError(f"{name} must be {shared} {other}; got shape {values.shape}")
+
+
+class Normal(_Formula):
+    """Normal noise. Give exactly one of `sd` and `cov`.
+
+    Parameters
+    ----------
+    sd : array_like, optional
+        The standard deviation: a number, one for each column, or an array shaped like the data,
+        with an error bar for each value. Zero means exact.
+    cov : array_like, optional
+        The covariance: shape (d, d), or (n, d, d) for a matrix for each row. It may be singular.
+    mean : array_like, optional
+        A number, or one for each column. Zero by default.
+    """
+
+    def __init__(
+        self,
+        *,
+        sd: ArrayLike | None = None,
+        cov: ArrayLike | None = None,
+        mean: ArrayLike | None = None,
+    ) -> None:
+        super().__init__(sd=sd, cov=cov, mean=mean)
+        self._needs_one_of("sd", "cov")
+
+    def _centred(self, rows: int | None, dimension: int) -> Resolved:
+        if "sd" in self._parameters:
+            return self._symmetric("normal", "sd", rows, dimension)
+        cov = np.atleast_2d(self._parameters["cov"])
+        if cov.shape == (dimension, dimension):
+            return Resolved(_core.Noise.correlated_normal(cov))
+        _check_by_row("cov", cov, (rows, dimension, dimension), f"of shape {(dimension,) * 2}")
+        return Resolved(own=ErrorBars("normal", cov))
+
+    def _resolve(self, rows: int | None, dimension: int) -> Resolved:
+        centred = self._centred(rows, dimension)
+        if "mean" not in self._parameters:
+            return centred
+        return centred + Resolved(_core.Noise().shifted(self._by_axis("mean", dimension)))
+
+
+class Laplace(_Formula):
+    """Laplace noise, independent on each axis. Give exactly one of `sd` and `scale`.
+
+    Parameters
+    ----------
+    sd : array_like, optional
+        The standard deviation: a number, one for each column, or an array shaped like the data.
+    scale : array_like, optional
+        The b of the density exp(-|y| / b) / 2b, which is sd / √2, in the same shapes.
+    """
+
+    def __init__(self, *, sd: ArrayLike | None = None, scale: ArrayLike | None = None) -> None:
+        super().__init__(sd=sd, scale=scale)
+        self._needs_one_of("sd", "scale")
+
+    def _resolve(self, rows: int | None, dimension: int) -> Resolved:
+        return self._symmetric("laplace", "scale", rows, dimension)
+
+
+class Uniform(_Formula):
+    """Uniform noise about zero, independent on each axis. Give one of `half_width` and `sd`.
+
+    Parameters
+    ----------
+    half_width : array_like, optional
+        The noise lies between minus and plus this: a number, one for each column, or an array
+        shaped like the data.
+    sd : array_like, optional
+        The standard deviation, which is half_width / √3, in the same shapes.
+    """
+
+    def __init__(self, *, half_width: ArrayLike | None = None, sd: ArrayLike | None = None) -> None:
+        super().__init__(half_width=half_width, sd=sd)
+        self._needs_one_of("half_width", "sd")
+
+    def _resolve(self, rows: int | None, dimension: int) -> Resolved:
+        return self._symmetric("uniform", "half_width", rows, dimension)
+
+
+class Gamma(_Formula):
+    """Gamma noise, independent on each axis. It is positive, with mean shape × scale.
+
+    Parameters
+    ----------
+    shape, scale : array_like
+        A number, or one for each column. A shape of 1 gives exponential noise.
+    """
+
+    def __init__(self, *, shape: ArrayLike, scale: ArrayLike) -> None:
+        super().__init__(shape=shape, scale=scale)
+
+    def _resolve(self, rows: int | None, dimension: int) -> Resolved:
+        shape, scale = self._by_axis("shape", dimension), self._by_axis("scale", dimension)
+        return Resolved(_core.Noise.gamma(shape, scale))
+
+
+class Cauchy(_Formula):
+    """Cauchy noise about zero, independent on each axis.
+
+    Parameters
+    ----------
+    scale : array_like
+        Half the interquartile range: a number, or one for each column.
+    """
+
+    def __init__(self, *, scale: ArrayLike) -> None:
+        super().__init__(scale=scale)
+
+    def _resolve(self, rows: int | None, dimension: int) -> Resolved:
+        return Resolved(_core.Noise.cauchy(self._by_axis("scale", dimension)))
+
+
+class CharacteristicFunction(Prepared):
+    """Noise of any law, given by its characteristic function E exp(+i t·Y).
+
+    The function is tabulated here and never called again, so a saved fit holds no code.
+
+    Parameters
+    ----------
+    function : callable
+        Takes frequencies of shape (m,), or (m, dimension) past one dimension, and returns m real or
+        complex values.
+    dimension : int
+        From 1 to 3. A one-dimensional law acts on each column independently.
+    """
+
+    def __init__(self, function: Callable[[NDArray[Any]], ArrayLike], dimension: int = 1) -> None:
+        def flat(frequencies: NDArray[np.float64]) -> ArrayLike:
+            return function(frequencies if dimension == 1 else frequencies.reshape(-1, dimension))
+
+        # The search for the law's scale tries frequencies at which formulas overflow.
+        with np.errstate(all="ignore"):
+            law = _core.Noise.tabulated(flat, max(dimension, 0))
+        super().__init__(law, f"CharacteristicFunction({getattr(function, '__name__', '...')})")
