@@ -42,16 +42,17 @@ Options make_options(const py::object& rule, double p, const py::object& constan
   options.isotropic = isotropic;
   if (!family.is_none()) options.family = named<Family>("family", family, {"join", "convolution"});
   options.majorant_scale = majorant_scale;
-  for (const auto& [lower, upper, periodic] : bounds) options.bounds.push_back({lower, upper, periodic});
+  for (const auto& [lower, upper, periodic] : bounds)
+    options.bounds.push_back({lower, upper, periodic});
   options.threads = threads;
   return options;
 }
 
 py::tuple state_of(const Summary& summary) {
   const Cloud& cloud = summary.cloud();
-  return py::make_tuple(cloud.dimension, cloud.rows, to_array(cloud.points), to_array(cloud.weights),
-                        to_array(cloud.squared_weights), to_array(cloud.lower), to_array(cloud.upper),
-                        to_array(cloud.cell));
+  return py::make_tuple(cloud.dimension, cloud.rows, to_array(cloud.points),
+                        to_array(cloud.weights), to_array(cloud.squared_weights),
+                        to_array(cloud.lower), to_array(cloud.upper), to_array(cloud.cell));
 }
 
 Summary summary_from(const py::tuple& state) {
@@ -74,38 +75,43 @@ void bind_summary(py::module_& module) {
   py::class_<Summary>(module, "Summary")
       .def(py::init<>())
       .def("add",
-           [](Summary& summary, const py::array& data, const Weights& weights, const Names& names, int threads) {
+           [](Summary& summary, const py::array& data, const Weights& weights, const Names& names,
+              int threads) {
              const Rows rows = rows_of(data, weights);
              without_gil(threads, [&] { summary.add(rows, names); });
            })
-      .def("merge", [](Summary& summary, const Summary& other) { without_gil(0, [&] { summary.merge(other); }); })
+      .def("merge", [](Summary& summary,
+                       const Summary& other) { without_gil(0, [&] { summary.merge(other); }); })
       .def("copy", [](const Summary& summary) { return summary; })
       .def("state", &state_of)
       .def_property_readonly("rows", &Summary::rows)
-      .def_property_readonly("dimension", [](const Summary& summary) { return summary.cloud().dimension; })
+      .def_property_readonly("dimension",
+                             [](const Summary& summary) { return summary.cloud().dimension; })
       .def_property_readonly("size", [](const Summary& summary) { return summary.cloud().size(); })
       .def(py::pickle(&state_of, &summary_from));
 }
 
 }  // namespace
 
-void bind_fit(py::module_& module) {
+void register_fit(py::module_& module) {
   py::class_<Options>(module, "Options")
       .def(py::init(&make_options))
       .def_readwrite("names", &Options::names)
       .def_readonly("threads", &Options::threads);
   bind_summary(module);
   module.def("check_shape", &check_shape);
-  module.def("fit", [](const py::array& data, const Weights& weights, const Noise& noise, const Options& options) {
+  module.def("fit", [](const py::array& data, const Weights& weights, const Noise& noise,
+                       const Options& options) {
     const Rows rows = rows_of(data, weights);
     return without_gil(0, [&] { return fit(rows, noise, options); });
   });
-  module.def("fit_labelled", [](const py::array& data, const Weights& weights, std::vector<Noise> laws,
-                                const Labels& labels, const Options& options) {
-    const Rows rows = rows_of(data, weights);
-    const RowNoise noise{std::move(laws), {labels.data(), labels.data() + labels.size()}};
-    return without_gil(0, [&] { return fit(rows, noise, options); });
-  });
+  module.def(
+      "fit_labelled", [](const py::array& data, const Weights& weights, std::vector<Noise> laws,
+                         const Labels& labels, const Options& options) {
+        const Rows rows = rows_of(data, weights);
+        const RowNoise noise{std::move(laws), {labels.data(), labels.data() + labels.size()}};
+        return without_gil(0, [&] { return fit(rows, noise, options); });
+      });
   module.def("fit_summary", [](const Summary& summary, const Noise& noise, const Options& options) {
     return without_gil(0, [&] { return fit(summary, noise, options); });
   });

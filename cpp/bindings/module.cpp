@@ -3,11 +3,15 @@
 
 namespace lepski::bindings {
 
+void register_noise(py::module_& module);
+void register_fit(py::module_& module);
 void register_density(py::module_& module);
 
 }  // namespace lepski::bindings
 
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled core of lepski. Private.";
+  lepski::bindings::register_noise(module);
+  lepski::bindings::register_fit(module);
   lepski::bindings::register_density(module);
 }

@@ -13,7 +13,9 @@ namespace {
 
 using Complexes = py::array_t<std::complex<double>, py::array::c_style | py::array::forcecast>;
 
-std::vector<double> copied(const Doubles& array) { return {view(array).begin(), view(array).end()}; }
+std::vector<double> copied(const Doubles& array) {
+  return {view(array).begin(), view(array).end()};
+}
 
 py::tuple laws_and_labels(RowNoise noise) {
   return py::make_tuple(std::move(noise.laws), to_array(std::move(noise.labels)));
@@ -54,54 +56,69 @@ void bind_queries(py::class_<Noise>& noise) {
       .def("is_normal", &Noise::is_normal)
       .def("may_vanish", &Noise::may_vanish)
       .def("width", [=](const Noise& law) { return law.width(axes(law)); })
-      .def("covariance", [=](const Noise& law) { return to_array(law.covariance(axes(law)).values); })
-      .def("shifted", [](const Noise& law, const Doubles& shift) {
-        if (!law.offset.empty() && law.offset.size() != view(shift).size()) {
-          refuse("a shift needs one entry for each axis of the noise");
-        }
-        return law.shifted(view(shift));
-      })
-      .def("mapped", [](const Noise& law, const Doubles& matrix) { return law.mapped(view(matrix)); })
+      .def("covariance",
+           [=](const Noise& law) { return to_array(law.covariance(axes(law)).values); })
+      .def("shifted",
+           [](const Noise& law, const Doubles& shift) {
+             if (!law.offset.empty() && law.offset.size() != view(shift).size()) {
+               refuse("a shift needs one entry for each axis of the noise");
+             }
+             return law.shifted(view(shift));
+           })
+      .def("mapped",
+           [](const Noise& law, const Doubles& matrix) { return law.mapped(view(matrix)); })
       .def("__add__", [](const Noise& first, const Noise& second) { return first + second; })
-      .def("transform", [=](const Noise& law, const Doubles& frequencies) {
-        return to_array(law.transform(view(frequencies), axes(law)));
-      })
-      .def("transform_variance", [=](const Noise& law, const Doubles& frequencies) {
-        return to_array(law.transform_variance(view(frequencies), axes(law)));
-      })
-      .def(py::pickle([](const Noise& law) { return py::make_tuple(to_array(law.packed())); },
-                      [](const py::tuple& state) { return Noise::unpacked(view(state[0].cast<Doubles>())); }));
+      .def("transform",
+           [=](const Noise& law, const Doubles& frequencies) {
+             return to_array(law.transform(view(frequencies), axes(law)));
+           })
+      .def("transform_variance",
+           [=](const Noise& law, const Doubles& frequencies) {
+             return to_array(law.transform_variance(view(frequencies), axes(law)));
+           })
+      .def(py::pickle(
+          [](const Noise& law) { return py::make_tuple(to_array(law.packed())); },
+          [](const py::tuple& state) { return Noise::unpacked(view(state[0].cast<Doubles>())); }));
 }
 
 void bind_row_noise(py::module_& module) {
-  module.def("group_error_bars", [](const py::array& data, const Doubles& sd, const std::string& name) {
-    const Rows rows = rows_of(data);
-    const Law law = name == "normal" ? Law::normal : (name == "laplace" ? Law::laplace : Law::uniform);
-    return laws_and_labels(without_gil(0, [&] { return RowNoise::from_error_bars(rows, view(sd), law); }));
-  });
+  module.def(
+      "group_error_bars", [](const py::array& data, const Doubles& sd, const std::string& name) {
+        const Rows rows = rows_of(data);
+        const Law law =
+            name == "normal" ? Law::normal : (name == "laplace" ? Law::laplace : Law::uniform);
+        return laws_and_labels(
+            without_gil(0, [&] { return RowNoise::from_error_bars(rows, view(sd), law); }));
+      });
   module.def("group_covariances", [](const py::array& data, const Doubles& covariances) {
     const Rows rows = rows_of(data);
-    return laws_and_labels(without_gil(0, [&] { return RowNoise::from_covariances(rows, view(covariances)); }));
+    return laws_and_labels(
+        without_gil(0, [&] { return RowNoise::from_covariances(rows, view(covariances)); }));
   });
   module.def("replicates", [](const Doubles& table, std::size_t readings, std::size_t dimension) {
-    Replicated result = without_gil(0, [&] { return replicates(view(table), readings, dimension); });
-    return py::make_tuple(to_array(std::move(result.means)), laws_and_labels(std::move(result.noise)));
+    Replicated result =
+        without_gil(0, [&] { return replicates(view(table), readings, dimension); });
+    return py::make_tuple(to_array(std::move(result.means)),
+                          laws_and_labels(std::move(result.noise)));
   });
 }
 
 }  // namespace
 
-void bind_noise(py::module_& module) {
+void register_noise(py::module_& module) {
   py::class_<Noise> noise(module, "Noise");
   bind_factories(noise);
   bind_queries(noise);
   bind_row_noise(module);
   module.def("fourier_sum", [](const Doubles& points, const Doubles& amounts, const Doubles& at) {
-    return to_array(without_gil(0, [&] { return fourier_sum(view(points), view(amounts), view(at)); }));
+    return to_array(
+        without_gil(0, [&] { return fourier_sum(view(points), view(amounts), view(at)); }));
   });
-  module.def("histogram_transform", [](const Doubles& edges, const Doubles& amounts, const Doubles& at) {
-    return to_array(without_gil(0, [&] { return histogram_transform(view(edges), view(amounts), view(at)); }));
-  });
+  module.def("histogram_transform",
+             [](const Doubles& edges, const Doubles& amounts, const Doubles& at) {
+               return to_array(without_gil(
+                   0, [&] { return histogram_transform(view(edges), view(amounts), view(at)); }));
+             });
 }
 
 }  // namespace lepski::bindings

@@ -69,7 +69,7 @@ class Resolved:
         )
 
     def on_axis(self, axis: int, dimension: int) -> Resolved:
-        """This one-dimensional noise as the noise of one axis among several."""
+        """A one-dimensional noise, put on one axis among several."""
         direction = np.eye(dimension)[axis]
         own = self.own
         if isinstance(own, Labelled):

@@ -100,8 +100,9 @@ void confine(Cloud& cloud, std::size_t axis, const Options& options, double roun
   const Bounds& bounds = options.bounds[axis];
   const bool below = cloud.lower[axis] < bounds.lower - rounding * std::abs(bounds.lower);
   if (below || cloud.upper[axis] > bounds.upper + rounding * std::abs(bounds.upper)) {
-    refuse(column_name(options.names, axis), " holds ", below ? cloud.lower[axis] : cloud.upper[axis],
-           ", outside bounds=(", bounds.lower, ", ", bounds.upper,
+    refuse(column_name(options.names, axis), " holds ",
+           below ? cloud.lower[axis] : cloud.upper[axis], ", outside bounds=(", bounds.lower, ", ",
+           bounds.upper,
            "): widen the bounds, drop such rows, or describe the noise that put them there");
   }
   move_axis(cloud, axis, [&](double x) { return std::clamp(x, bounds.lower, bounds.upper); });

@@ -74,7 +74,9 @@ void check_bounds(Options& options, std::size_t dimension) {
              " is periodic, so it needs both bounds, one period apart, such as bounds=(0, 360)");
     }
   }
-  const auto open = [](const Bounds& axis) { return std::isinf(axis.lower) && std::isinf(axis.upper); };
+  const auto open = [](const Bounds& axis) {
+    return std::isinf(axis.lower) && std::isinf(axis.upper);
+  };
   if (std::ranges::all_of(options.bounds, open)) options.bounds.clear();
 }
 

@@ -56,8 +56,9 @@ void append_table(std::vector<double>& numbers, const TransformTable& table) {
 }
 
 TransformTable read_table(Reader& reader) {
-  TransformTable table{reader.count(max_table_rank), reader.count(most_nodes), reader.number(),
-                       reader.number(), {}, reader.count(1) == 1};
+  TransformTable table{
+      reader.count(max_table_rank), reader.count(most_nodes), reader.number(), reader.number(), {},
+      reader.count(1) == 1};
   require(table.rank > 0 && table.half > 1 && table.knee > 1e-100 && table.step > 1e-100);
   const auto parts = reader.take(node_count(table) - 1);
   std::vector<std::complex<double>> leading(parts.size() / 2);
@@ -68,7 +69,11 @@ TransformTable read_table(Reader& reader) {
 
 NoiseTerm read_term(Reader& reader, std::size_t dimension) {
   NoiseTerm term{static_cast<Law>(reader.count(static_cast<std::size_t>(Law::table))),
-                 reader.list(), reader.number(), {}, reader.number(), reader.number()};
+                 reader.list(),
+                 reader.number(),
+                 {},
+                 reader.number(),
+                 reader.number()};
   require(dimension > 0 && term.shape > 0.0 && term.draws >= 0.0 && term.power > 0.0);
   std::size_t rank = term.law == Law::normal ? term.loadings.size() / dimension : 1;
   if (term.law == Law::table) {

@@ -112,7 +112,8 @@ void fill_table(TransformTable& table, std::vector<Complex> leading) {
 void multiply_by_table(const TransformTable& table, std::span<double> frequencies,
                        std::span<Complex> values) {
   to_node_indices(table, frequencies.data(), table.rank * values.size());
-  const auto run = table.rank == 1 ? interpolate<1> : (table.rank == 2 ? interpolate<2> : interpolate<3>);
+  const auto run =
+      table.rank == 1 ? interpolate<1> : (table.rank == 2 ? interpolate<2> : interpolate<3>);
   run(table, frequencies.data(), values.data(), values.size());
 }
 

@@ -167,15 +167,18 @@ Noise Noise::tabulated(const Characteristic& characteristic, std::size_t dimensi
   std::vector<Placement> axes;
   Standardised law{characteristic, {}, Matrix(dimension, 1.0)};
   for (std::size_t j = 0; j < dimension; ++j) {
-    axes.push_back(place(characteristic, std::span(law.inverse.values).subspan(j * dimension, dimension)));
+    axes.push_back(
+        place(characteristic, std::span(law.inverse.values).subspan(j * dimension, dimension)));
     law.centre.push_back(axes.back().centre);
   }
   const bool has_moments = std::ranges::all_of(axes, &Placement::has_moments);
-  const bool flat = std::ranges::any_of(axes, [](const Placement& axis) { return axis.width == 0; });
+  const bool flat =
+      std::ranges::any_of(axes, [](const Placement& axis) { return axis.width == 0; });
   const auto lower = flat ? std::nullopt : cholesky(shape_of(characteristic, axes, has_moments));
   if (!lower) {
-    refuse("a characteristic function must be 1 at 0 and fall in modulus in every direction from "
-           "there. For exact axes give a list with one law, or None, for each column");
+    refuse(
+        "a characteristic function must be 1 at 0 and fall in modulus in every direction from "
+        "there. For exact axes give a list with one law, or None, for each column");
   }
   NoiseTerm term{Law::table, std::vector<double>(dimension * dimension)};
   for (std::size_t j = 0; j < dimension; ++j) {

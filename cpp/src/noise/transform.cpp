@@ -120,7 +120,8 @@ LEPSKI_CLONES void propagate(const NoiseTerm& term, const Complex* values, doubl
   const double inverse_draws = term.draws > 0.0 ? 1.0 / term.draws : 0.0;
 #pragma omp simd
   for (std::size_t i = 0; i < count; ++i) {
-    const double squared = values[i].real() * values[i].real() + values[i].imag() * values[i].imag();
+    const double squared =
+        values[i].real() * values[i].real() + values[i].imag() * values[i].imag();
     const double base = simd_exp(simd_log(squared + 1e-300) / power);
     const double error = (base < 1.0 ? 1.0 - base : 0.0) * inverse_draws;
     const double slope = power * power * simd_exp((power - 1.0) * simd_log(base + error + 1e-300));

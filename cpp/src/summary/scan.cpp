@@ -155,12 +155,14 @@ void copy_rows(const Rows& rows, double* out) {
 double largest_weight(const Rows& rows) {
   if (rows.weights.empty()) return 1.0;
   if (rows.weights.size() != rows.count) {
-    refuse("weights has ", rows.weights.size(), " entries, but the data have ", rows.count, " rows");
+    refuse("weights has ", rows.weights.size(), " entries, but the data have ", rows.count,
+           " rows");
   }
   Extent extent;
   scan_dense(rows.weights.data(), rows.count, 1, &extent);
   if (extent.poison == 0.0 && extent.lower >= 0.0) return extent.upper;
-  const auto bad = std::ranges::find_if(rows.weights, [](double w) { return !(w >= 0 && w < infinity); });
+  const auto bad =
+      std::ranges::find_if(rows.weights, [](double w) { return !(w >= 0 && w < infinity); });
   const auto row = bad - rows.weights.begin();
   if (std::isfinite(*bad)) refuse("weights must not be negative; got ", *bad, " in row ", row);
   refuse("weights has ", std::isnan(*bad) ? "NaN" : "an infinity", " in row ", row,
@@ -183,7 +185,8 @@ Cloud scan(const Rows& rows, std::span<const std::string> names) {
   cloud.rows = std::reduce(present.begin(), present.end());
   for (std::size_t j = 0; j < columns; ++j) {
     Extent all;
-    for (std::size_t thread = 0; thread < threads; ++thread) all.include(extents[thread * columns + j]);
+    for (std::size_t thread = 0; thread < threads; ++thread)
+      all.include(extents[thread * columns + j]);
     if (all.poison != 0.0 || all.lower < -largest_value || all.upper > largest_value) {
       refuse_first_bad_value(rows, names);
     }
@@ -208,7 +211,8 @@ std::vector<Cloud> split_rows(const Rows& rows, std::span<const std::uint16_t> l
       Cloud& part = parts[labels[i]];
       const std::size_t place = filled[labels[i]]++;
       for (std::size_t j = 0; j < rows.dimension; ++j) {
-        part.points[place * rows.dimension + j] = row[static_cast<std::ptrdiff_t>(j) * rows.column_stride];
+        part.points[place * rows.dimension + j] =
+            row[static_cast<std::ptrdiff_t>(j) * rows.column_stride];
       }
       if (!rows.weights.empty()) part.weights[place] = rows.weights[i];
     }

@@ -58,8 +58,9 @@ void check_cloud(const Cloud& cloud) {
             cloud.points[i] <= cloud.upper[i % dimension];
   }
   if (!valid) {
-    refuse("the cloud is damaged: its arrays must agree in size, its weights be positive, and its "
-           "points lie within its range");
+    refuse(
+        "the cloud is damaged: its arrays must agree in size, its weights be positive, and its "
+        "points lie within its range");
   }
 }
 
