@@ -6,6 +6,7 @@ namespace lepski::bindings {
 void register_noise(py::module_& module);
 void register_fit(py::module_& module);
 void register_density(py::module_& module);
+void register_calibration(py::module_& module);
 
 }  // namespace lepski::bindings
 
@@ -14,4 +15,5 @@ PYBIND11_MODULE(_core, module) {
   lepski::bindings::register_noise(module);
   lepski::bindings::register_fit(module);
   lepski::bindings::register_density(module);
+  lepski::bindings::register_calibration(module);
 }

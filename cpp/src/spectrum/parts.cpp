@@ -110,6 +110,7 @@ Sample reweighted(const Sample& sample,
   for (const auto& [cloud, noise] : sample.groups) {
     Cloud kept;
     kept.dimension = cloud.dimension;
+    kept.cell = cloud.cell;
     // Starts reversed. A side that loses no point keeps its exact end, past the last centroid.
     kept.lower = cloud.upper;
     kept.upper = cloud.lower;

@@ -1,0 +1,101 @@
+#include "refinement/atoms.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+#include "spectrum/parts.hpp"
+#include "spectrum/rounding.hpp"
+#include "spectrum/statistics.hpp"
+
+namespace lepski {
+namespace {
+
+/// A distinct point: one of its places in the cloud, and the rows and weight that it holds.
+struct Tie {
+  std::size_t place = 0;
+  double rows = 0.0, weight = 0.0;
+};
+
+std::vector<Tie> distinct_points(const Cloud& cloud) {
+  const std::size_t slots = std::bit_ceil(2 * cloud.size());
+  std::vector<std::uint32_t> table(slots);
+  std::vector<Tie> ties;
+  ties.reserve(cloud.size());
+  for (std::size_t i = 0; i < cloud.size(); ++i) {
+    std::uint64_t hash = 0;
+    for (const double value : cloud.point(i)) {
+      // Adding zero makes -0 and 0 one value.
+      hash ^= std::bit_cast<std::uint64_t>(value + 0.0);
+      hash = (hash ^ (hash >> 32U)) * 0x9e3779b97f4a7c15U;
+    }
+    std::size_t slot = (hash >> 32U) & (slots - 1);
+    while (table[slot] != 0 &&
+           !std::ranges::equal(cloud.point(ties[table[slot] - 1].place), cloud.point(i))) {
+      slot = (slot + 1) & (slots - 1);
+    }
+    if (table[slot] == 0) {
+      ties.push_back({.place = i});
+      table[slot] = static_cast<std::uint32_t>(ties.size());
+    }
+    Tie& tie = ties[table[slot] - 1];
+    tie.rows += cloud.weights[i] * (cloud.weights[i] / cloud.squared_weights[i]);
+    tie.weight += cloud.weights[i];
+  }
+  return ties;
+}
+
+/// The most rows on any of a point's nearest neighbours, or on any other within a comb's period.
+double busiest_neighbour(const Cloud& cloud, const std::vector<Tie>& ties, const Tie& tie,
+                         const Moments& spread, const Rounding& rounding) {
+  std::vector<std::pair<double, double>> others;
+  double busiest = 0.0;
+  for (const Tie& other : ties) {
+    if (other.place == tie.place) continue;
+    double distance = 0.0;
+    bool within_period = true;
+    for (std::size_t j = 0; j < cloud.dimension; ++j) {
+      const double gap = std::abs(cloud.point(other.place)[j] - cloud.point(tie.place)[j]);
+      distance += gap * gap / spread.covariance(j, j);
+      within_period = within_period && gap <= 1.5 * rounding.resolution[j];
+    }
+    if (within_period) busiest = std::max(busiest, other.rows);
+    others.emplace_back(distance, other.rows);
+  }
+  const std::size_t nearest = std::min(others.size(), 4 * cloud.dimension);
+  std::ranges::partial_sort(others, others.begin() + static_cast<std::ptrdiff_t>(nearest));
+  for (std::size_t k = 0; k < nearest; ++k) busiest = std::max(busiest, others[k].second);
+  return busiest;
+}
+
+}  // namespace
+
+std::vector<Atom> extract_atoms(Sample& sample) {
+  if (has_noise(sample) || sample.groups.size() > 1) return {};
+  const Cloud& cloud = sample.groups.front().cloud;
+  const double least_rows = std::max(8.0, 0.01 * static_cast<double>(cloud.rows));
+  const std::vector<Tie> ties = distinct_points(cloud);
+  if (std::ranges::max(ties, {}, &Tie::rows).rows < least_rows) return {};
+
+  const Moments spread = moments(cloud);
+  const Rounding rounding = find_rounding(sample);
+  const double total = total_weight(cloud);
+  std::vector<Atom> atoms;
+  for (const Tie& tie : ties) {
+    if (tie.rows < least_rows ||
+        tie.rows < 6.0 * busiest_neighbour(cloud, ties, tie, spread, rounding))
+      continue;
+    const std::span<const double> point = cloud.point(tie.place);
+    atoms.push_back({.point = {point.begin(), point.end()}, .share = tie.weight / total});
+  }
+  if (atoms.empty()) return atoms;
+  std::ranges::sort(atoms, {}, &Atom::point);
+  sample = reweighted(sample, [&](std::span<const double> point) {
+    const auto holds = [&](const Atom& atom) { return std::ranges::equal(atom.point, point); };
+    return std::ranges::any_of(atoms, holds) ? 0.0 : 1.0;
+  });
+  return atoms;
+}
+
+}  // namespace lepski

@@ -1,0 +1,235 @@
+#include "refinement/line_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/linear_algebra.hpp"
+#include "base/simd.hpp"
+
+namespace lepski {
+namespace {
+
+using enum PearsonCurve::Parameter;
+
+/// Calls visit(curve, parameter, place) for each free parameter in order.
+template <typename Mixture, typename Visit>
+void for_each_free(Mixture& mixture, Visit visit) {
+  std::size_t place = 0;
+  for (auto& curve : mixture) {
+    for (std::size_t p = 0; p < curve.values.size(); ++p) {
+      if (curve.free[p]) visit(curve, p, place++);
+    }
+  }
+}
+
+/// products(p, q) = sum_i weights[i] rows[p][i] rows[q][i], for q <= p.
+LEPSKI_CLONES void weighted_products(const double* rows, std::span<const double> weights,
+                                     std::size_t row_count, double* products) {
+  const std::size_t count = weights.size();
+  for (std::size_t p = 0; p < row_count; ++p) {
+    const double* own = rows + p * count;
+    for (std::size_t q = 0; q <= p; q += 4) {
+      const auto row = [&](std::size_t k) { return rows + std::min(q + k, p) * count; };
+      const double *first = row(0), *second = row(1), *third = row(2), *fourth = row(3);
+      double a = 0.0, b = 0.0, c = 0.0, d = 0.0;
+#pragma omp simd reduction(+ : a, b, c, d)
+      for (std::size_t i = 0; i < count; ++i) {
+        const double weighted = weights[i] * own[i];
+        a += weighted * first[i];
+        b += weighted * second[i];
+        c += weighted * third[i];
+        d += weighted * fourth[i];
+      }
+      const std::array<double, 4> sums{a, b, c, d};
+      for (std::size_t k = 0; k < 4 && q + k <= p; ++k) products[p * row_count + q + k] = sums[k];
+    }
+  }
+}
+
+}  // namespace
+
+/// A normal prior on the free parameters.
+struct LineFitter::Prior {
+  std::vector<double> centre;
+  Matrix precision;
+
+  /// precision (parameters - centre), and the log-density up to its constant.
+  [[nodiscard]] std::pair<std::vector<double>, double> pull(const PearsonMixture& mixture) const {
+    std::vector<double> offset(centre.size());
+    for_each_free(mixture, [&](const PearsonCurve& curve, std::size_t p, std::size_t place) {
+      offset[place] = curve.values[p] - centre[place];
+    });
+    std::vector<double> force(centre.size());
+    for (std::size_t p = 0; p < force.size(); ++p) {
+      for (std::size_t q = 0; q < force.size(); ++q) force[p] += precision(p, q) * offset[q];
+    }
+    const double energy = std::inner_product(force.begin(), force.end(), offset.begin(), 0.0);
+    return {std::move(force), -0.5 * energy};
+  }
+};
+
+struct LineFitter::Point {
+  LineModel model;
+  PearsonMasses curves;
+};
+
+LineFitter::LineFitter(const Canvas& canvas, const tuning::Refinement& constants)
+    : canvas_(&canvas), constants_(&constants), likelihood_(canvas) {
+  // The quartiles' spread stands in for the deviation where tails are heavy.
+  double mean = 0.0, square = 0.0, below = 0.0, quartiles = 0.0;
+  for (std::size_t i = 0; i < canvas.counts.size(); ++i) {
+    const auto place = static_cast<double>(i);
+    mean += canvas.counts[i] * place;
+    square += canvas.counts[i] * place * place;
+    const double next = below + canvas.counts[i];
+    quartiles += std::clamp((0.75 - below) / std::max(next - below, 1e-300), 0.0, 1.0) -
+                 std::clamp((0.25 - below) / std::max(next - below, 1e-300), 0.0, 1.0);
+    below = next;
+  }
+  const double deviation =
+      std::max(1.0, std::min(std::sqrt(std::max(square - mean * mean, 0.0)), 1.5 * quartiles));
+  const Support& support = canvas.support[0];
+  const double least = std::max(0.75, 0.6 * canvas.frame.resolution[0] / canvas.cell[0]);
+  line_ = {.first = (static_cast<double>(support.begin) - mean) / deviation,
+           .step = 1.0 / deviation,
+           .count = support.end - support.begin,
+           .least_width = least / deviation};
+}
+
+LineFitter::Prior LineFitter::prior_of(const PearsonMixture& mixture) const {
+  const tuning::Refinement& constants = *constants_;
+  const auto curves = static_cast<double>(mixture.size());
+  const std::array<double, 5> deviations{constants.weight_prior, 1.3, constants.width_prior,
+                                         constants.skew_prior, constants.tail_prior};
+  const double usual_width =
+      mixture.size() == 1 ? 0.85 : constants.width_centre * std::sqrt(2.0 / curves);
+  Prior prior;
+  std::vector<double> precisions;
+  std::vector<std::size_t> widths;
+  for_each_free(mixture, [&](const PearsonCurve& curve, std::size_t p, std::size_t place) {
+    double deviation = deviations[p];
+    // A very wide curve is an exponential between walls, and its slope is mode / width^2.
+    if (p == mode)
+      deviation *=
+          std::max(1.0, curve.free[log_width] ? 1.0 : std::exp(2.0 * curve.values[log_width]));
+    if (p == log_width) widths.push_back(place);
+    prior.centre.push_back(p == log_width ? std::log(usual_width) : 0.0);
+    precisions.push_back(1.0 / (deviation * deviation));
+  });
+  prior.precision = Matrix(precisions.size());
+  for (std::size_t p = 0; p < precisions.size(); ++p) prior.precision(p, p) = precisions[p];
+  // The log-widths share a common part, so curves of like width support each other.
+  const double own = constants.width_prior * constants.width_prior;
+  const double common = 0.5;
+  for (const std::size_t p : widths) {
+    for (const std::size_t q : widths) {
+      prior.precision(p, q) -= common / (own * (own + curves * common));
+    }
+  }
+  return prior;
+}
+
+LineFitter::Point LineFitter::evaluate(PearsonMixture mixture, const Prior& prior) const {
+  Point point{.model = {}, .curves = PearsonMasses(mixture, line_)};
+  LineModel& model = point.model;
+  model.masses.resize(canvas_->counts.size());
+  std::ranges::copy(point.curves.total(), &model.masses[canvas_->support[0].begin]);
+  model.expected = canvas_->with_noise(model.masses);
+  model.log_posterior = likelihood_.of(model.expected) + prior.pull(mixture).second;
+  model.mixture = std::move(mixture);
+  return point;
+}
+
+Matrix LineFitter::curvature(const Point& point, const Prior& prior,
+                             std::vector<double>& gradient) const {
+  const std::size_t count = canvas_->counts.size();
+  const std::size_t parameters = prior.centre.size();
+  // The residuals ride along as one more row, so the same products give the gradient.
+  std::vector<double> rows((parameters + 1) * count);
+  point.curves.derivatives(point.model.mixture, &rows[canvas_->support[0].begin], count);
+  for (std::size_t p = 0; p < parameters && canvas_->noisy(); ++p) {
+    std::ranges::copy(canvas_->with_noise({&rows[p * count], count}), &rows[p * count]);
+  }
+  std::vector<double> weights(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const double expected = std::max(point.model.expected[i], 0.0);
+    weights[i] = likelihood_.size() / (expected + likelihood_.background());
+    rows[parameters * count + i] = canvas_->counts[i] - expected;
+  }
+  Matrix products(parameters + 1);
+  weighted_products(rows.data(), weights, parameters + 1, products.values.data());
+  gradient = prior.pull(point.model.mixture).first;
+  Matrix result = prior.precision;
+  for (std::size_t p = 0; p < parameters; ++p) {
+    gradient[p] = products(parameters, p) - gradient[p];
+    for (std::size_t q = 0; q <= p; ++q) result(p, q) += products(p, q);
+  }
+  return result;
+}
+
+LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const {
+  if (mixture.size() == 1) mixture.front().free[log_weight] = false;
+  const Prior prior = prior_of(mixture);
+  const double prior_volume = log_determinant(*cholesky(prior.precision));
+  const auto curves = static_cast<double>(mixture.size());
+  double fixed_cost =
+      constants_->component_cost * curves - constants_->occam * std::lgamma(curves + 1.0);
+  for (const PearsonCurve& curve : mixture) {
+    fixed_cost += constants_->shape_cost * (int{curve.free[skew]} + int{curve.free[tail]});
+  }
+  Point point = evaluate(std::move(mixture), prior);
+  double occam_factor = 0.0;
+  double damping = 0.0;
+  double gain = 1e300;
+  std::vector<double> gradient;
+  for (int iteration = 0; iteration < 30; ++iteration) {
+    const Matrix information = curvature(point, prior, gradient);
+    const auto factor = cholesky(information);
+    if (!factor) break;
+    occam_factor = 0.5 * (log_determinant(*factor) - prior_volume);
+    std::vector<double> step = gradient;
+    solve_cholesky(*factor, step);
+    const double promised =
+        0.5 * std::inner_product(step.begin(), step.end(), gradient.begin(), 0.0);
+    const double evidence =
+        point.model.log_posterior - constants_->occam * occam_factor - fixed_cost;
+    if (promised < 0.02 || gain < 0.01) break;
+    if (iteration >= 4 && evidence + 8.0 * gain < evidence_to_beat) break;
+
+    gain = 0.0;
+    for (int attempt = 0; attempt < 8 && gain == 0.0; ++attempt) {
+      if (damping > 0.0) {
+        Matrix damped = information;
+        for (std::size_t p = 0; p < damped.size; ++p) {
+          damped(p, p) += damping * std::sqrt(information(p, p) * prior.precision(p, p));
+        }
+        step = gradient;
+        solve_cholesky(cholesky(damped).value_or(*factor), step);
+      }
+      PearsonMixture moved = point.model.mixture;
+      double longest = 1.0;
+      for (std::size_t p = 0; p < step.size(); ++p) {
+        longest = std::max(longest, std::abs(step[p]) * std::sqrt(prior.precision(p, p)));
+      }
+      for_each_free(moved, [&](PearsonCurve& curve, std::size_t p, std::size_t place) {
+        curve.values[p] += step[place] / longest;
+      });
+      Point trial = evaluate(std::move(moved), prior);
+      if (trial.model.log_posterior > point.model.log_posterior) {
+        gain = trial.model.log_posterior - point.model.log_posterior;
+        point = std::move(trial);
+        damping = damping < 0.02 ? 0.0 : damping / 3.0;
+      } else {
+        damping = std::max(5.0 * damping, 0.1);
+      }
+    }
+    if (gain == 0.0) break;
+  }
+  point.model.parameters = static_cast<double>(prior.centre.size());
+  point.model.log_evidence =
+      point.model.log_posterior - constants_->occam * occam_factor - fixed_cost;
+  return std::move(point.model);
+}
+
+}  // namespace lepski

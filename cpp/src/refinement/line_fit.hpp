@@ -1,0 +1,46 @@
+// Fits one mixture of Pearson curves to a one-dimensional canvas.
+#pragma once
+
+#include <vector>
+
+#include "refinement/canvas.hpp"
+#include "refinement/likelihood.hpp"
+#include "refinement/pearson.hpp"
+#include "tuning/refinement.hpp"
+
+namespace lepski {
+
+struct LineModel {
+  PearsonMixture mixture;
+  std::vector<double> masses, expected;  ///< On the whole canvas, without and with the noise.
+  double log_posterior = 0.0;
+  double log_evidence = 0.0;  ///< By Laplace's approximation, with calibrated costs.
+  double parameters = 0.0;    ///< How many the data determine, rather than the prior.
+};
+
+/// Positions are in standard deviations of the signal from its mean, so one prior serves all data.
+class LineFitter {
+ public:
+  LineFitter(const Canvas& canvas, const tuning::Refinement& constants);
+
+  /// The posterior mode near `mixture`, by damped Fisher scoring. It gives up early on a mixture
+  /// whose evidence will clearly stay below `evidence_to_beat`.
+  [[nodiscard]] LineModel fit(PearsonMixture mixture, double evidence_to_beat) const;
+
+  [[nodiscard]] const NodeLine& line() const { return line_; }
+  [[nodiscard]] const Likelihood& likelihood() const { return likelihood_; }
+
+ private:
+  struct Prior;
+  struct Point;
+  [[nodiscard]] Prior prior_of(const PearsonMixture& mixture) const;
+  [[nodiscard]] Point evaluate(PearsonMixture mixture, const Prior& prior) const;
+  Matrix curvature(const Point& point, const Prior& prior, std::vector<double>& gradient) const;
+
+  const Canvas* canvas_;
+  const tuning::Refinement* constants_;
+  Likelihood likelihood_;
+  NodeLine line_;
+};
+
+}  // namespace lepski

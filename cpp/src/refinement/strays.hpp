@@ -1,0 +1,16 @@
+// Bumps for rows too few and too far out to have a shape of their own.
+#pragma once
+
+#include <span>
+
+#include "lepski/cloud.hpp"
+#include "lepski/field.hpp"
+
+namespace lepski {
+
+/// One normal bump for each point, as wide as the gap to its neighbours, and with its weight over
+/// `total_weight` as mass. `centre` and `deviations` describe the bulk of the data.
+Blobs stray_blobs(const Cloud& strays, double total_weight, std::span<const double> centre,
+                  std::span<const double> deviations, std::span<const Bounds> bounds);
+
+}  // namespace lepski
