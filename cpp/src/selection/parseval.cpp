@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <utility>
 
@@ -105,39 +106,23 @@ FoldedSpectra fold(const PowerSpectrum& spectrum, const Filters& filters) {
   return folded;
 }
 
-/// The threshold of parseval.hpp, in the units of the folded sums.
-struct Threshold {
-  double variance, deviation, bernstein;
-
-  [[nodiscard]] LEPSKI_INLINE double excess(double distance, double v, double q, double x,
-                                            double rounding) const {
-    v = v > 1e-200 ? v : 1e-200;
-    q = q > 0.0 ? q : 0.0;
-    return distance - rounding - variance * v - deviation * std::sqrt(q * x) -
-           bernstein * x * q / v;
-  }
-};
-
 /// What the threshold needs to know of each eta by itself.
 struct OwnTerms {
   std::vector<double> levels;    ///< x.
   std::vector<double> rounding;  ///< A bound on what cancellation leaves of a zero distance.
 
   OwnTerms(std::vector<double> energies, std::vector<double> fourths, double growth)
-      : levels(std::move(fourths)), rounding(std::move(energies)) {
-    double coarsest = std::numeric_limits<double>::max();
-    for (const double q : levels) coarsest = q > 0.0 ? std::min(coarsest, q) : coarsest;
-    for (double& q : levels) q = q > 0.0 ? 1.0 + growth * std::log(q / coarsest) : 1.0;
+      : levels(threshold_levels(std::move(fourths), growth)), rounding(std::move(energies)) {
     for (double& energy : rounding) energy *= 1e-13;
   }
 };
 
-LEPSKI_CLONES void excesses(const Threshold& threshold, const double* levels,
+LEPSKI_CLONES void excesses(const PairThreshold& threshold, const double* levels,
                             const double* rounding, std::size_t width, double* sums) {
-  const Threshold local = threshold;
+  const PairThreshold local = threshold;
 #pragma omp simd
   for (std::size_t i = 0; i < width; ++i) {
-    sums[i] = local.excess(sums[i], sums[width + i], sums[2 * width + i], levels[i], rounding[i]);
+    sums[i] = sums[i] - rounding[i] - local(sums[width + i], sums[2 * width + i], levels[i]);
   }
 }
 
@@ -178,7 +163,7 @@ struct Problem {
   Filters filters;
   FoldedSpectra spectra;
   std::vector<Term> terms;
-  Threshold threshold;
+  PairThreshold threshold;
   double growth;
 };
 
@@ -246,8 +231,7 @@ Outcome compare_on_diagonal(const Problem& problem) {
       const std::size_t level = term.powers.first == 0 ? pair.second : pair.first;
       sums[term.sum] += term.scale * (singles[t].empty() ? sum_of(term, pair) : singles[t][level]);
     }
-    worst.push_back(problem.threshold.excess(sums[distance], sums[variance], sums[fourth],
-                                             own.levels[pair.second], own.rounding[pair.second]));
+    worst.push_back(sums[distance] - own.rounding[pair.second] - problem.threshold(sums[variance], sums[fourth], own.levels[pair.second]));
   }
   worst.resize(padded(worst.size()));
   return {by_levels(worst, inner), singles[own_variance_term]};
@@ -255,18 +239,30 @@ Outcome compare_on_diagonal(const Problem& problem) {
 
 }  // namespace
 
+PairThreshold::PairThreshold(const ParsevalConstants& constants, const Lattice& lattice, double roughness, double size) {
+  const double spread = 2.0 * roughness * lattice.cell_volume() * static_cast<double>(lattice.size());
+  variance_ = constants.variance / size;
+  deviation_ = constants.deviation * std::sqrt(spread) / size;
+  bernstein_ = constants.bernstein * spread / size;
+}
+
+std::vector<double> threshold_levels(std::vector<double> fourths, double growth) {
+  double coarsest = std::numeric_limits<double>::max();
+  for (const double q : fourths) coarsest = q > 0.0 ? std::min(coarsest, q) : coarsest;
+  for (double& q : fourths) q = q > 0.0 ? 1.0 + growth * std::log(q / coarsest) : 1.0;
+  return fourths;
+}
+
 Selection select_by_parseval(const PowerSpectrum& spectrum, const Filter& kernel,
                              const Candidates& candidates, Family family,
                              const ParsevalConstants& constants) {
   const double volume =
       spectrum.lattice.cell_volume() * static_cast<double>(spectrum.lattice.size());
-  const double spread = 2.0 * spectrum.roughness * volume;
   Problem problem{
       make_filters(spectrum.lattice, kernel, candidates, family),
       {},
       expansion(family),
-      {constants.variance / spectrum.size, constants.deviation * std::sqrt(spread) / spectrum.size,
-       constants.bernstein * spread / spectrum.size},
+      {constants, spectrum.lattice, spectrum.roughness, spectrum.size},
       constants.growth};
   problem.spectra = fold(spectrum, problem.filters);
   auto [comparison, penalty] =

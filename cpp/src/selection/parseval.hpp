@@ -1,8 +1,11 @@
 // Lepski's global L2 rule, computed from the power spectrum with no inverse transform.
 #pragma once
 
+#include <cmath>
 #include <span>
+#include <vector>
 
+#include "base/simd.hpp"
 #include "lepski/lattice.hpp"
 #include "lepski/options.hpp"
 #include "lepski/selection.hpp"
@@ -27,6 +30,25 @@ struct ParsevalConstants {
   double growth = 0.5;
   double penalty = 1.0;
 };
+
+/// That threshold, with every integral replaced by its plain sum over a lattice's frequencies.
+class PairThreshold {
+ public:
+  PairThreshold(const ParsevalConstants& constants, const Lattice& lattice, double roughness, double size);
+
+  LEPSKI_INLINE double operator()(double v, double q, double x) const {
+    // Cancellation can leave either sum a little below zero.
+    v = v > 1e-200 ? v : 1e-200;
+    q = q > 0.0 ? q : 0.0;
+    return variance_ * v + deviation_ * std::sqrt(q * x) + bernstein_ * x * q / v;
+  }
+
+ private:
+  double variance_, deviation_, bernstein_;
+};
+
+/// x for each candidate, from its own Q.
+std::vector<double> threshold_levels(std::vector<double> fourths, double growth);
 
 /// Both spectra are laid out as the lattice's half spectrum. To select for the derivative of order
 /// a, multiply both by |t^a|^2.

@@ -1,0 +1,90 @@
+// The named rules with calibrated constants, in one to three dimensions.
+#include <algorithm>
+#include <utility>
+
+#include "engines.hpp"
+#include "family/smoothness.hpp"
+#include "rules/coverage.hpp"
+#include "rules/linear.hpp"
+#include "rules/search.hpp"
+#include "rules/subset.hpp"
+#include "spectrum/rounding.hpp"
+#include "spectrum/statistics.hpp"
+
+namespace lepski {
+namespace {
+
+Estimate from_choice(Choice choice, const Sample& sample, const Target& target) {
+  Estimate estimate;
+  estimate.raw = linear_estimate(sample, target, choice.bandwidth);
+  estimate.bandwidth = std::move(choice.bandwidth);
+  estimate.selection = std::move(choice.selection);
+  estimate.notices = std::move(choice.notices);
+  return estimate;
+}
+
+Estimate estimate_globally(const Sample& sample, const Target& target, const Search& search) {
+  const std::vector<Part> parts = parts_of(sample, target, box_of(sample));
+  const Part& core = parts.front();
+  const Ladder ladder(sample, target, core.scales, search.isotropic);
+  return from_choice(choose_globally(sample, box_of(core.rows), target, ladder, search), sample, target);
+}
+
+/// Lepski (2016), Sections 4 and 5: the first half selects for the density of the rows as they
+/// were observed, and that one bandwidth serves the second half for any noise and any derivative.
+Estimate estimate_by_plugging_in(const Sample& sample, const Target& target, const Search& search) {
+  const auto [first, second] = split_in_half(sample);
+  const Sample observed{{{pooled(first), Noise{}}}};
+  Target plain = target;
+  plain.order = {};
+  for (Bounds& bounds : plain.bounds) {
+    // Noise carries rows past a bound, so it is no edge of their density.
+    if (has_noise(sample) && !bounds.periodic) bounds = {};
+  }
+  const std::vector<Part> parts = parts_of(observed, plain, box_of(sample));
+  const Part& core = parts.front();
+  const Ladder ladder(sample, plain, core.scales, search.isotropic);
+  return from_choice(choose_globally(observed, box_of(core.rows), plain, ladder, search), second, target);
+}
+
+Estimate estimate_centred(const Sample& sample, const Options& options, Target& target,
+                          const tuning::RuleConstants& constants) {
+  if (!options.bandwidth.empty()) return from_choice({{}, options.bandwidth, {}, {}}, sample, target);
+  const Search search = search_from(options, constants);
+  Rounding rounding = find_rounding(sample);
+  std::ranges::copy(rounding.step, target.rounding_step.begin());
+  std::ranges::copy(rounding.resolution, target.resolution.begin());
+
+  Estimate estimate;
+  if (options.rule == Rule::pointwise) {
+    estimate = estimate_pointwise(parts_of(sample, target, box_of(sample)), target, search);
+  } else if (options.rule == Rule::plugin) {
+    estimate = estimate_by_plugging_in(sample, target, search);
+    check_plugin_noise(sample, options.p, estimate.notices);
+  } else {
+    estimate = estimate_globally(sample, target, search);
+  }
+  estimate.rounding = std::move(rounding.step);
+  return estimate;
+}
+
+}  // namespace
+
+Estimate estimate_with_constants(const Sample& sample, const Options& options,
+                                 std::span<const int> order, const tuning::RuleConstants& constants) {
+  Target target(sample.dimension(), options.kernel.value_or(Kernel{}), options.bounds, order);
+  require_smooth_kernel(target.kernel, sample, order);
+  // Most noise is centred already, and then the rows need not be copied.
+  const bool centred = std::ranges::all_of(sample.groups, [&](const Group& group) {
+    return group.noise.none() || std::ranges::count(group.noise.centre(target.dimension), 0.0) == std::ssize(group.cloud.lower);
+  });
+  return centred ? estimate_centred(sample, options, target, constants)
+                 : estimate_centred(with_centred_noise(sample), options, target, constants);
+}
+
+Estimate estimate_on_lattice(const Sample& sample, const Options& options,
+                             std::span<const int> order) {
+  return estimate_with_constants(sample, options, order, {});
+}
+
+}  // namespace lepski

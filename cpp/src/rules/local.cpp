@@ -1,0 +1,181 @@
+#include "rules/local.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "base/simd.hpp"
+#include "base/threads.hpp"
+#include "density/patch_values.hpp"
+#include "selection/sweep.hpp"
+#include "spectrum/statistics.hpp"
+
+namespace lepski {
+namespace {
+
+/// Enough nodes in a slab to hide the cost of starting on each candidate.
+constexpr std::size_t slab_nodes = 1024;
+
+struct Member {
+  Patch estimate, variance;
+  double peak = 0.0;    ///< sup |M_h|.
+  double lambda = 0.0;  ///< The majorant is sqrt(lambda variance) + jump.
+  double jump = 0.0;
+};
+
+using Axes = std::vector<std::vector<double>>;
+
+/// How many nodes each level of each axis needs over the layout's box.
+std::vector<std::vector<std::size_t>> level_lengths(const Sample& rows, const Layout& layout,
+                                                    const Target& target, const Candidates& candidates) {
+  // Coarse splines are cheap, and their errors would show over a wide stretch of the fine nodes.
+  const double oversampling = 1.5 * tuning::pointwise_oversampling[target.dimension - 1];
+  std::vector<std::vector<std::size_t>> lengths(target.dimension);
+  for (std::size_t j = 0; j < target.dimension; ++j) {
+    const auto most = static_cast<double>(layout.lattice.shape[j]);
+    const double nyquist = std::numbers::pi / layout.lattice.steps[j][j];
+    for (const double bandwidth : candidates.axes[j]) {
+      const double share = oversampling * passband(rows, target, j, bandwidth).end / nyquist;
+      const double needed = std::min(most, std::max(16.0, std::ceil(share * most * (1.0 - 1e-9))));
+      lengths[j].push_back(fast_length(static_cast<std::size_t>(needed)));
+    }
+  }
+  return lengths;
+}
+
+std::vector<Member> make_family(const Sample& rows, const Layout& layout, const Target& target,
+                                const Candidates& candidates, const Search& search) {
+  const auto lengths = level_lengths(rows, layout, target, candidates);
+  std::vector<Shape> shapes(candidates.size(), Shape{1, 1, 1});
+  double values = 0.0;
+  for (std::size_t h = 0; h < shapes.size(); ++h) {
+    const std::vector<std::size_t> levels = candidates.levels(h);
+    for (std::size_t j = 0; j < levels.size(); ++j) shapes[h][j] = lengths[j][levels[j]];
+    values += 2.0 * static_cast<double>(shapes[h][0] * shapes[h][1] * shapes[h][2]);
+  }
+  require_room(values, tuning::most_family_values);
+
+  Smoother smoother(observe(rows, layout.lattice), layout, target);
+  smoother.count_squares(rows, total_weight(rows));
+  const auto readable = [&](Patch patch) {
+    patch = cropped(layout, std::move(patch));
+    for (std::size_t j = 0; j < target.dimension; ++j) {
+      if (target.bounds[j].periodic) patch.limits[j] = target.bounds[j];
+    }
+    return patch;
+  };
+  std::vector<Member> family(shapes.size());
+  const std::size_t grain = 1 + (std::size_t{1} << 15U) / layout.lattice.size();
+  parallel_for(family.size(), grain, [&](std::size_t begin, std::size_t end, int /*thread*/) {
+    for (std::size_t h = begin; h < end; ++h) {
+      const std::vector<double> bandwidth = candidates.bandwidth(h);
+      Smoother::Variance variance = smoother.variance(bandwidth, shapes[h]);
+      family[h] = {readable(smoother.estimate(bandwidth, shapes[h])),
+                   readable(std::move(variance.patch)), variance.peak};
+    }
+  });
+
+  // The kernel's height counts the independent places where a comparison can go wrong by chance.
+  const tuning::PointwiseConstants& constants = search.constants.pointwise;
+  const double growth = constants.growth * std::clamp(search.p, 2.0, tuning::saturating_p);
+  const double lowest = std::max(family.back().peak, 1e-3 * family[family.size() / 2].peak);
+  for (Member& member : family) {
+    const double ratio = member.peak > lowest && lowest > 0.0 ? member.peak / lowest : 1.0;
+    member.lambda = constants.base + growth * std::log(ratio);
+    member.jump = constants.bernstein * member.lambda * member.peak / smoother.size();
+  }
+  return family;
+}
+
+LEPSKI_CLONES void to_majorants(std::span<double> variances, double lambda, double jump) {
+#pragma omp simd
+  for (std::size_t i = 0; i < variances.size(); ++i) {
+    variances[i] = std::sqrt(lambda * (variances[i] > 0.0 ? variances[i] : 0.0)) + jump;
+  }
+}
+
+/// The whole family on the product of some coordinates, as the sweep wants it.
+struct Slab {
+  std::vector<double> estimates, majorants;
+
+  void fill(const std::vector<Member>& family, const Axes& axes) {
+    std::size_t points = 1;
+    for (const auto& axis : axes) points *= axis.size();
+    estimates.assign(family.size() * points, 0.0);
+    majorants.assign(family.size() * points, 0.0);
+    for (std::size_t h = 0; h < family.size(); ++h) {
+      const std::span<double> row(&majorants[h * points], points);
+      add_patch_grid(family[h].estimate, axes, {&estimates[h * points], points});
+      add_patch_grid(family[h].variance, axes, row);
+      to_majorants(row, family[h].lambda, family[h].jump);
+    }
+  }
+};
+
+/// The coordinates of `count` nodes on each axis, from node `first`.
+Axes node_axes(const Lattice& nodes, const Shape& first, const Shape& count) {
+  Axes axes(nodes.dimension);
+  for (std::size_t j = 0; j < axes.size(); ++j) {
+    for (std::size_t k = first[j]; k < first[j] + count[j]; ++k) {
+      axes[j].push_back(nodes.origin[j] + static_cast<double>(k) * nodes.steps[j][j]);
+    }
+  }
+  return axes;
+}
+
+Selection table_at(const std::vector<Member>& family, const Candidates& candidates,
+                   const Lattice& nodes, std::size_t node, PointwiseSweep& sweep) {
+  const Shape& shape = nodes.shape;
+  const Shape place{node / (shape[1] * shape[2]), node / shape[2] % shape[1], node % shape[2]};
+  Slab slab;
+  slab.fill(family, node_axes(nodes, place, {1, 1, 1}));
+  std::vector<double> comparison(family.size());
+  std::vector<double> penalty(family.size());
+  std::uint32_t chosen = 0;
+  sweep.select(slab.estimates, slab.majorants, {&chosen, 1}, comparison, penalty);
+  return choose(std::move(comparison), std::move(penalty), candidates.table());
+}
+
+}  // namespace
+
+Layout local_layout(const Sample& rows, const Target& target, const Candidates& candidates,
+                    double reach_share) {
+  const Coordinates cell = cells_for(rows, target, finest_of(candidates),
+                                     tuning::pointwise_oversampling[target.dimension - 1]);
+  Coordinates margins = margins_for(rows, target, coarsest_of(candidates));
+  for (double& margin : margins) margin *= reach_share;
+  return lay_out(target, box_of(rows).widened(margins), cell);
+}
+
+LocalChoice choose_locally(const Sample& rows, const Layout& layout, const Target& target,
+                           const Candidates& candidates, const Search& search) {
+  const Lattice nodes = support_nodes(layout, layout.lattice);
+  const std::size_t plane = nodes.shape[1] * nodes.shape[2];
+  require_room(static_cast<double>(plane * candidates.size()), tuning::most_cells_in_all);
+  const std::vector<Member> family = make_family(rows, layout, target, candidates, search);
+
+  LocalChoice result;
+  result.values.resize(nodes.size());
+  result.chosen.resize(nodes.size());
+  std::vector<PointwiseSweep> sweeps(thread_count(), PointwiseSweep(candidates, search.constants.pointwise.sweep));
+  std::vector<Slab> slabs(sweeps.size());
+  const std::size_t grain = std::max<std::size_t>(1, slab_nodes / plane);
+  parallel_for(nodes.shape[0], grain, [&](std::size_t begin, std::size_t end, int thread) {
+    Slab& slab = slabs[thread];
+    slab.fill(family, node_axes(nodes, {begin, 0, 0}, {end - begin, nodes.shape[1], nodes.shape[2]}));
+    const std::span<std::uint32_t> chosen(&result.chosen[begin * plane], (end - begin) * plane);
+    sweeps[thread].select(slab.estimates, slab.majorants, chosen);
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      result.values[begin * plane + i] = slab.estimates[chosen[i] * chosen.size() + i];
+    }
+  });
+
+  const auto peak = std::ranges::max_element(result.values) - result.values.begin();
+  result.at_peak = table_at(family, candidates, nodes, peak, sweeps.front());
+  result.patch = interpolating(nodes, result.values);
+  set_limits(layout, target, result.patch);
+  return result;
+}
+
+}  // namespace lepski

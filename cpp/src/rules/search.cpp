@@ -1,0 +1,99 @@
+#include "rules/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+#include <stdexcept>
+#include <utility>
+
+#include "spectrum/parts.hpp"
+#include "spectrum/statistics.hpp"
+#include "tuning/layout.hpp"
+
+namespace lepski {
+
+Search search_from(const Options& options, const tuning::RuleConstants& constants) {
+  const Family usual = options.rule == Rule::plugin ? Family::convolution : Family::join;
+  Search search{options.p, options.family.value_or(usual), options.isotropic, {}, constants};
+  if (options.candidates.empty()) return search;
+  Candidates& candidates = search.candidates.emplace(Candidates{options.candidates, options.isotropic});
+  std::size_t longest = 0;
+  for (std::vector<double>& axis : candidates.axes) {
+    std::ranges::sort(axis);
+    if (!options.isotropic) axis.erase(std::ranges::unique(axis).begin(), axis.end());
+    if (options.isotropic && axis.size() != options.candidates.front().size()) {
+      throw std::invalid_argument(
+          "candidates: isotropic=True searches the diagonal, so every axis needs as many "
+          "bandwidths as the first, which has " + std::to_string(options.candidates[0].size()) +
+          ", but one has " + std::to_string(axis.size()) + ".");
+    }
+    longest = std::max(longest, axis.size());
+  }
+  if (longest > tuning::most_levels || candidates.size() > tuning::most_candidates) {
+    std::ostringstream message;
+    message << "candidates: got " << candidates.size() << " bandwidth vectors with up to " << longest
+            << " values an axis, but the limits are " << tuning::most_candidates << " and "
+            << tuning::most_levels << ". Give fewer.";
+    throw std::invalid_argument(message.str());
+  }
+  return search;
+}
+
+std::vector<Part> parts_of(Sample sample, const Target& target, const Box& whole) {
+  const std::size_t dimension = target.dimension;
+  const double total = total_weight(sample);
+  std::vector<Part> parts;
+  for (Sample& rows : split_into_parts(std::move(sample), target.field_bounds(),
+                                       {target.resolution.data(), dimension})) {
+    const double share = total_weight(rows) / total;
+    const Coordinates scales = scales_of(rows);
+    parts.push_back({std::move(rows), share, scales});
+  }
+  // The log of a part's term in the squared L2 norm. A handful of rows can be close by chance.
+  const auto energy = [&](const Part& part) {
+    double value = 2.0 * std::log(part.share);
+    for (std::size_t j = 0; j < dimension; ++j) {
+      value -= part.scales[j] > 0.0 ? (2 * target.order[j] + 1) * std::log(part.scales[j]) : 1e6;
+    }
+    return effective_size(part.rows) < tuning::least_rows_to_split ? value - 1e5 : value;
+  };
+  if (parts.size() > 1) std::swap(parts.front(), *std::ranges::max_element(parts, {}, energy));
+  for (Part& part : parts) {
+    for (std::size_t j = 0; j < dimension; ++j) {
+      if (part.scales[j] == 0.0) part.scales[j] = parts.front().scales[j];
+      if (part.scales[j] == 0.0) part.scales[j] = 0.25 * (whole.upper[j] - whole.lower[j]);
+    }
+  }
+  return parts;
+}
+
+std::vector<double> finest_of(const Candidates& candidates) { return candidates.bandwidth(0); }
+
+std::vector<double> coarsest_of(const Candidates& candidates) {
+  return candidates.bandwidth(candidates.size() - 1);
+}
+
+Notice grid_end_notice(std::size_t axis, double bandwidth, bool finest, bool users) {
+  std::ostringstream message;
+  message << "The bandwidth chosen on axis " << axis << ", " << bandwidth << ", is the "
+          << (finest ? "smallest" : "largest") << " that was searched. ";
+  if (users) {
+    message << "Extend the candidates that way.";
+  } else if (finest) {
+    message << "The data may hold an atom or a pole; rule=\"auto\" handles those.";
+  } else {
+    message << "The rows are too few or too noisy to show more than a rough location.";
+  }
+  return {"grid_end", message.str()};
+}
+
+void require_room(double values, double limit) {
+  if (values <= limit) return;
+  std::ostringstream message;
+  message << "candidates: comparing these bandwidths on these data needs " << values
+          << " grid values, and the limit is " << limit
+          << ". Give fewer candidates, or drop the smallest or the largest.";
+  throw std::invalid_argument(message.str());
+}
+
+}  // namespace lepski

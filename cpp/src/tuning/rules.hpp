@@ -1,0 +1,93 @@
+// Constants of the named rules on lattices. Arrays are by dimension. The majorants were calibrated
+// by benchmarks/calibration/named_rules.py. The rest trade time for accuracy, and the accuracy that
+// they give is checked by tests/test_linear_estimate.py.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "selection/parseval.hpp"
+#include "selection/sweep.hpp"
+
+namespace lepski::tuning {
+
+/// The pointwise majorant is sqrt(lambda v) + bernstein lambda sup|M_h| / n, where v estimates the
+/// variance and lambda = base + growth p ln(sup|M_h| / sup|M_coarsest|).
+struct PointwiseConstants {
+  double base = 1.0;
+  double growth = 0.25;
+  double bernstein = 0.3;
+  SweepConstants sweep{.threshold = 1.0, .penalty = 1.0};
+};
+
+/// Everything that calibration may vary.
+struct RuleConstants {
+  ParsevalConstants global;
+  /// In L_p, x grows by the factor 1 + heaviness (p - 2)_+: fewer places decide a large p's norm.
+  double heaviness = 0.25;
+  PointwiseConstants pointwise;
+};
+
+/// Past this p, a normal field's norm is close to its maximum and stops growing as sqrt(p).
+inline constexpr double saturating_p = 10.0;
+
+/// Nyquist frequency over the end of the passband. At 2, binning is wrong by about 1% of the
+/// sampling error, and the error falls as the fourth power.
+inline constexpr double selection_oversampling = 2.0;
+inline constexpr std::array<double, 3> estimate_oversampling = {6.0, 3.0, 2.0};
+inline constexpr std::array<double, 3> pointwise_oversampling = {4.0, 2.2, 2.0};
+
+/// A lattice ends where the kernel of the outermost row has fallen to this share of its peak.
+inline constexpr std::array<double, 3> reach_tolerance = {1e-4, 3e-3, 5e-2};
+
+/// The coarsest default bandwidth, in standard deviations, for a kernel whose transform is 1/2 at
+/// frequency 1. It flattens a uniform law between bounds completely.
+inline constexpr double coarsest_bandwidth = 1.6;
+
+/// The ratio of neighbouring default bandwidths, and how many are compared at once. The default
+/// kernel's error is within 3% of its least over a step of 1.12.
+inline constexpr std::array<double, 3> ladder_ratio = {1.12, 1.2, 1.25};
+inline constexpr std::array<int, 3> l2_levels = {56, 17, 10};
+
+/// Other norms need every estimate on the lattice, so they search this many levels to either side
+/// of the L2 choice, and move on if they end at an edge.
+inline constexpr std::array<int, 3> lp_levels_aside = {14, 3, 2};
+
+/// The search moves on when the choice is within this many levels of its finest.
+inline constexpr std::array<int, 3> levels_in_reserve = {5, 2, 1};
+
+/// The pointwise rule takes every `stride`-th level, and starts with so many of them on the coarse
+/// and the fine side of the L2 choice.
+inline constexpr std::array<int, 3> pointwise_stride = {2, 1, 1};
+inline constexpr std::array<int, 3> pointwise_coarser = {16, 4, 2};
+inline constexpr std::array<int, 3> pointwise_finer = {8, 3, 1};
+
+/// It adds finer levels while the finest is chosen for this share of the mass, as long as the
+/// lattice has so many cells at most, and cells times candidates stays below `pointwise_work`.
+inline constexpr std::array<double, 3> mass_worth_refining = {1e-4, 0.02, 0.2};
+inline constexpr std::array<double, 3> pointwise_cells = {0x1p18, 0x1p19, 0x1p20};
+inline constexpr double pointwise_work = 0x1p26;
+
+/// Selection leaves this many standard deviations empty to either side of the rows.
+inline constexpr double selection_margin = 2.0;
+
+/// A default search folds its lattice down to so many cells.
+inline constexpr std::array<double, 3> search_cells = {0x1p16, 0x1p18, 0x1p19};
+
+/// Limits on one lattice, on all the patches of an estimate, and on a family held at once.
+inline constexpr double most_cells = 0x1p23;
+inline constexpr double most_cells_in_all = 0x1p24;
+inline constexpr double most_family_values = 0x1p26;
+
+/// Limits on a user's candidates: on each axis, and in all.
+inline constexpr std::size_t most_levels = 256;
+inline constexpr std::size_t most_candidates = 4096;
+
+/// One patch holds a whole sample if it needs no more cells than this, or than so many a point.
+inline constexpr std::array<double, 3> cheap_cells = {0x1p15, 0x1p18, 0x1p20};
+inline constexpr double cells_per_point = 32.0;
+
+/// Up to this many patches are made even for lone rows, which spares a direct sum.
+inline constexpr std::size_t free_patches = 48;
+
+}  // namespace lepski::tuning
