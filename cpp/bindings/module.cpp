@@ -7,6 +7,7 @@ void register_noise(py::module_& module);
 void register_fit(py::module_& module);
 void register_density(py::module_& module);
 void register_calibration(py::module_& module);
+void register_rules(py::module_& module);
 
 }  // namespace lepski::bindings
 
@@ -16,4 +17,5 @@ PYBIND11_MODULE(_core, module) {
   lepski::bindings::register_fit(module);
   lepski::bindings::register_density(module);
   lepski::bindings::register_calibration(module);
+  lepski::bindings::register_rules(module);
 }

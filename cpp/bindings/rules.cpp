@@ -104,6 +104,10 @@ void bind_hooks(py::module_& module) {
         linear_variance(with_centred_noise(fit.sample()), target, fit.estimate().bandwidth);
     return to_array(values(field, view(points)));
   });
+  module.def("first_patch_nodes", [](const Density& fit) {
+    const Lattice& nodes = fit.estimate().raw.value().field.patches.at(0).lattice;
+    return node_axes(nodes, {}, nodes.shape);
+  });
   // The points and weights of each half of a fit's rows.
   module.def("split_in_half", [](const Density& fit) {
     py::list halves;

@@ -1,8 +1,10 @@
 """Density estimation and deconvolution by Lepski's pairwise comparisons."""
 
+from ._abstract import select
 from ._density import Density
 from ._estimated_noise import NoiseSample, replicates
 from ._fit import fit
+from ._kernel import Kernel
 from ._noise import Noise
 from ._noise_laws import Cauchy, CharacteristicFunction, Gamma, Laplace, Normal, Uniform
 from ._selection import Selection
@@ -14,6 +16,7 @@ __all__ = [
     "CharacteristicFunction",
     "Density",
     "Gamma",
+    "Kernel",
     "Laplace",
     "LepskiWarning",
     "Noise",
@@ -24,4 +27,5 @@ __all__ = [
     "Uniform",
     "fit",
     "replicates",
+    "select",
 ]

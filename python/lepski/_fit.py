@@ -10,6 +10,7 @@ from lepski import _core
 from lepski._chunks import comes_in_chunks, summarise_chunks
 from lepski._density import Density
 from lepski._input import as_table, as_weights, complete_rows, omits_missing
+from lepski._kernel import Kernel, as_kernel
 from lepski._noise import ErrorBars, Labelled, Resolved, as_noise
 from lepski._options import as_bandwidth, as_bounds, as_candidates, as_number, as_threads
 from lepski._summary import Summary
@@ -24,7 +25,7 @@ def fit(
     p: float = 2,
     constants: Literal["calibrated", "theory"] = "calibrated",
     bandwidth: ArrayLike | None = None,
-    kernel: Any = None,
+    kernel: Kernel | str | None = None,
     candidates: ArrayLike | Sequence[ArrayLike] | None = None,
     isotropic: bool = False,
     family: Literal["join", "convolution"] | None = None,
@@ -58,7 +59,7 @@ def fit(
         ``"theory"`` runs a named rule with the papers' grids, kernels and constants, literally.
     bandwidth : float or array_like, optional
         Fixes the h of F[K](th), in the data's units: one value, or one for each column.
-    kernel : Kernel, optional
+    kernel : Kernel or str, optional
         The kernel of a named rule or a fixed bandwidth.
     candidates : array_like or sequence of array_like, optional
         The bandwidths to search: one list, or one for each column. ``"auto"`` then means
@@ -106,7 +107,7 @@ def fit(
         as_number(p, "p"),
         constants,
         as_bandwidth(bandwidth),
-        kernel,
+        as_kernel(kernel),
         as_candidates(candidates),
         bool(isotropic),
         family,

@@ -27,7 +27,8 @@ Estimate estimate_globally(const Sample& sample, const Target& target, const Sea
   const std::vector<Part> parts = parts_of(sample, target, box_of(sample));
   const Part& core = parts.front();
   const Ladder ladder(sample, target, core.scales, search.isotropic);
-  return from_choice(choose_globally(sample, box_of(core.rows), target, ladder, search), sample, target);
+  return from_choice(choose_globally(sample, box_of(core.rows), target, ladder, search), sample,
+                     target);
 }
 
 /// Lepski (2016), Sections 4 and 5: the first half selects for the density of the rows as they
@@ -44,12 +45,14 @@ Estimate estimate_by_plugging_in(const Sample& sample, const Target& target, con
   const std::vector<Part> parts = parts_of(observed, plain, box_of(sample));
   const Part& core = parts.front();
   const Ladder ladder(sample, plain, core.scales, search.isotropic);
-  return from_choice(choose_globally(observed, box_of(core.rows), plain, ladder, search), second, target);
+  return from_choice(choose_globally(observed, box_of(core.rows), plain, ladder, search), second,
+                     target);
 }
 
 Estimate estimate_centred(const Sample& sample, const Options& options, Target& target,
                           const tuning::RuleConstants& constants) {
-  if (!options.bandwidth.empty()) return from_choice({{}, options.bandwidth, {}, {}}, sample, target);
+  if (!options.bandwidth.empty())
+    return from_choice({{}, options.bandwidth, {}, {}}, sample, target);
   const Search search = search_from(options, constants);
   Rounding rounding = find_rounding(sample);
   std::ranges::copy(rounding.step, target.rounding_step.begin());
@@ -71,12 +74,14 @@ Estimate estimate_centred(const Sample& sample, const Options& options, Target& 
 }  // namespace
 
 Estimate estimate_with_constants(const Sample& sample, const Options& options,
-                                 std::span<const int> order, const tuning::RuleConstants& constants) {
+                                 std::span<const int> order,
+                                 const tuning::RuleConstants& constants) {
   Target target(sample.dimension(), options.kernel.value_or(Kernel{}), options.bounds, order);
   require_smooth_kernel(target.kernel, sample, order);
   // Most noise is centred already, and then the rows need not be copied.
   const bool centred = std::ranges::all_of(sample.groups, [&](const Group& group) {
-    return group.noise.none() || std::ranges::count(group.noise.centre(target.dimension), 0.0) == std::ssize(group.cloud.lower);
+    return group.noise.none() || std::ranges::count(group.noise.centre(target.dimension), 0.0) ==
+                                     std::ssize(group.cloud.lower);
   });
   return centred ? estimate_centred(sample, options, target, constants)
                  : estimate_centred(with_centred_noise(sample), options, target, constants);

@@ -67,7 +67,8 @@ Choice descend_in_l2(const Problem& problem) {
   const int levels = ladder.steps(std::pow(ratio, span));
   const int reserve = ladder.steps(std::pow(ratio, tuning::levels_in_reserve[dimension - 1]));
   Depths finest{};
-  finest.fill(std::min(levels, ladder.steps(std::pow(effective_size(*problem.sample) + 8.0, 2.0 / 3))));
+  finest.fill(
+      std::min(levels, ladder.steps(std::pow(effective_size(*problem.sample) + 8.0, 2.0 / 3))));
   while (true) {
     const Window window = ladder.around(finest, levels, 0);
     Choice choice = choose_in(problem, window, 2.0);
@@ -84,7 +85,8 @@ Choice descend_in_l2(const Problem& problem) {
 Choice refine_in_lp(const Problem& problem, Depths centre) {
   const Ladder& ladder = *problem.ladder;
   const std::size_t dimension = problem.target->dimension;
-  const int aside = problem.search->isotropic && dimension > 1 ? 5 : tuning::lp_levels_aside[dimension - 1];
+  const int aside =
+      problem.search->isotropic && dimension > 1 ? 5 : tuning::lp_levels_aside[dimension - 1];
   Depths direction{};
   while (true) {
     const Window window = ladder.around(centre, aside, aside);
@@ -92,7 +94,8 @@ Choice refine_in_lp(const Problem& problem, Depths centre) {
     const Depths before = centre;
     for (std::size_t j = 0; j < dimension; ++j) {
       const int depth = choice.depths[j];
-      const bool finer = depth == window.finest[j] && depth < ladder.deepest()[j] && direction[j] >= 0;
+      const bool finer =
+          depth == window.finest[j] && depth < ladder.deepest()[j] && direction[j] >= 0;
       const bool coarser = depth == window.coarsest[j] && depth > 0 && direction[j] <= 0;
       if (!finer && !coarser) continue;
       direction[j] = finer ? 1 : -1;
@@ -131,7 +134,8 @@ Choice choose_globally(const Sample& sample, const Box& core, const Target& targ
     const bool last = choice.depths[j] == ladder.deepest()[j];
     const bool finest = last && !ladder.has_floor(j);
     const bool coarsest = choice.depths[j] == 0 && !last && !enclosed(target.bounds[j]);
-    if (finest || coarsest) choice.notices.push_back(grid_end_notice(j, choice.bandwidth[j], finest, false));
+    if (finest || coarsest)
+      choice.notices.push_back(grid_end_notice(j, choice.bandwidth[j], finest, false));
   }
   return choice;
 }

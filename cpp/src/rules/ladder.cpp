@@ -49,7 +49,8 @@ Ladder::Ladder(const Sample& noisy, const Target& target, const Coordinates& sca
     if (has_noise(noisy)) stop_above_noise(noisy, target, j, size);
   }
   if (!isotropic) return;
-  const auto shortest = std::min_element(deepest_.begin(), deepest_.begin() + dimension_) - deepest_.begin();
+  const auto shortest =
+      std::min_element(deepest_.begin(), deepest_.begin() + dimension_) - deepest_.begin();
   has_floor_.fill(has_floor_[shortest]);
   deepest_.fill(int{deepest_[shortest]});
 }
@@ -74,7 +75,9 @@ void Ladder::stop_above_noise(const Sample& noisy, const Target& target, std::si
   deepest_[axis] = good;
 }
 
-double Ladder::at(std::size_t axis, int depth) const { return top_[axis] * std::pow(ratio_, -depth); }
+double Ladder::at(std::size_t axis, int depth) const {
+  return top_[axis] * std::pow(ratio_, -depth);
+}
 
 int Ladder::steps(double factor) const {
   return static_cast<int>(std::log(factor) / std::log(ratio_) + 1e-9);

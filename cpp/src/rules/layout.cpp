@@ -79,7 +79,8 @@ Layout lay_out(const Target& target, const Box& box, const Coordinates& cell, do
   Layout layout;
   for (std::size_t j = 0; j < plans.size(); ++j) {
     plans[j] = plan_axis(target.bounds[j], box.lower[j], box.upper[j], cell[j]);
-    if (target.rounding_step[j] > 0.0) plans[j].cell = commensurate(cell[j], target.rounding_step[j]);
+    if (target.rounding_step[j] > 0.0)
+      plans[j].cell = commensurate(cell[j], target.rounding_step[j]);
   }
   while (true) {
     layout.cells = 1.0;
@@ -98,7 +99,8 @@ Layout lay_out(const Target& target, const Box& box, const Coordinates& cell, do
     const bool free = plan.side == 0 && !plan.exact_period;
     layout.lattice.shape[j] = length;
     layout.lattice.steps[j][j] = step;
-    layout.lattice.origin[j] = plan.anchor - (free ? 0.5 * step * static_cast<double>(length - 1) : 0.0);
+    layout.lattice.origin[j] =
+        plan.anchor - (free ? 0.5 * step * static_cast<double>(length - 1) : 0.0);
     layout.side[j] = plan.side;
   }
   return layout;
@@ -115,6 +117,16 @@ Lattice support_nodes(const Layout& layout, const Lattice& lattice) {
   return nodes;
 }
 
+std::vector<std::vector<double>> node_axes(const Lattice& nodes, const Shape& first, const Shape& count) {
+  std::vector<std::vector<double>> axes(nodes.dimension);
+  for (std::size_t j = 0; j < axes.size(); ++j) {
+    for (std::size_t k = first[j]; k < first[j] + count[j]; ++k) {
+      axes[j].push_back(nodes.origin[j] + static_cast<double>(k) * nodes.steps[j][j]);
+    }
+  }
+  return axes;
+}
+
 Patch cropped(const Layout& layout, Patch patch) {
   if (!layout.mirrored()) return patch;
   const Shape& shape = patch.lattice.shape;
@@ -123,8 +135,10 @@ Patch cropped(const Layout& layout, Patch patch) {
   std::array<std::vector<std::size_t>, max_lattice_dimension> sources;
   for (std::size_t j = 0; j < sources.size(); ++j) {
     const auto length = static_cast<std::ptrdiff_t>(shape[j]);
-    const auto first = static_cast<std::size_t>(first_support_node(layout.side[j], shape[j]) % length + length);
-    for (std::size_t k = 0; k < kept.lattice.shape[j]; ++k) sources[j].push_back((first + k) % shape[j]);
+    const auto first =
+        static_cast<std::size_t>(first_support_node(layout.side[j], shape[j]) % length + length);
+    for (std::size_t k = 0; k < kept.lattice.shape[j]; ++k)
+      sources[j].push_back((first + k) % shape[j]);
   }
   kept.coefficients.reserve(kept.lattice.size());
   for (const std::size_t i : sources[0]) {
@@ -160,8 +174,10 @@ std::vector<double> node_values(const Patch& patch) {
       const std::size_t before = k == 0 ? line + view.length - 1 : line - 1;
       const std::size_t after = k + 1 == view.length ? line - k : line + 1;
       for (std::size_t i = 0; i < view.inner; ++i) {
-        values[line * view.inner + i] = (source[before * view.inner + i] + source[after * view.inner + i] +
-             4.0 * source[line * view.inner + i]) / 6;
+        values[line * view.inner + i] =
+            (source[before * view.inner + i] + source[after * view.inner + i] +
+             4.0 * source[line * view.inner + i]) /
+            6;
       }
     }
   }

@@ -59,9 +59,9 @@ Surface sum_of_tiles(const Sample& sample, const Target& target, std::span<const
     Smoother smoother(std::move(observed), layout, target);
     if (output == Output::variance) smoother.count_squares(rows, weight);
     const Shape& shape = layout.lattice.shape;
-    Patch patch = cropped(layout, output == Output::variance
-                                      ? smoother.variance(bandwidth, shape).patch
-                                      : smoother.estimate(bandwidth, shape));
+    Patch patch =
+        cropped(layout, output == Output::variance ? smoother.variance(bandwidth, shape).patch
+                                                   : smoother.estimate(bandwidth, shape));
     set_limits(layout, target, patch);
     return patch;
   };
@@ -90,7 +90,8 @@ Surface sum_of_tiles(const Sample& sample, const Target& target, std::span<const
   direct.total_weight = weight;
   direct.kernel = target.kernel;
   direct.bandwidth.assign(bandwidth.begin(), bandwidth.end());
-  if (target.differentiates()) direct.order.assign(target.order.data(), target.order.data() + target.dimension);
+  if (target.differentiates())
+    direct.order.assign(target.order.data(), target.order.data() + target.dimension);
   direct.bounds = surface.field.bounds;
   return surface;
 }

@@ -17,6 +17,7 @@ Surface linear_estimate(const Sample& sample, const Target& target,
 /// sum_i w_i^2 M_h(Z_i - x)^2 / (sum_i w_i)^2, which bounds the variance of `linear_estimate`. It
 /// may dip a little below zero. It leaves out the stray rows, whose share is about the square of
 /// their direct sum. Noise must be centred.
-Field linear_variance(const Sample& sample, const Target& target, std::span<const double> bandwidth);
+Field linear_variance(const Sample& sample, const Target& target,
+                      std::span<const double> bandwidth);
 
 }  // namespace lepski

@@ -28,7 +28,8 @@ using Axes = std::vector<std::vector<double>>;
 
 /// How many nodes each level of each axis needs over the layout's box.
 std::vector<std::vector<std::size_t>> level_lengths(const Sample& rows, const Layout& layout,
-                                                    const Target& target, const Candidates& candidates) {
+                                                    const Target& target,
+                                                    const Candidates& candidates) {
   // Coarse splines are cheap, and their errors would show over a wide stretch of the fine nodes.
   const double oversampling = 1.5 * tuning::pointwise_oversampling[target.dimension - 1];
   std::vector<std::vector<std::size_t>> lengths(target.dimension);
@@ -113,17 +114,6 @@ struct Slab {
   }
 };
 
-/// The coordinates of `count` nodes on each axis, from node `first`.
-Axes node_axes(const Lattice& nodes, const Shape& first, const Shape& count) {
-  Axes axes(nodes.dimension);
-  for (std::size_t j = 0; j < axes.size(); ++j) {
-    for (std::size_t k = first[j]; k < first[j] + count[j]; ++k) {
-      axes[j].push_back(nodes.origin[j] + static_cast<double>(k) * nodes.steps[j][j]);
-    }
-  }
-  return axes;
-}
-
 Selection table_at(const std::vector<Member>& family, const Candidates& candidates,
                    const Lattice& nodes, std::size_t node, PointwiseSweep& sweep) {
   const Shape& shape = nodes.shape;
@@ -158,12 +148,14 @@ LocalChoice choose_locally(const Sample& rows, const Layout& layout, const Targe
   LocalChoice result;
   result.values.resize(nodes.size());
   result.chosen.resize(nodes.size());
-  std::vector<PointwiseSweep> sweeps(thread_count(), PointwiseSweep(candidates, search.constants.pointwise.sweep));
+  std::vector<PointwiseSweep> sweeps(thread_count(),
+                                     PointwiseSweep(candidates, search.constants.pointwise.sweep));
   std::vector<Slab> slabs(sweeps.size());
   const std::size_t grain = std::max<std::size_t>(1, slab_nodes / plane);
   parallel_for(nodes.shape[0], grain, [&](std::size_t begin, std::size_t end, int thread) {
     Slab& slab = slabs[thread];
-    slab.fill(family, node_axes(nodes, {begin, 0, 0}, {end - begin, nodes.shape[1], nodes.shape[2]}));
+    slab.fill(family,
+              node_axes(nodes, {begin, 0, 0}, {end - begin, nodes.shape[1], nodes.shape[2]}));
     const std::span<std::uint32_t> chosen(&result.chosen[begin * plane], (end - begin) * plane);
     sweeps[thread].select(slab.estimates, slab.majorants, chosen);
     for (std::size_t i = 0; i < chosen.size(); ++i) {

@@ -49,7 +49,7 @@ struct FilterSums {
 };
 
 LEPSKI_CLONES FilterSums filter_moments(const double* a, const double* b, const double* gain,
-                                     const double* weights, std::size_t size) {
+                                        const double* weights, std::size_t size) {
   double v = 0.0;
   double q = 0.0;
 #pragma omp simd reduction(+ : v, q)
@@ -163,7 +163,8 @@ Selection select_in_lp(const Smoother& smoother, const Candidates& candidates, F
   const std::vector<double> levels = threshold_levels(fourths, constants.global.growth);
   const double heaviness =
       1.0 + constants.heaviness * (std::clamp(p, 2.0, tuning::saturating_p) - 2.0);
-  const PairThreshold threshold(constants.global, smoother.layout().lattice, smoother.roughness(), 1.0);
+  const PairThreshold threshold(constants.global, smoother.layout().lattice, smoother.roughness(),
+                                1.0);
   const auto excess = [&](const LpFamily::Member& auxiliary, std::size_t eta) {
     if (!(variances[eta] > 0.0)) return 0.0;
     const FilterSums pair = estimates.moments(auxiliary, &members[eta]);
@@ -176,7 +177,8 @@ Selection select_in_lp(const Smoother& smoother, const Candidates& candidates, F
   parallel_for(count, 1, [&](std::size_t h, std::size_t /*end*/, int /*thread*/) {
     for (std::size_t eta = 0; eta <= h; ++eta) {
       if (family == Family::join) {
-        if (eta != h && candidates.join(h, eta) == h) table[h * count + eta] = excess(members[h], eta);
+        if (eta != h && candidates.join(h, eta) == h)
+          table[h * count + eta] = excess(members[h], eta);
         continue;
       }
       std::vector<double> filter = members[h].filter;

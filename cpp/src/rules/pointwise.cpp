@@ -38,7 +38,8 @@ Outcome run(const Part& part, const Layout& layout, const Target& target, Candid
   for (const auto& axis : outcome.candidates.axes) outcome.usage.emplace_back(axis.size());
   for (std::size_t h = 0; h < masses.size(); ++h) {
     const std::vector<std::size_t> levels = outcome.candidates.levels(h);
-    for (std::size_t j = 0; j < levels.size(); ++j) outcome.usage[j][levels[j]] += masses[h] / total;
+    for (std::size_t j = 0; j < levels.size(); ++j)
+      outcome.usage[j][levels[j]] += masses[h] / total;
   }
   return outcome;
 }
@@ -77,7 +78,8 @@ Outcome run_on_ladder(const Part& part, const Target& target, const Ladder& ladd
     }
     layout = layout_for(window);
     const double work = layout.cells * static_cast<double>(ladder.candidates(window).size());
-    if (window.finest == before || layout.cells > room || work > tuning::pointwise_work) return outcome;
+    if (window.finest == before || layout.cells > room || work > tuning::pointwise_work)
+      return outcome;
   }
 }
 
@@ -117,7 +119,8 @@ void add_scattered(Estimate& estimate, const Sample& rows, double weight, const 
   std::ranges::move(surface.field.patches, std::back_inserter(estimate.raw->field.patches));
   if (!surface.direct) return;
   if (estimate.raw->direct) {
-    std::ranges::move(surface.direct->sample.groups, std::back_inserter(estimate.raw->direct->sample.groups));
+    std::ranges::move(surface.direct->sample.groups,
+                      std::back_inserter(estimate.raw->direct->sample.groups));
   } else {
     estimate.raw->direct = std::move(surface.direct);
     estimate.raw->direct->total_weight = weight;

@@ -16,7 +16,8 @@ Search search_from(const Options& options, const tuning::RuleConstants& constant
   const Family usual = options.rule == Rule::plugin ? Family::convolution : Family::join;
   Search search{options.p, options.family.value_or(usual), options.isotropic, {}, constants};
   if (options.candidates.empty()) return search;
-  Candidates& candidates = search.candidates.emplace(Candidates{options.candidates, options.isotropic});
+  Candidates& candidates =
+      search.candidates.emplace(Candidates{options.candidates, options.isotropic});
   std::size_t longest = 0;
   for (std::vector<double>& axis : candidates.axes) {
     std::ranges::sort(axis);
@@ -24,16 +25,17 @@ Search search_from(const Options& options, const tuning::RuleConstants& constant
     if (options.isotropic && axis.size() != options.candidates.front().size()) {
       throw std::invalid_argument(
           "candidates: isotropic=True searches the diagonal, so every axis needs as many "
-          "bandwidths as the first, which has " + std::to_string(options.candidates[0].size()) +
-          ", but one has " + std::to_string(axis.size()) + ".");
+          "bandwidths as the first, which has " +
+          std::to_string(options.candidates[0].size()) + ", but one has " +
+          std::to_string(axis.size()) + ".");
     }
     longest = std::max(longest, axis.size());
   }
   if (longest > tuning::most_levels || candidates.size() > tuning::most_candidates) {
     std::ostringstream message;
-    message << "candidates: got " << candidates.size() << " bandwidth vectors with up to " << longest
-            << " values an axis, but the limits are " << tuning::most_candidates << " and "
-            << tuning::most_levels << ". Give fewer.";
+    message << "candidates: got " << candidates.size() << " bandwidth vectors with up to "
+            << longest << " values an axis, but the limits are " << tuning::most_candidates
+            << " and " << tuning::most_levels << ". Give fewer.";
     throw std::invalid_argument(message.str());
   }
   return search;

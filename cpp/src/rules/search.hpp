@@ -49,10 +49,13 @@ Choice choose_globally(const Sample& sample, const Box& core, const Target& targ
                        const Ladder& ladder, const Search& search);
 
 /// The pointwise rule, run on each part.
-Estimate estimate_pointwise(const std::vector<Part>& parts, const Target& target, const Search& search);
+Estimate estimate_pointwise(const std::vector<Part>& parts, const Target& target,
+                            const Search& search);
 
 /// `estimate_on_lattice` with other constants, for calibration.
-Estimate estimate_with_constants(const Sample& sample, const Options& options, std::span<const int> order, const tuning::RuleConstants& constants);
+Estimate estimate_with_constants(const Sample& sample, const Options& options,
+                                 std::span<const int> order,
+                                 const tuning::RuleConstants& constants);
 
 /// The finest and the coarsest bandwidth on each axis.
 std::vector<double> finest_of(const Candidates& candidates);

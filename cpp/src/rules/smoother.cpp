@@ -27,7 +27,8 @@ void add_mirror_images(std::vector<Value>& spectrum, const Layout& layout, const
       const std::size_t from = image(0, row / half[1]) * half[1] + image(1, row % half[1]);
       for (std::size_t k = 0; k < half[2]; ++k) {
         Value value = source[from * half[2] + k];
-        if constexpr (std::is_same_v<Value, Complex>) value = axis == last ? std::conj(value) : value;
+        if constexpr (std::is_same_v<Value, Complex>)
+          value = axis == last ? std::conj(value) : value;
         spectrum[row * half[2] + k] += value;
       }
     }

@@ -79,8 +79,9 @@ std::array<Sample, 2> split_in_half(const Sample& sample) {
   for (const Pick& pick : points) {
     const std::int64_t rows = rows_in(sample.groups[pick.group].cloud, pick.index);
     const double chance = static_cast<double>(wanted) / static_cast<double>(left);
-    const std::int64_t drawn = rows == 1 ? std::int64_t{std::bernoulli_distribution(chance)(random)}
-                                         : std::binomial_distribution<std::int64_t>(rows, chance)(random);
+    const std::int64_t drawn = rows == 1
+                                   ? std::int64_t{std::bernoulli_distribution(chance)(random)}
+                                   : std::binomial_distribution<std::int64_t>(rows, chance)(random);
     left -= rows;
     const std::int64_t taken =
         std::clamp(drawn, std::max<std::int64_t>(0, wanted - left), std::min(rows, wanted));

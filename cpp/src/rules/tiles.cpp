@@ -105,7 +105,8 @@ Tiling tile(const Sample& sample, const Target& target, const Coordinates& cell,
     const bool fits = leaf.layout.cells <= tuning::most_cells &&
                       cells + leaf.layout.cells <= tuning::most_cells_in_all;
     std::vector<Pick> picks;
-    for (const Member& member : leaf.members) (repays && fits ? picks : strays).push_back(member.pick);
+    for (const Member& member : leaf.members)
+      (repays && fits ? picks : strays).push_back(member.pick);
     if (picks.empty()) continue;
     cells += leaf.layout.cells;
     tiling.tiles.push_back({subset(sample, picks), leaf.layout});

@@ -231,7 +231,8 @@ Outcome compare_on_diagonal(const Problem& problem) {
       const std::size_t level = term.powers.first == 0 ? pair.second : pair.first;
       sums[term.sum] += term.scale * (singles[t].empty() ? sum_of(term, pair) : singles[t][level]);
     }
-    worst.push_back(sums[distance] - own.rounding[pair.second] - problem.threshold(sums[variance], sums[fourth], own.levels[pair.second]));
+    worst.push_back(sums[distance] - own.rounding[pair.second] -
+                    problem.threshold(sums[variance], sums[fourth], own.levels[pair.second]));
   }
   worst.resize(padded(worst.size()));
   return {by_levels(worst, inner), singles[own_variance_term]};
@@ -239,8 +240,10 @@ Outcome compare_on_diagonal(const Problem& problem) {
 
 }  // namespace
 
-PairThreshold::PairThreshold(const ParsevalConstants& constants, const Lattice& lattice, double roughness, double size) {
-  const double spread = 2.0 * roughness * lattice.cell_volume() * static_cast<double>(lattice.size());
+PairThreshold::PairThreshold(const ParsevalConstants& constants, const Lattice& lattice,
+                             double roughness, double size) {
+  const double spread =
+      2.0 * roughness * lattice.cell_volume() * static_cast<double>(lattice.size());
   variance_ = constants.variance / size;
   deviation_ = constants.deviation * std::sqrt(spread) / size;
   bernstein_ = constants.bernstein * spread / size;
@@ -258,12 +261,11 @@ Selection select_by_parseval(const PowerSpectrum& spectrum, const Filter& kernel
                              const ParsevalConstants& constants) {
   const double volume =
       spectrum.lattice.cell_volume() * static_cast<double>(spectrum.lattice.size());
-  Problem problem{
-      make_filters(spectrum.lattice, kernel, candidates, family),
-      {},
-      expansion(family),
-      {constants, spectrum.lattice, spectrum.roughness, spectrum.size},
-      constants.growth};
+  Problem problem{make_filters(spectrum.lattice, kernel, candidates, family),
+                  {},
+                  expansion(family),
+                  {constants, spectrum.lattice, spectrum.roughness, spectrum.size},
+                  constants.growth};
   problem.spectra = fold(spectrum, problem.filters);
   auto [comparison, penalty] =
       candidates.isotropic ? compare_on_diagonal(problem) : compare_on_lattice(problem);

@@ -34,7 +34,8 @@ struct ParsevalConstants {
 /// That threshold, with every integral replaced by its plain sum over a lattice's frequencies.
 class PairThreshold {
  public:
-  PairThreshold(const ParsevalConstants& constants, const Lattice& lattice, double roughness, double size);
+  PairThreshold(const ParsevalConstants& constants, const Lattice& lattice, double roughness,
+                double size);
 
   LEPSKI_INLINE double operator()(double v, double q, double x) const {
     // Cancellation can leave either sum a little below zero.

@@ -2,3 +2,4 @@
 # file, so at run time the compiled module of the same name is the one imported.
 from .fit import *
 from .noise import *
+from .rules import *

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .density import Density, Selection
 
-__all__ = ["Kernel", "linear_variance", "refit", "select_abstract", "split_in_half"]
+__all__ = ["Kernel", "first_patch_nodes", "linear_variance", "refit", "select_abstract", "split_in_half"]
 
 class Kernel:
     @staticmethod
@@ -36,3 +36,4 @@ def linear_variance(
     fit: Density, order: Sequence[int], points: ArrayLike, /
 ) -> NDArray[np.float64]: ...
 def split_in_half(fit: Density, /) -> list[tuple[NDArray[np.float64], NDArray[np.float64]]]: ...
+def first_patch_nodes(fit: Density, /) -> list[list[float]]: ...
