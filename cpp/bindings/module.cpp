@@ -6,6 +6,7 @@ namespace lepski::bindings {
 void register_noise(py::module_& module);
 void register_fit(py::module_& module);
 void register_density(py::module_& module);
+void register_extensions(py::module_& module);
 void register_calibration(py::module_& module);
 void register_rules(py::module_& module);
 
@@ -16,6 +17,7 @@ PYBIND11_MODULE(_core, module) {
   lepski::bindings::register_noise(module);
   lepski::bindings::register_fit(module);
   lepski::bindings::register_density(module);
+  lepski::bindings::register_extensions(module);
   lepski::bindings::register_calibration(module);
   lepski::bindings::register_rules(module);
 }

@@ -1,5 +1,6 @@
 """Density estimation and deconvolution by Lepski's pairwise comparisons."""
 
+from . import rates
 from ._abstract import select
 from ._density import Density
 from ._estimated_noise import NoiseSample, replicates
@@ -7,13 +8,17 @@ from ._fit import fit
 from ._kernel import Kernel
 from ._noise import Noise
 from ._noise_laws import Cauchy, CharacteristicFunction, Gamma, Laplace, Normal, Uniform
+from ._plug_in import PlugIn, plug_in
+from ._regression import Denoised, denoise
 from ._selection import Selection
+from ._series import fit_series
 from ._summary import Summary
 from ._warnings import LepskiWarning
 
 __all__ = [
     "Cauchy",
     "CharacteristicFunction",
+    "Denoised",
     "Density",
     "Gamma",
     "Kernel",
@@ -22,10 +27,15 @@ __all__ = [
     "Noise",
     "NoiseSample",
     "Normal",
+    "PlugIn",
     "Selection",
     "Summary",
     "Uniform",
+    "denoise",
     "fit",
+    "fit_series",
+    "plug_in",
+    "rates",
     "replicates",
     "select",
 ]

@@ -1,0 +1,193 @@
+#include "direct/blob_path.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "base/linear_algebra.hpp"
+#include "base/threads.hpp"
+#include "density/blobs.hpp"
+#include "direct/bounded_blobs.hpp"
+#include "direct/subsets.hpp"
+#include "spectrum/statistics.hpp"
+#include "tuning/direct.hpp"
+
+namespace lepski {
+namespace {
+
+constexpr std::size_t folds = 8;
+
+// The covariance of a blob of width 1. An aligned blob that is to fit inside a tilted component can
+// have only the variance that each axis keeps when the others are held fixed.
+Matrix kernel_shape(const Matrix& covariance, bool aligned) {
+  if (!aligned) return covariance;
+  const Matrix factor = factor_of(covariance);
+  Matrix shape(covariance.size);
+  for (std::size_t j = 0; j < shape.size; ++j) {
+    std::vector<double> column(shape.size);
+    column[j] = 1.0;
+    solve_cholesky(factor, column);
+    shape(j, j) = 1 / column[j];
+  }
+  return shape;
+}
+
+struct Fold {
+  Members training;
+  NormalComponent component;
+  Cloud test;
+};
+
+// The component is fitted again without the test rows, or it would be scored on its own data.
+Fold make_fold(const Members& members, const NormalComponent& whole, std::size_t fold,
+               std::size_t count) {
+  std::vector<std::size_t> training;
+  std::vector<std::size_t> test;
+  Fold made;
+  for (std::size_t k = 0; k < count; ++k) {
+    const std::size_t i = k * members.cloud.size() / count;
+    (k % folds == fold ? test : training).push_back(i);
+    if (k % folds != fold) made.training.remoteness.push_back(members.remoteness[i]);
+  }
+  made.training.cloud = points_at(members.cloud, training);
+  made.training.uncertainty = members.uncertainty;
+  made.test = points_at(members.cloud, test);
+  auto [mean, covariance] = moments(made.training.cloud);
+  for (std::size_t e = 0; e < covariance.values.size(); ++e) {
+    covariance.values[e] += whole.covariance.values[e] / static_cast<double>(training.size());
+  }
+  made.component = {1.0, std::move(mean), std::move(covariance)};
+  return made;
+}
+
+std::vector<double> log_scores(std::span<const Fold> splits, PathPoint point,
+                               std::span<const Bounds> bounds, double rows) {
+  std::vector<double> scores;
+  for (const Fold& fold : splits) {
+    Field field{fold.test.dimension,
+                {},
+                {blobs_on_path(fold.training, fold.component, point, bounds, rows)},
+                {}};
+    field = within_bounds(std::move(field), bounds);
+    // Wrapping is left out, for speed: it would change only the scores of rows at the seam.
+    const BlobSum sum(field.blobs.front(), {});
+    const std::size_t start = scores.size();
+    scores.resize(start + fold.test.size());
+    const std::size_t grain = 1 + 100000 / field.blobs.front().weights.size();
+    parallel_for(fold.test.size(), grain, [&](std::size_t begin, std::size_t end, int) {
+      for (std::size_t i = begin; i < end; ++i)
+        scores[start + i] = sum.log_value(fold.test.point(i));
+    });
+  }
+  return scores;
+}
+
+// By how much the mean score of `rival` exceeds that of `own`, less the allowance for chance.
+double excess(std::span<const double> own, std::span<const double> rival,
+              std::span<const double> shares) {
+  double mean = 0.0;
+  for (std::size_t i = 0; i < shares.size(); ++i) mean += shares[i] * (rival[i] - own[i]);
+  double variance = 0.0;
+  for (std::size_t i = 0; i < shares.size(); ++i)
+    variance += std::pow(shares[i] * (rival[i] - own[i] - mean), 2);
+  return mean - tuning::score_errors * std::sqrt(variance);
+}
+
+}  // namespace
+
+Blobs blobs_on_path(const Members& members, const NormalComponent& component, PathPoint point,
+                    std::span<const Bounds> bounds, double rows) {
+  const Cloud& cloud = members.cloud;
+  const std::size_t dimension = cloud.dimension;
+  const bool aligned = !bounds.empty();
+  Matrix covariance = kernel_shape(component.covariance, aligned);
+  std::vector<double> pull(dimension, 1.0);
+  for (std::size_t j = 0; j < dimension; ++j) {
+    if (!point.shrunk || (aligned && bounds[j].periodic)) continue;
+    const double taken = point.width * point.width * covariance(j, j) / component.covariance(j, j);
+    pull[j] = std::sqrt(std::max(0.0, 1 - taken));
+  }
+  for (std::size_t i = 0; i < dimension; ++i) {
+    for (std::size_t j = 0; j < dimension; ++j) {
+      covariance(i, j) *= point.width * point.width;
+      if (!aligned || i == j) covariance(i, j) += pull[i] * pull[j] * members.uncertainty(i, j);
+    }
+  }
+
+  const double weight = total_weight(cloud);
+  Blobs blobs{factor_of(std::move(covariance)),
+              component.mean,
+              {weight * tuning::unseen_rows / std::max(rows, 4.0)},
+              {tuning::unseen_scale / point.width}};
+  if (!aligned && point.width == 1 && point.tails == 0) {
+    blobs.centres.insert(blobs.centres.end(), component.mean.begin(), component.mean.end());
+    blobs.weights.push_back(weight);
+    blobs.scales.push_back(1.0);
+    return blobs;
+  }
+  blobs.centres.reserve(cloud.points.size() + dimension);
+  for (std::size_t i = 0; i < cloud.size(); ++i) {
+    for (std::size_t j = 0; j < dimension; ++j) {
+      blobs.centres.push_back(component.mean[j] +
+                              pull[j] * (cloud.point(i)[j] - component.mean[j]));
+    }
+    blobs.weights.push_back(cloud.weights[i]);
+    blobs.scales.push_back(std::sqrt(1 + point.tails * (members.remoteness[i] - 1)));
+  }
+  return blobs;
+}
+
+PathChoice choose_on_path(const Members& members, const NormalComponent& component,
+                          std::span<const Bounds> bounds, double rows) {
+  const std::size_t dimension = members.cloud.dimension;
+  const std::size_t count = std::min(members.cloud.size(), tuning::gaussian_rows);
+  std::vector<Fold> splits;
+  std::vector<double> shares;
+  const bool enough = count >= std::max(folds, 2 * dimension);
+  while (enough && splits.size() < folds && shares.size() < tuning::scored_rows) {
+    const Cloud& test =
+        splits.emplace_back(make_fold(members, component, splits.size(), count)).test;
+    shares.insert(shares.end(), test.weights.begin(), test.weights.end());
+  }
+  const double total = std::reduce(shares.begin(), shares.end());
+  for (double& share : shares) share /= total;
+
+  std::vector<PathPoint> points;
+  std::vector<std::vector<double>> scores;
+  std::vector<double> table;
+  double best = -std::numeric_limits<double>::infinity();
+  double width = 1.0;
+  // The path is followed until two steps in a row bring nothing.
+  for (int idle = 0; idle < 2 && width > tuning::least_width; ++idle) {
+    const std::array variants{PathPoint{width, 0.0, true},
+                              PathPoint{width, tuning::tail_share, true},
+                              bounds.empty() ? PathPoint{width, tuning::heavy_tail_share, true}
+                                             : PathPoint{width, 0.0, false}};
+    for (const PathPoint point : variants) {
+      points.push_back(point);
+      scores.push_back(log_scores(splits, point, bounds, rows));
+      const double mean =
+          std::inner_product(shares.begin(), shares.end(), scores.back().begin(), 0.0);
+      if (mean > best) idle = -1;
+      best = std::max(best, mean);
+      for (std::size_t j = 0; j < dimension; ++j)
+        table.push_back(width * std::sqrt(component.covariance(j, j)));
+    }
+    width /= tuning::width_ratio;
+  }
+
+  Selection selection = select_pairwise(
+      [&](std::size_t h, std::size_t eta) { return excess(scores[h], scores[eta], shares); },
+      std::vector<double>(points.size()), std::move(table));
+  PathPoint chosen = points[selection.chosen];
+  if (chosen.width < 1) {
+    const double used = static_cast<double>(count) / static_cast<double>(members.cloud.size());
+    chosen.width *= std::pow(used, 1 / (static_cast<double>(dimension) + 4));
+  }
+  return {chosen, std::move(selection)};
+}
+
+}  // namespace lepski

@@ -1,0 +1,37 @@
+// The estimates that lead from a normal law to a kernel estimate, and the choice among them.
+#pragma once
+
+#include <span>
+
+#include "direct/members.hpp"
+#include "lepski/field.hpp"
+#include "lepski/selection.hpp"
+
+namespace lepski {
+
+struct PathPoint {
+  /// A blob's covariance is width^2 times the component's. At 1 the estimate is the component.
+  double width = 1.0;
+  /// The share of a blob's variance that grows with its row's remoteness, for heavy tails.
+  double tails = 0.0;
+  /// Whether centres move towards the mean by just enough to keep the covariance.
+  bool shrunk = true;
+};
+
+/// One blob for each member, with the member's weight, and a faint wide one for what was not seen.
+/// With bounds the blobs are aligned with the axes. They are not yet reflected.
+Blobs blobs_on_path(const Members& members, const NormalComponent& component, PathPoint point,
+                    std::span<const Bounds> bounds, double rows);
+
+struct PathChoice {
+  PathPoint point;
+  Selection selection;
+};
+
+/// The widest estimate that no other beats clearly. A pair's distance is the difference of their
+/// cross-validated log-likelihoods, its threshold a multiple of that difference's standard error,
+/// and there is no penalty.
+PathChoice choose_on_path(const Members& members, const NormalComponent& component,
+                          std::span<const Bounds> bounds, double rows);
+
+}  // namespace lepski

@@ -1,0 +1,71 @@
+#include "direct/bounded_blobs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+#include <vector>
+
+#include "base/threads.hpp"
+
+namespace lepski {
+namespace {
+
+// A mirror image that returns less than this is not worth a blob; rescaling stands in for it.
+constexpr double least_returned = 0.01;
+
+double mass_inside(double centre, double width, const Bounds& bounds) {
+  const double scale = 1 / (std::numbers::sqrt2 * width);
+  return (std::erf((bounds.upper - centre) * scale) - std::erf((bounds.lower - centre) * scale)) /
+         2;
+}
+
+// Appends one blob and its mirror images.
+void add_reflected(Blobs& to, std::vector<double> centre, double weight, double scale,
+                   std::span<const Bounds> bounds) {
+  std::vector<std::pair<std::size_t, double>> images;
+  double inside = 1.0;
+  double copies = 1.0;
+  for (std::size_t j = 0; j < centre.size(); ++j) {
+    if (bounds[j].periodic) continue;
+    // Noise can leave a centre outside, where the blob might have no mass left to rescale.
+    centre[j] = std::clamp(centre[j], bounds[j].lower, bounds[j].upper);
+    const double width = scale * to.factor(j, j);
+    const double own = mass_inside(centre[j], width, bounds[j]);
+    inside *= own;
+    for (const double limit : {bounds[j].lower, bounds[j].upper}) {
+      if (!std::isfinite(limit)) continue;
+      const double returned = mass_inside(2 * limit - centre[j], width, bounds[j]) / own;
+      if (returned < least_returned) continue;
+      images.emplace_back(j, 2 * limit - centre[j]);
+      copies += returned;
+    }
+  }
+  images.emplace_back(0, centre[0]);
+  for (const auto& [axis, position] : images) {
+    to.centres.insert(to.centres.end(), centre.begin(), centre.end());
+    to.centres[to.centres.size() - centre.size() + axis] = position;
+    to.weights.push_back(weight / (inside * copies));
+    to.scales.push_back(scale);
+  }
+}
+
+}  // namespace
+
+Field within_bounds(Field field, std::span<const Bounds> bounds) {
+  if (bounds.empty()) return field;
+  field.bounds.assign(bounds.begin(), bounds.end());
+  for (Blobs& blobs : field.blobs) {
+    Blobs kept{blobs.factor, {}, {}, {}};
+    for (std::size_t i = 0; i < blobs.weights.size(); ++i) {
+      check_interrupt();
+      const auto centre = std::span(blobs.centres).subspan(i * field.dimension, field.dimension);
+      add_reflected(kept, {centre.begin(), centre.end()}, blobs.weights[i], blobs.scales[i],
+                    bounds);
+    }
+    blobs = std::move(kept);
+  }
+  return field;
+}
+
+}  // namespace lepski

@@ -1,0 +1,58 @@
+#include "direct/finish.hpp"
+
+#include <utility>
+
+#include "direct/blob_estimate.hpp"
+#include "direct/bounded_blobs.hpp"
+#include "direct/probes.hpp"
+#include "direct/summation.hpp"
+#include "spectrum/statistics.hpp"
+
+namespace lepski {
+namespace {
+
+Field gaussian_field(const DirectSum& sum) {
+  Cloud cloud = pooled(sum.sample);
+  Blobs blobs{Matrix(cloud.dimension), std::move(cloud.points), std::move(cloud.weights), {}};
+  const double scale = sum.kernel == Kernel::gaussian() ? 1.0 : gaussian_equivalent(sum.kernel);
+  for (std::size_t j = 0; j < cloud.dimension; ++j) blobs.factor(j, j) = scale * sum.bandwidth[j];
+  for (double& weight : blobs.weights) weight /= sum.total_weight;
+  blobs.scales.assign(blobs.weights.size(), 1.0);
+  return within_bounds({cloud.dimension, {}, {std::move(blobs)}, {}}, sum.bounds);
+}
+
+}  // namespace
+
+std::vector<double> chosen_bandwidth(const Selection& selection) {
+  const std::size_t dimension = selection.candidates.size() / selection.criterion.size();
+  const auto chosen =
+      std::span(selection.candidates).subspan(selection.chosen * dimension, dimension);
+  return {chosen.begin(), chosen.end()};
+}
+
+Estimate finish_direct_estimate(Estimate estimate, DirectSum sum) {
+  const std::size_t dimension = sum.sample.dimension();
+  // Noise that no kernel can undo is refused now, and not at the first evaluation.
+  if (has_noise(sum.sample)) static_cast<void>(Summation(sum, 0).smoother(sum.bandwidth));
+  estimate.bandwidth = sum.bandwidth;
+  estimate.rotation = sum.rotation;
+  Surface& raw = estimate.raw.emplace();
+  raw.field.dimension = estimate.density.dimension = dimension;
+  if (dimension > max_lattice_dimension && sum.order.empty()) {
+    if (has_noise(sum.sample)) {
+      Options options;
+      options.bounds = sum.bounds;
+      estimate.density = estimate_by_blobs(sum.sample, options).density;
+    } else {
+      estimate.density = gaussian_field(sum);
+      if (sum.kernel == Kernel::gaussian() && sum.bounds.empty() && sum.local.candidates.empty()) {
+        raw.field = estimate.density;
+        return estimate;
+      }
+    }
+  }
+  raw.direct = std::move(sum);
+  return estimate;
+}
+
+}  // namespace lepski

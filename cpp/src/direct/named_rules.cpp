@@ -1,0 +1,200 @@
+// The calibrated named rules past three dimensions, and the dispatch to the default there.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+#include "base/linear_algebra.hpp"
+#include "direct/blob_estimate.hpp"
+#include "direct/finish.hpp"
+#include "direct/global_rule.hpp"
+#include "direct/probes.hpp"
+#include "direct/subsets.hpp"
+#include "engines.hpp"
+#include "family/smoothness.hpp"
+#include "rules/subset.hpp"
+#include "spectrum/statistics.hpp"
+#include "tuning/direct.hpp"
+
+namespace lepski {
+namespace {
+
+double geometric_mean(std::span<const double> values) {
+  double sum = 0.0;
+  for (const double value : values) sum += std::log(value);
+  return std::exp(sum / static_cast<double>(values.size()));
+}
+
+// Correlated normal noise is independent along its own principal axes, so the kernel turns to them.
+Matrix noise_frame(const Sample& sample) {
+  const Noise& noise = sample.groups.front().noise;
+  if (noise.none() || !noise.is_normal()) return {};
+  const Matrix covariance = noise.law_covariance(sample.dimension());
+  for (std::size_t i = 0; i < covariance.size; ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      if (covariance(i, j) != 0) return symmetric_eigensystem(covariance).vectors;
+    }
+  }
+  return {};
+}
+
+// Each axis's own one-dimensional choice says how rough it is beside the others. It is held near
+// the axis's scale, which is 1, because ties and spikes in a marginal need not be in the joint law.
+std::vector<double> marginal_proportions(const DirectSum& sum) {
+  const std::size_t dimension = sum.sample.dimension();
+  Options options;
+  options.rule = Rule::global;
+  options.kernel = sum.kernel;
+  std::vector<double> chosen;
+  for (std::size_t j = 0; j < dimension; ++j) {
+    std::vector<double> axis(dimension);
+    axis[j] = 1.0;
+    if (!sum.bounds.empty()) options.bounds = {sum.bounds[j]};
+    const Sample marginal = mapped(sum.sample, axis);
+    const bool constant = moments(pooled(marginal)).covariance(0, 0) == 0;
+    chosen.push_back(constant ? 1.0 : estimate_on_lattice(marginal, options, {}).bandwidth.front());
+  }
+  std::vector<double> sorted = chosen;
+  std::ranges::sort(sorted);
+  const double typical = sorted[dimension / 2];
+  for (double& bandwidth : chosen) {
+    bandwidth =
+        std::clamp(bandwidth / typical, 1 / tuning::most_anisotropy, tuning::most_anisotropy);
+  }
+  return chosen;
+}
+
+/// `count` multiples of `top`, each `ratio` times the one before.
+Candidates chain(std::span<const double> top, double ratio, std::size_t count) {
+  Candidates candidates{{}, true};
+  for (const double bandwidth : top) {
+    std::vector<double>& axis = candidates.axes.emplace_back();
+    for (std::size_t k = count; k-- > 0;) axis.push_back(bandwidth / std::pow(ratio, k));
+  }
+  return candidates;
+}
+
+Candidates default_chain(const DirectSum& standard, std::span<const double> scales,
+                         bool isotropic) {
+  std::vector<double> top(scales.size());
+  std::ranges::transform(scales, top.begin(), [](double scale) { return 1 / scale; });
+  if (!isotropic) top = marginal_proportions(standard);
+  const double factor =
+      tuning::widest_direct_kernel / gaussian_equivalent(standard.kernel) / geometric_mean(top);
+  for (double& bandwidth : top) bandwidth *= factor;
+  return chain(top, tuning::chain_ratio, tuning::chain_length);
+}
+
+// A lattice too large to search whole is searched from its smallest corner to its largest.
+Candidates given_candidates(const Options& options) {
+  Candidates given{options.candidates, options.isotropic};
+  double size = 1.0;
+  std::size_t longest = 0;
+  for (std::vector<double>& axis : given.axes) {
+    std::ranges::sort(axis);
+    size *= static_cast<double>(axis.size());
+    longest = std::max(longest, axis.size());
+  }
+  if (given.isotropic) size = static_cast<double>(longest);
+  if (size <= tuning::most_direct_candidates) return given;
+  const std::size_t count = std::min(longest, tuning::most_direct_candidates);
+  Candidates diagonal{{}, true};
+  for (const std::vector<double>& axis : given.axes) {
+    std::vector<double>& kept = diagonal.axes.emplace_back();
+    for (std::size_t k = 0; k < count; ++k) {
+      kept.push_back(axis[(k * (axis.size() - 1) + (count - 1) / 2) / (count - 1)]);
+    }
+  }
+  return diagonal;
+}
+
+// How the best bandwidth shrinks from `used` rows to `all`, for a density with two derivatives
+// under the Gaussian kernel, and with six under the others.
+double extrapolation(const DirectSum& sum, double used, double all) {
+  const double smoothness = sum.kernel == Kernel::gaussian() ? 2 : 6;
+  const int order = std::reduce(sum.order.begin(), sum.order.end());
+  const auto dimension = static_cast<double>(sum.sample.dimension());
+  return std::pow(used / all, 1 / (dimension + 2 * (smoothness + order)));
+}
+
+/// Selects on a subsample, turned to the kernel's frame and put in units of its own scales.
+Selection select_globally(const DirectSum& sum, const Options& options) {
+  const bool plain =
+      sum.kernel == Kernel::gaussian() && !has_noise(sum.sample) && sum.order.empty();
+  Sample sample = thinned(sum.sample, plain ? tuning::gaussian_rows : tuning::tabulated_rows);
+  if (sum.rotation.size > 0) sample = mapped(std::move(sample), sum.rotation.values);
+  const std::vector<double> scales = robust_scales(sample);
+  DirectSum standard = sum_over(in_units(std::move(sample), scales), sum.kernel);
+  standard.order = sum.order;
+  if (sum.rotation.size == 0) standard.bounds = in_units(sum.bounds, scales);
+
+  const bool given = !options.candidates.empty();
+  const double shrink =
+      extrapolation(sum, effective_size(standard.sample), effective_size(sum.sample));
+  const Candidates wanted =
+      given ? given_candidates(options) : default_chain(standard, scales, options.isotropic);
+  Candidates candidates = wanted;
+  for (std::size_t j = 0; given && j < scales.size(); ++j) {
+    for (double& bandwidth : candidates.axes[j]) bandwidth /= scales[j] * shrink;
+  }
+  Selection selection = select_by_replicas(standard, candidates, options.p,
+                                           options.family.value_or(Family::join), !given);
+  for (std::size_t i = 0; i < selection.candidates.size(); ++i) {
+    selection.candidates[i] *= scales[i % scales.size()] * shrink;
+  }
+  if (given) selection.candidates = wanted.table();
+  return selection;
+}
+
+/// Selects on one half as if it had no noise, and leaves the other half in `sum`.
+Selection select_by_plugin(DirectSum& sum, const Options& options) {
+  auto [first, second] = split_in_half(sum.sample);
+  DirectSum observed = sum_over(shuffled({{{pooled(first), {}}}}), sum.kernel);
+  observed.rotation = sum.rotation;
+  if (!has_noise(sum.sample)) observed.bounds = sum.bounds;
+  sum.total_weight = total_weight(second);
+  sum.sample = std::move(second);
+  return select_globally(observed, options);
+}
+
+LocalRule local_rule(std::span<const double> global, const Options& options) {
+  std::vector<double> top(global.begin(), global.end());
+  for (double& bandwidth : top) bandwidth *= tuning::local_chain_top;
+  const Candidates candidates =
+      options.candidates.empty() ? chain(top, tuning::local_chain_ratio, tuning::local_chain_length)
+                                 : given_candidates(options);
+  LocalRule rule;
+  rule.candidates = candidates.axes;
+  rule.isotropic = candidates.isotropic;
+  rule.p = options.p;
+  return rule;
+}
+
+}  // namespace
+
+Estimate estimate_directly(const Sample& sample, const Options& options,
+                           std::span<const int> order) {
+  const bool derivative = std::ranges::any_of(order, [](int times) { return times > 0; });
+  const bool automatic =
+      options.rule == Rule::automatic && options.bandwidth.empty() && options.candidates.empty();
+  if (automatic && !derivative) return estimate_by_blobs(sample, options);
+
+  const Kernel kernel = options.kernel.value_or(has_noise(sample) ? Kernel{} : Kernel::gaussian());
+  require_smooth_kernel(kernel, sample, order);
+  DirectSum sum = sum_over(shuffled(sample), kernel, options.bandwidth);
+  if (derivative) sum.order.assign(order.begin(), order.end());
+  sum.bounds = options.bounds;
+  sum.rotation = noise_frame(sample);
+
+  Estimate estimate;
+  if (options.bandwidth.empty()) {
+    estimate.selection = options.rule == Rule::plugin ? select_by_plugin(sum, options)
+                                                      : select_globally(sum, options);
+    sum.bandwidth = chosen_bandwidth(estimate.selection);
+    if (options.rule == Rule::pointwise) sum.local = local_rule(sum.bandwidth, options);
+  }
+  return finish_direct_estimate(std::move(estimate), std::move(sum));
+}
+
+}  // namespace lepski

@@ -1,0 +1,35 @@
+// Integrals over a space too large for a grid, by importance sampling around the rows.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "lepski/direct_sum.hpp"
+
+namespace lepski {
+
+/// A quadrature rule that is unbiased, and accurate for sums of bumps at the rows.
+struct Probes {
+  std::vector<double> points;  ///< Row-major.
+  std::vector<double> weights;
+
+  /// The L_p norm of a function with these values at the points.
+  [[nodiscard]] double norm(std::span<const double> values, double p) const;
+};
+
+/// Draws the same `count` points on every call, from an equal mixture of Gaussian kernel estimates:
+/// one for each vector of standard deviations in `widths`. Points outside `bounds` weigh nothing.
+Probes draw_probes(const Sample& sample, const std::vector<std::vector<double>>& widths,
+                   std::span<const Bounds> bounds, std::size_t count);
+
+/// (sum_i weights[i] |values[i]|^p)^(1/p), without overflow. Empty weights are ones.
+double weighted_norm(std::span<const double> values, std::span<const double> weights, double p);
+
+/// The standard deviation of the Gaussian kernel that smooths as `kernel` does at bandwidth 1.
+double gaussian_equivalent(const Kernel& kernel);
+
+/// The kernel estimate from all of a sample.
+DirectSum sum_over(Sample sample, Kernel kernel, std::vector<double> bandwidth = {});
+
+}  // namespace lepski

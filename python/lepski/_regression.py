@@ -1,0 +1,106 @@
+"""Signals and images on a regular grid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lepski import _core
+from lepski._input import as_numbers
+from lepski._kernel import as_kernel
+from lepski._options import as_candidates, as_number, as_threads
+from lepski._queries import read_only
+from lepski._selection import Selection
+
+
+@dataclass(frozen=True, eq=False)
+class Denoised:
+    """What `denoise` returns. Bandwidths are in cells.
+
+    Attributes
+    ----------
+    values : ndarray
+        The estimate, in the shape of the input.
+    sd : float
+        The noise's standard deviation, as given or as estimated.
+    bandwidth : ndarray of shape (d,)
+        The global rule's choice. It is zero if there was no noise to remove.
+    local_bandwidths : ndarray of shape values.shape + (d,)
+        The bandwidth vector used at each cell.
+    selection : Selection
+        The global rule's table, in units of the noise's variance.
+    """
+
+    values: NDArray[np.float64] = field(repr=False)
+    sd: float
+    bandwidth: NDArray[np.float64]
+    local_bandwidths: NDArray[np.float64] = field(repr=False)
+    selection: Selection = field(repr=False)
+
+
+def denoise(
+    values: ArrayLike,
+    sd: float | None = None,
+    *,
+    rule: Literal["global", "pointwise"] = "pointwise",
+    kernel: Any = None,
+    candidates: ArrayLike | Sequence[ArrayLike] | None = None,
+    isotropic: bool = False,
+    threads: int | None = None,
+) -> Denoised:
+    """Estimate a function from noisy values on a regular grid.
+
+    This is an extension: Lepski (2016) remarks that its families carry over to regression and to
+    white noise, but gives no estimator or majorant for them.
+
+    Parameters
+    ----------
+    values : array_like
+        A signal, an image or a volume, with independent noise of one variance in every cell.
+    sd : float, optional
+        The noise's standard deviation. By default it is estimated from second differences.
+    rule : {"pointwise", "global"}
+        A bandwidth vector for each cell, which keeps edges and spikes, or one for the whole grid.
+    kernel : Kernel, optional
+        By default Gaussian under the pointwise rule, and of order 4 under the global one.
+    candidates : array_like or sequence of array_like, optional
+        The bandwidths to search, in cells: one list, or one for each axis.
+    isotropic : bool
+        Search only bandwidths that grow together on every axis.
+    threads : int, optional
+        All by default.
+
+    Returns
+    -------
+    Denoised
+
+    Examples
+    --------
+    >>> signal = np.sign(np.sin(np.linspace(0, 9, 2000)))
+    >>> noisy = signal + np.random.default_rng(0).normal(scale=0.5, size=2000)
+    >>> round(lepski.denoise(noisy).sd, 1)
+    0.5
+    """
+    if rule not in ("global", "pointwise"):
+        raise ValueError(f"rule must be 'global' or 'pointwise'; got {rule!r}")
+    grid = as_numbers(values, "values")
+    lists = as_candidates(candidates)
+    estimate, noise, bandwidth, table, local = _core.denoise(
+        grid,
+        rule == "pointwise",
+        None if sd is None else as_number(sd, "sd"),
+        as_kernel(kernel),
+        lists * grid.ndim if len(lists) == 1 else lists,
+        bool(isotropic),
+        as_threads(threads),
+    )
+    shape = (*grid.shape, grid.ndim)
+    return Denoised(
+        read_only(estimate.reshape(grid.shape)),
+        noise,
+        read_only(bandwidth),
+        np.broadcast_to(local.reshape(shape) if local.size else bandwidth, shape),
+        Selection._from_core(table),
+    )

@@ -1,0 +1,85 @@
+"""Weighted orthogonal series estimates."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from lepski import _core
+from lepski._density import Density
+from lepski._input import as_table, as_weights
+from lepski._options import as_bounds, as_threads
+
+
+def fit_series(
+    data: Any,
+    bounds: Any,
+    *,
+    basis: Literal["cosine", "fourier"] = "cosine",
+    taper: bool = True,
+    terms: int | Sequence[int] | Sequence[Sequence[int]] | None = None,
+    weights: Any = None,
+    threads: int | None = None,
+) -> Density:
+    """Estimate a density on a box by a weighted orthogonal series: Lepski (2016), Example 3.
+
+    The number of terms N on each axis is selected by the global L2 rule, and a pair's auxiliary
+    estimator has the product of the pair's weights.
+
+    Parameters
+    ----------
+    data : array_like or data frame
+        Shape (n,) or (n, d), with d at most 3 and no noise.
+    bounds : (lower, upper) or list of them
+        The box, for all columns or for each. It must hold every row.
+    basis : {"cosine", "fourier"}
+        With an axis rescaled to [0, 1], term k is cos(πku), or the cosine and sine of 2πku. The
+        Fourier basis makes every axis periodic.
+    taper : bool
+        Weights are 1 up to term N. They then fall linearly to 0 at 2N + 1, or without a taper are
+        0 at once, which is the projection estimator.
+    terms : int, sequence of int, or one sequence for each column, optional
+        The values of N to search.
+    weights : array_like, optional
+        One for each row.
+    threads : int, optional
+        All by default.
+
+    Returns
+    -------
+    Density
+        Its `pdf` is the series, which may dip below zero. Its `bandwidth` is one over the
+        frequency of term N + 1/2.
+
+    Examples
+    --------
+    >>> data = np.random.default_rng(0).beta(2, 5, size=2000)
+    >>> round(float(lepski.fit_series(data, (0, 1)).pdf(0.2)))
+    2
+    """
+    if basis not in ("cosine", "fourier"):
+        raise ValueError(f"basis must be 'cosine' or 'fourier'; got {basis!r}")
+    values, names = as_table(data)
+    box = [(lower, upper) for lower, upper, _ in as_bounds(bounds, periodic=False)]
+    lists = _as_terms(terms)
+    dimension = values.shape[1]
+    fitted = _core.fit_series(
+        values,
+        as_weights(weights, len(values)),
+        box * dimension if len(box) == 1 else box,
+        basis == "fourier",
+        bool(taper),
+        lists * dimension if len(lists) == 1 else lists,
+        as_threads(threads),
+    )
+    return Density(fitted, names=names)
+
+
+def _as_terms(terms: Any) -> list[list[int]]:
+    if terms is None:
+        return []
+    by_axis = np.iterable(terms) and any(np.iterable(entry) for entry in terms)
+    lists = [np.ravel(entry) for entry in (terms if by_axis else [terms])]
+    if not all(counts.dtype.kind in "iu" and (counts >= 0).all() for counts in lists):
+        raise ValueError(f"terms must hold integers that are not negative; got {terms!r:.60}")
+    return [counts.tolist() for counts in lists]
