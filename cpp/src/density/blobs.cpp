@@ -9,6 +9,7 @@
 #include "base/linear_algebra.hpp"
 #include "base/simd.hpp"
 #include "density/axis.hpp"
+#include "lepski/summary.hpp"
 
 namespace lepski {
 namespace {
@@ -53,6 +54,41 @@ LEPSKI_CLONES void add_few(const Table& table, const double* points, std::span<d
         sums[start + i] += exp_or_zero(log_peak - sharpness * squares[i]);
       }
     }
+  }
+}
+
+constexpr std::size_t dense_lanes = 32;
+
+/// Every blob at every point. A tile of points stays in registers while the blobs stream past it.
+LEPSKI_CLONES void add_dense(const Table& table, const double* points, std::span<double> sums) {
+  using Lanes = std::array<double, dense_lanes>;
+  alignas(64) std::array<Lanes, max_dimension> tile{};
+  for (std::size_t start = 0; start < sums.size(); start += dense_lanes) {
+    const std::size_t count = std::min(dense_lanes, sums.size() - start);
+    for (std::size_t j = 0; j < table.dimension; ++j) {
+      std::copy_n(points + j * sums.size() + start, count, tile[j].begin());
+    }
+    alignas(64) Lanes total{};
+    for (std::size_t blob = 0; blob < table.count; ++blob) {
+      alignas(64) Lanes squares{};
+      for (std::size_t j = 0; j < table.dimension; ++j) {
+        const double centre = table.centres[j * table.count + blob];
+#pragma GCC unroll 4
+        for (std::size_t part = 0; part < dense_lanes; part += 8) {
+#pragma omp simd simdlen(8)
+          for (std::size_t i = part; i < part + 8; ++i) {
+            squares[i] += (tile[j][i] - centre) * (tile[j][i] - centre);
+          }
+        }
+      }
+      const double log_peak = table.log_peaks[blob];
+      const double sharpness = table.sharpness[blob];
+#pragma omp simd simdlen(8)
+      for (std::size_t i = 0; i < dense_lanes; ++i) {
+        total[i] += exp_or_zero(log_peak - sharpness * squares[i]);
+      }
+    }
+    for (std::size_t i = 0; i < count; ++i) sums[start + i] += total[i];
   }
 }
 
@@ -212,6 +248,7 @@ void BlobSum::add_values(std::span<const double> points, std::span<double> sums)
   const std::vector<double> round = whitened(points);
   if (table_.count <= few_blobs) return add_few(table_, round.data(), sums);
   if (!table_.reach.empty()) return add_indexed(table_, round.data(), sums);
+  if (sums.size() >= dense_lanes / 2) return add_dense(table_, round.data(), sums);
   for (std::size_t i = 0; i < sums.size(); ++i) {
     sums[i] += std::exp(log_sum_of_all(table_, &round[i], sums.size()));
   }

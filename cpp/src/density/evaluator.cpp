@@ -121,7 +121,7 @@ Evaluator::Evaluator(const Field& field) : field_(&field) {
     neglected_ += sum.neglected();
     cost += sum.cost();
   }
-  block_ = std::clamp<std::size_t>(200'000 / cost, 8, 4096);
+  block_ = std::clamp<std::size_t>(200'000 / cost / 32 * 32, 32, 4096);  // Whole tiles of blobs.
 }
 
 template <typename Evaluate>
