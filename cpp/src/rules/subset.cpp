@@ -21,6 +21,7 @@ void append(const Cloud& source, const Pick& pick, Cloud& cloud) {
   const std::span<const double> point = source.point(pick.index);
   if (cloud.size() == 0) {
     cloud.dimension = source.dimension;
+    cloud.cell = source.cell;
     cloud.lower.assign(point.begin(), point.end());
     cloud.upper = cloud.lower;
   }
