@@ -18,7 +18,9 @@ def no_noise(t):
     return np.ones_like(t)
 
 
-def axis_kernel(offsets, bandwidths, *, transform=default_transform, end=1.8, noise=no_noise, order=0):
+def axis_kernel(
+    offsets, bandwidths, *, transform=default_transform, end=1.8, noise=no_noise, order=0
+):
     """The x-derivative of M(Z - x) at Z - x = `offsets`: Lepski (2016), (4.8), by quadrature.
 
     Several bandwidths give the convolution of their kernels. `noise` is 1 - alpha + alpha phi(t).
@@ -26,7 +28,9 @@ def axis_kernel(offsets, bandwidths, *, transform=default_transform, end=1.8, no
     bandwidths = np.atleast_1d(bandwidths)
     step = 2 * np.pi / (np.abs(offsets).max() + 60 * bandwidths.max() + 20)
     t = np.arange(step / 2, end / bandwidths.max(), step)
-    spectrum = np.prod([transform(t * h) for h in bandwidths], axis=0) / noise(t) * (-1j * t) ** order
+    spectrum = (
+        np.prod([transform(t * h) for h in bandwidths], axis=0) / noise(t) * (-1j * t) ** order
+    )
     return (np.exp(1j * offsets[..., None] * t) @ spectrum).real * step / np.pi
 
 
@@ -64,12 +68,16 @@ class Family:
         """The estimate whose kernel is the convolution of those of the bandwidth vectors."""
         key = tuple(sorted(vectors))
         if key not in self._estimates:
-            factors = [self._factor(j, tuple(sorted(h))) for j, h in enumerate(zip(*key, strict=True))]
+            factors = [
+                self._factor(j, tuple(sorted(h))) for j, h in enumerate(zip(*key, strict=True))
+            ]
             self._estimates[key] = _summed(factors) / self.size
         return self._estimates[key]
 
     def variance(self, h):
-        return _summed([self._factor(j, (h[j],)) ** 2 for j in range(self.dimension)]) / self.size**2
+        return (
+            _summed([self._factor(j, (h[j],)) ** 2 for j in range(self.dimension)]) / self.size**2
+        )
 
     def peak(self, h):
         offsets = np.linspace(-3, 3, 301)
@@ -105,7 +113,8 @@ def join(h, eta):
 def global_table(family, vectors, auxiliary, p, constants):
     """The comparison and the penalty of each candidate."""
     own = {h: family.filter_integrals([h]) for h in vectors}
-    normal_norm = math.sqrt(2) * (math.gamma((p + 1) / 2) / math.sqrt(math.pi)) ** (1 / p)
+    r = min(p, 2 * (p / 2) ** constants["tempering"])
+    normal_norm = math.sqrt(2) * (math.gamma((r + 1) / 2) / math.sqrt(math.pi)) ** (1 / r)
     errors = {h: (normal_norm * family.norm(np.sqrt(family.variance(h)), p)) ** 2 for h in vectors}
     coarsest = min(q for _, q in own.values())
     spread = 2 * constants["roughness"]
@@ -116,7 +125,7 @@ def global_table(family, vectors, auxiliary, p, constants):
             continue
         v, q = family.filter_integrals(pair, [eta])
         x = 1 + constants["growth"] * math.log(own[eta][1] / coarsest)
-        x *= 1 + constants["heaviness"] * max(p - 2, 0)
+        x += constants["separation"] * max(math.log(own[eta][1] / own[pair[0]][1]), 0)
         threshold = (
             constants["variance"] * v
             + constants["deviation"] * math.sqrt(spread * q * x)
@@ -133,7 +142,11 @@ def pointwise_criteria(family, vectors, p, constants):
     majorants = {}
     for h in vectors:
         level = constants["local_base"]
-        level += constants["local_growth"] * max(p, 2) * math.log(peaks[h] / peaks[vectors[-1]])
+        level += (
+            constants["local_growth"]
+            * math.sqrt(max(p / 2, 1))
+            * math.log(peaks[h] / peaks[vectors[-1]])
+        )
         jump = constants["local_bernstein"] * level * peaks[h] / family.size
         majorants[h] = np.sqrt(level * family.variance(h)) + jump
     criteria = []

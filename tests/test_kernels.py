@@ -30,9 +30,13 @@ def test_values_transform_and_norms_agree(kernel):
     y, step = grid(kernel)
     values = kernel(y)
     t = np.array([0, 0.01, 0.5, 1, 3])
-    np.testing.assert_allclose(np.cos(np.outer(t, y)) @ values * step, kernel.transform(t), atol=1e-5)
+    np.testing.assert_allclose(
+        np.cos(np.outer(t, y)) @ values * step, kernel.transform(t), atol=1e-5
+    )
     for p in (1, 2, 5):
-        assert kernel.norm(p) == pytest.approx((np.sum(np.abs(values) ** p) * step) ** (1 / p), 1e-3)
+        assert kernel.norm(p) == pytest.approx(
+            (np.sum(np.abs(values) ** p) * step) ** (1 / p), 1e-3
+        )
     assert kernel.norm(np.inf) == pytest.approx(np.abs(values).max(), 1e-4)
     assert np.abs(kernel.transform(kernel.cutoff(1e-3) * np.linspace(1, 4, 200))).max() <= 1.001e-3
     assert np.abs(kernel(kernel.reach(1e-4) * np.linspace(1, 2, 200))).max() <= 1.001e-4 * kernel(0)

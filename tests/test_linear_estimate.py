@@ -98,7 +98,9 @@ def test_bounds_add_the_rows_images(bounds, periodic, images, order):
     fit = lepski.fit(rows, bandwidth=0.25, bounds=bounds, periodic=periodic)
     factors = [
         sum(
-            reference.axis_kernel(sign * rows[:, j] + shift - points[:, j, None], 0.25, order=order[j])
+            reference.axis_kernel(
+                sign * rows[:, j] + shift - points[:, j, None], 0.25, order=order[j]
+            )
             for sign, shift in images
         )
         for j in range(2)
@@ -111,7 +113,9 @@ def test_variance_beside_a_bound(order):
     rows = (np.arange(400) + 0.5) / 100
     points = np.linspace(0, 0.8, 17)
     fit = lepski.fit(rows, bandwidth=0.1, bounds=(0, None))
-    terms = sum(reference.axis_kernel(s * rows - points[:, None], 0.1, order=order) for s in (1, -1))
+    terms = sum(
+        reference.axis_kernel(s * rows - points[:, None], 0.1, order=order) for s in (1, -1)
+    )
     assert gap(_core.linear_variance(fit._core, [order], points), (terms**2).mean(1) / 400) < 2e-3
 
 
@@ -135,12 +139,16 @@ def test_groups_are_pooled_across_distant_clusters():
     fit = lepski.fit(rows, lepski.Normal(sd=sd), bandwidth=0.4)
 
     def pooled(own):
-        return lambda t: np.exp(-((np.outer([0.1, 0.4], t)) ** 2)).mean(0) / np.exp(-((own * t) ** 2) / 2)
+        return lambda t: (
+            np.exp(-((np.outer([0.1, 0.4], t)) ** 2)).mean(0) / np.exp(-((own * t) ** 2) / 2)
+        )
 
     points = np.linspace(-3, 3, 13)
     for shift, members in [(0, range(120)), (1e6, range(120, 200))]:
         expected = sum(
-            reference.axis_kernel(near[list(group)] - points[:, None], 0.4, noise=pooled(own)).sum(1)
+            reference.axis_kernel(near[list(group)] - points[:, None], 0.4, noise=pooled(own)).sum(
+                1
+            )
             for own, group in itertools.groupby(members, key=sd.__getitem__)
         )
         assert gap(fit.pdf(points + shift), expected / 200) < 1e-2

@@ -17,8 +17,9 @@ CONSTANTS = {
     "deviation": 0.3,
     "bernstein": 0.2,
     "growth": 0.4,
+    "separation": 0.7,
     "penalty": 1.1,
-    "heaviness": 0.15,
+    "tempering": 0.7,
     "local_base": 0.3,
     "local_growth": 0.05,
     "local_bernstein": 0.25,
@@ -73,7 +74,9 @@ def check_global_table(dimension, noise, p, family, isotropic, tolerance):
 
 @pytest.mark.parametrize("noise", [None, LAPLACE], ids=["clean", "noisy"])
 @pytest.mark.parametrize("family", ["join", "convolution"])
-@pytest.mark.parametrize(("dimension", "isotropic"), [(1, False), (2, False), (2, True), (3, False), (3, True)])
+@pytest.mark.parametrize(
+    ("dimension", "isotropic"), [(1, False), (2, False), (2, True), (3, False), (3, True)]
+)
 def test_l2_table_matches_double_loop(dimension, isotropic, family, noise):
     check_global_table(dimension, noise, 2, family, isotropic, 0.01 if dimension < 3 else 0.025)
 
@@ -95,7 +98,13 @@ def test_lp_table_matches_double_loop(dimension, noise, p, family, isotropic):
 
 @pytest.mark.parametrize(
     ("dimension", "noise", "p", "isotropic"),
-    [(1, None, 2, False), (1, LAPLACE, 5, False), (2, LAPLACE, 2, False), (2, None, 2, True), (3, None, 2, False)],
+    [
+        (1, None, 2, False),
+        (1, LAPLACE, 5, False),
+        (2, LAPLACE, 2, False),
+        (2, None, 2, True),
+        (3, None, 2, False),
+    ],
 )
 def test_pointwise_matches_double_loop(dimension, noise, p, isotropic):
     rows = sample(dimension)
@@ -131,12 +140,14 @@ def test_plugin_selects_on_one_half_and_estimates_on_the_other(dimension, alpha,
     assert len(first) == 150
     assert sorted(map(tuple, np.r_[first, second])) == sorted(map(tuple, rows))
 
-    selector = lepski.fit(first, rule="global", family="convolution", **options)
+    selector = lepski.fit(first, rule="global", **options)
     np.testing.assert_allclose(fit.selection.criterion, selector.selection.criterion, rtol=1e-9)
     estimator = lepski.fit(second, LAPLACE, alpha=alpha, bandwidth=fit.bandwidth)
     np.testing.assert_allclose(fit.pdf(rows), estimator.pdf(rows), atol=1e-9)
     order = [1] * dimension
-    np.testing.assert_allclose(fit.derivative(rows, order), estimator.derivative(rows, order), atol=1e-9)
+    np.testing.assert_allclose(
+        fit.derivative(rows, order), estimator.derivative(rows, order), atol=1e-9
+    )
 
 
 def test_plugin_ignores_the_order_of_rows_and_thins_merged_ones():

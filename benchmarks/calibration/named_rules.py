@@ -49,9 +49,14 @@ class Mixture:
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
         """Rows from the mixture."""
         parts = [
-            np.column_stack([SHAPES[s].rvs(rows, random_state=rng) for s in shapes]) * width + centre
+            np.column_stack([SHAPES[s].rvs(rows, random_state=rng) for s in shapes]) * width
+            + centre
             for rows, shapes, width, centre in zip(
-                rng.multinomial(size, self.shares), self.shapes, self.widths, self.centres, strict=True
+                rng.multinomial(size, self.shares),
+                self.shapes,
+                self.widths,
+                self.centres,
+                strict=True,
             )
         ]
         return np.concatenate(parts)
@@ -150,7 +155,9 @@ def count_blowups(arguments: argparse.Namespace, settings: list[Setting]) -> Non
     for size, share in designs:
         law = Mixture(rng, arguments.dimension)
         truth, sd, errors = law.on_grid(), share * law.draw(rng, 10_000).std(0).min(), []
-        for rows in rng.permutation(law.draw(rng, size * arguments.cases)).reshape(arguments.cases, size, -1):
+        for rows in rng.permutation(law.draw(rng, size * arguments.cases)).reshape(
+            arguments.cases, size, -1
+        ):
             options = add_noise(rng, rows, "normal", sd)
             case = Case(rows, options, law.axes, truth, [], arguments.p)
             fit = lepski.fit(rows, rule=arguments.rule, p=case.p, threads=1, **options)
@@ -165,10 +172,16 @@ def count_blowups(arguments: argparse.Namespace, settings: list[Setting]) -> Non
 
 def main() -> None:
     """Run the study that the command line names."""
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("study", choices=["global", "pointwise", "plugin", "blowups"])
-    parser.add_argument("--vary", nargs="*", default=[], metavar="NAME=A,B", help="constants to try")
-    parser.add_argument("--cases", type=int, default=500, help="for blowups, fits of each of 6 laws")
+    parser.add_argument(
+        "--vary", nargs="*", default=[], metavar="NAME=A,B", help="constants to try"
+    )
+    parser.add_argument(
+        "--cases", type=int, default=500, help="for blowups, fits of each of 6 laws"
+    )
     parser.add_argument("--dimension", type=int, choices=[1, 2, 3], default=1)
     parser.add_argument("--p", type=float, default=2)
     parser.add_argument("--family", choices=["join", "convolution"])

@@ -64,13 +64,14 @@ void bind_kernel(py::module_& module) {
 
 tuning::RuleConstants overridden(const py::dict& changes) {
   tuning::RuleConstants all;
-  const std::array<std::pair<const char*, double*>, 10> names{{
+  const std::array<std::pair<const char*, double*>, 11> names{{
       {"variance", &all.global.variance},
       {"deviation", &all.global.deviation},
       {"bernstein", &all.global.bernstein},
       {"growth", &all.global.growth},
+      {"separation", &all.global.separation},
       {"penalty", &all.global.penalty},
-      {"heaviness", &all.heaviness},
+      {"tempering", &all.tempering},
       {"local_base", &all.pointwise.base},
       {"local_growth", &all.pointwise.growth},
       {"local_bernstein", &all.pointwise.bernstein},

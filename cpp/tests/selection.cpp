@@ -87,7 +87,8 @@ TEST_CASE("the pointwise inequality holds") {
     const Tile tile(1 + trial % 3, trial % 5 == 0, random);
     for (std::size_t a = 0; a < tile.candidates.size(); ++a) {
       for (std::size_t b = 0; b < a; ++b) {
-        const double gap = std::abs(tile.estimates[a * tile.points] - tile.estimates[b * tile.points]);
+        const double gap =
+            std::abs(tile.estimates[a * tile.points] - tile.estimates[b * tile.points]);
         worst = std::max(worst, gap - tile.criterion(a, 0) - tile.criterion(b, 0));
       }
     }

@@ -5,9 +5,9 @@
 #include <numbers>
 #include <numeric>
 #include <sstream>
-#include <stdexcept>
 #include <utility>
 
+#include "base/messages.hpp"
 #include "base/simd.hpp"
 #include "family/bases.hpp"
 
@@ -21,10 +21,7 @@ constexpr std::size_t largest_table = 4097;
 double dilation_weight(int order, int i) { return (i % 2 == 1 ? 1.0 : -1.0) * binomial(order, i); }
 
 void require(bool condition, const char* expected, double received) {
-  if (condition) return;
-  std::ostringstream message;
-  message << "kernel: " << expected << ", but got " << received << ".";
-  throw std::invalid_argument(message.str());
+  if (!condition) refuse("kernel: ", expected, "; got ", received);
 }
 
 Kernel checked(KernelBase base, double power, int order) {

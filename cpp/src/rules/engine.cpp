@@ -53,7 +53,7 @@ Estimate estimate_centred(const Sample& sample, const Options& options, Target& 
                           const tuning::RuleConstants& constants) {
   if (!options.bandwidth.empty())
     return from_choice({{}, options.bandwidth, {}, {}}, sample, target);
-  const Search search = search_from(options, constants);
+  const Search search = search_from(options, target.dimension, constants);
   Rounding rounding = find_rounding(sample);
   std::ranges::copy(rounding.step, target.rounding_step.begin());
   std::ranges::copy(rounding.resolution, target.resolution.begin());

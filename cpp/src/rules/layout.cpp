@@ -117,7 +117,8 @@ Lattice support_nodes(const Layout& layout, const Lattice& lattice) {
   return nodes;
 }
 
-std::vector<std::vector<double>> node_axes(const Lattice& nodes, const Shape& first, const Shape& count) {
+std::vector<std::vector<double>> node_axes(const Lattice& nodes, const Shape& first,
+                                           const Shape& count) {
   std::vector<std::vector<double>> axes(nodes.dimension);
   for (std::size_t j = 0; j < axes.size(); ++j) {
     for (std::size_t k = first[j]; k < first[j] + count[j]; ++k) {

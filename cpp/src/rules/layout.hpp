@@ -41,7 +41,8 @@ Layout lay_out(const Target& target, const Box& box, const Coordinates& cell,
 Lattice support_nodes(const Layout& layout, const Lattice& lattice);
 
 /// The coordinates of `count` nodes on each axis, from node `first`.
-std::vector<std::vector<double>> node_axes(const Lattice& nodes, const Shape& first, const Shape& count);
+std::vector<std::vector<double>> node_axes(const Lattice& nodes, const Shape& first,
+                                           const Shape& count);
 
 /// A patch over the layout's box, cut down to its `support_nodes`.
 Patch cropped(const Layout& layout, Patch patch);

@@ -79,7 +79,8 @@ std::vector<Member> make_family(const Sample& rows, const Layout& layout, const 
 
   // The kernel's height counts the independent places where a comparison can go wrong by chance.
   const tuning::PointwiseConstants& constants = search.constants.pointwise;
-  const double growth = constants.growth * std::clamp(search.p, 2.0, tuning::saturating_p);
+  const double growth =
+      constants.growth * std::sqrt(0.5 * std::clamp(search.p, 2.0, tuning::largest_p));
   const double lowest = std::max(family.back().peak, 1e-3 * family[family.size() / 2].peak);
   for (Member& member : family) {
     const double ratio = member.peak > lowest && lowest > 0.0 ? member.peak / lowest : 1.0;

@@ -101,12 +101,11 @@ class LpFamily {
     return member(std::move(filter));
   }
 
-  /// s_h^2.
+  /// The squared norm of the estimate's standard deviation.
   [[nodiscard]] double squared_error(std::span<const double> bandwidth) const {
     std::vector<double> errors = node_values(smoother_->variance(bandwidth, lattice_.shape).patch);
     for (double& error : errors) error = std::sqrt(std::max(error, 0.0));
-    const double factor = normal_norm(std::min(p_, tuning::saturating_p));
-    return factor * factor * squared_distance(errors, zeros_);
+    return squared_distance(errors, zeros_);
   }
 
   [[nodiscard]] double squared_distance(const std::vector<double>& a,
@@ -145,6 +144,8 @@ Selection select_in_l2(const Smoother& smoother, const Target& target, const Can
 Selection select_in_lp(const Smoother& smoother, const Candidates& candidates, Family family,
                        double p, const tuning::RuleConstants& constants) {
   const LpFamily estimates(smoother, p);
+  const double tempered = 2.0 * std::pow(0.5 * std::min(p, tuning::largest_p), constants.tempering);
+  const double factor = normal_norm(p > 2.0 ? tempered : p);
   const std::size_t count = candidates.size();
   std::vector<LpFamily::Member> members(count);
   std::vector<double> errors(count);
@@ -153,23 +154,22 @@ Selection select_in_lp(const Smoother& smoother, const Candidates& candidates, F
   parallel_for(count, 4, [&](std::size_t begin, std::size_t end, int /*thread*/) {
     for (std::size_t h = begin; h < end; ++h) {
       members[h] = estimates.member_at(candidates.bandwidth(h));
-      errors[h] = estimates.squared_error(candidates.bandwidth(h));
+      errors[h] = factor * factor * estimates.squared_error(candidates.bandwidth(h));
       const FilterSums own = estimates.moments(members[h]);
       variances[h] = own.v;
       fourths[h] = own.q;
     }
   });
 
-  const std::vector<double> levels = threshold_levels(fourths, constants.global.growth);
-  const double heaviness =
-      1.0 + constants.heaviness * (std::clamp(p, 2.0, tuning::saturating_p) - 2.0);
+  const std::vector<double> levels = fineness(std::move(fourths));
   const PairThreshold threshold(constants.global, smoother.layout().lattice, smoother.roughness(),
                                 1.0);
-  const auto excess = [&](const LpFamily::Member& auxiliary, std::size_t eta) {
+  const auto excess = [&](const LpFamily::Member& auxiliary, std::size_t h, std::size_t eta) {
     if (!(variances[eta] > 0.0)) return 0.0;
     const FilterSums pair = estimates.moments(auxiliary, &members[eta]);
     return estimates.squared_distance(auxiliary.values, members[eta].values) -
-           errors[eta] / variances[eta] * threshold(pair.v, pair.q, heaviness * levels[eta]);
+           errors[eta] / variances[eta] *
+               threshold(pair.v, pair.q, threshold.level(levels[h], levels[eta]));
   };
 
   // Each auxiliary estimate serves many pairs. With joins the table is indexed by the join.
@@ -178,14 +178,14 @@ Selection select_in_lp(const Smoother& smoother, const Candidates& candidates, F
     for (std::size_t eta = 0; eta <= h; ++eta) {
       if (family == Family::join) {
         if (eta != h && candidates.join(h, eta) == h)
-          table[h * count + eta] = excess(members[h], eta);
+          table[h * count + eta] = excess(members[h], h, eta);
         continue;
       }
       std::vector<double> filter = members[h].filter;
       std::ranges::transform(filter, members[eta].filter, filter.begin(), std::multiplies{});
       const LpFamily::Member both = estimates.member(std::move(filter));
-      table[h * count + eta] = excess(both, eta);
-      table[eta * count + h] = excess(both, h);
+      table[h * count + eta] = excess(both, h, eta);
+      table[eta * count + h] = excess(both, eta, h);
     }
   });
   for (double& error : errors) error *= constants.global.penalty;

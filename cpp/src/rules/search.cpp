@@ -3,17 +3,22 @@
 #include <algorithm>
 #include <cmath>
 #include <sstream>
-#include <stdexcept>
 #include <utility>
 
+#include "base/messages.hpp"
 #include "spectrum/parts.hpp"
 #include "spectrum/statistics.hpp"
 #include "tuning/layout.hpp"
 
 namespace lepski {
 
-Search search_from(const Options& options, const tuning::RuleConstants& constants) {
-  const Family usual = options.rule == Rule::plugin ? Family::convolution : Family::join;
+Search search_from(const Options& options, std::size_t dimension,
+                   const tuning::RuleConstants& constants) {
+  if (options.rule == Rule::pointwise && options.family == Family::convolution) {
+    refuse("family='convolution' does not apply to rule='pointwise', which compares joins");
+  }
+  // Convolutions are a little more accurate in one dimension. In more they only cost time.
+  const Family usual = dimension == 1 ? Family::convolution : Family::join;
   Search search{options.p, options.family.value_or(usual), options.isotropic, {}, constants};
   if (options.candidates.empty()) return search;
   Candidates& candidates =
@@ -23,20 +28,16 @@ Search search_from(const Options& options, const tuning::RuleConstants& constant
     std::ranges::sort(axis);
     if (!options.isotropic) axis.erase(std::ranges::unique(axis).begin(), axis.end());
     if (options.isotropic && axis.size() != options.candidates.front().size()) {
-      throw std::invalid_argument(
+      refuse(
           "candidates: isotropic=True searches the diagonal, so every axis needs as many "
-          "bandwidths as the first, which has " +
-          std::to_string(options.candidates[0].size()) + ", but one has " +
-          std::to_string(axis.size()) + ".");
+          "bandwidths as the first, which has ",
+          options.candidates[0].size(), "; got ", axis.size());
     }
     longest = std::max(longest, axis.size());
   }
   if (longest > tuning::most_levels || candidates.size() > tuning::most_candidates) {
-    std::ostringstream message;
-    message << "candidates: got " << candidates.size() << " bandwidth vectors with up to "
-            << longest << " values an axis, but the limits are " << tuning::most_candidates
-            << " and " << tuning::most_levels << ". Give fewer.";
-    throw std::invalid_argument(message.str());
+    refuse("candidates may hold ", tuning::most_levels, " bandwidths an axis and ",
+           tuning::most_candidates, " vectors in all; got ", longest, " and ", candidates.size());
   }
   return search;
 }
@@ -91,11 +92,9 @@ Notice grid_end_notice(std::size_t axis, double bandwidth, bool finest, bool use
 
 void require_room(double values, double limit) {
   if (values <= limit) return;
-  std::ostringstream message;
-  message << "candidates: comparing these bandwidths on these data needs " << values
-          << " grid values, and the limit is " << limit
-          << ". Give fewer candidates, or drop the smallest or the largest.";
-  throw std::invalid_argument(message.str());
+  refuse("candidates: comparing these bandwidths on these data needs ", values,
+         " grid values, and the limit is ", limit,
+         ". Give fewer candidates, or drop the smallest or the largest");
 }
 
 }  // namespace lepski

@@ -23,7 +23,8 @@ struct Search {
 };
 
 /// Sorts the user's candidates, and refuses too many.
-Search search_from(const Options& options, const tuning::RuleConstants& constants);
+Search search_from(const Options& options, std::size_t dimension,
+                   const tuning::RuleConstants& constants);
 
 /// Parts of a sample that each fit on a lattice. The first holds most of the L2 norm.
 struct Part {

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <sstream>
-#include <stdexcept>
 #include <utility>
 
+#include "base/messages.hpp"
 #include "spectrum/statistics.hpp"
 #include "tuning/rules.hpp"
 
@@ -91,11 +90,9 @@ Coordinates cells_for(const Sample& sample, const Target& target, std::span<cons
   for (std::size_t axis = 0; axis < target.dimension; ++axis) {
     const Passband band = passband(sample, target, axis, bandwidth[axis]);
     if (!band.decays || band.amplification > 1e20) {
-      std::ostringstream message;
-      message << "bandwidth " << bandwidth[axis] << " on axis " << axis << " is too small for the "
-              << "noise, whose transform falls faster than that of the kernel "
-              << target.kernel.name() << ". Use a larger bandwidth, or let it be selected.";
-      throw std::invalid_argument(message.str());
+      refuse("bandwidth ", bandwidth[axis], " on axis ", axis,
+             " is too small for the noise, whose transform falls faster than that of the kernel ",
+             target.kernel.name(), ". Use a larger bandwidth, or let it be selected");
     }
     cells[axis] = std::numbers::pi / (oversampling * band.end);
   }

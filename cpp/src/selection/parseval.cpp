@@ -106,23 +106,23 @@ FoldedSpectra fold(const PowerSpectrum& spectrum, const Filters& filters) {
   return folded;
 }
 
-/// What the threshold needs to know of each eta by itself.
-struct OwnTerms {
-  std::vector<double> levels;    ///< x.
-  std::vector<double> rounding;  ///< A bound on what cancellation leaves of a zero distance.
+/// Bounds what cancellation leaves of a zero distance, as a share of eta's own squared norm.
+constexpr double cancellation = 1e-13;
 
-  OwnTerms(std::vector<double> energies, std::vector<double> fourths, double growth)
-      : levels(threshold_levels(std::move(fourths), growth)), rounding(std::move(energies)) {
-    for (double& energy : rounding) energy *= 1e-13;
-  }
+/// What the threshold needs to know of the two candidates, for a row of pairs.
+struct OwnRows {
+  const double* first_fineness;
+  const double* fineness;
+  const double* energy;
 };
 
-LEPSKI_CLONES void excesses(const PairThreshold& threshold, const double* levels,
-                            const double* rounding, std::size_t width, double* sums) {
+LEPSKI_CLONES void excesses(const PairThreshold& threshold, OwnRows own, std::size_t width,
+                            double* sums) {
   const PairThreshold local = threshold;
 #pragma omp simd
   for (std::size_t i = 0; i < width; ++i) {
-    sums[i] = sums[i] - rounding[i] - local(sums[width + i], sums[2 * width + i], levels[i]);
+    const double x = local.level(own.first_fineness[i], own.fineness[i]);
+    sums[i] -= cancellation * own.energy[i] + local(sums[width + i], sums[2 * width + i], x);
   }
 }
 
@@ -131,14 +131,16 @@ LEPSKI_CLONES void raise_to(const double* values, std::size_t width, double* res
   for (std::size_t i = 0; i < width; ++i) result[i] = values[i] > result[i] ? values[i] : result[i];
 }
 
-/// One value for each candidate, rearranged into rows over the last axis's pairs, by their eta.
-std::vector<double> by_pairs(const std::vector<double>& values, const AxisFilters& inner) {
+/// One value for each candidate, rearranged into rows over the last axis's pairs, by one of their
+/// levels.
+std::vector<double> by_pairs(const std::vector<double>& values, const AxisFilters& inner,
+                             std::size_t LevelPair::* level) {
   const std::size_t width = padded(inner.pairs().size());
   const std::size_t count = values.size() / inner.levels();
   std::vector<double> rows(count * width);
   for (std::size_t r = 0; r < count; ++r) {
     double* row = &rows[r * width];
-    for (const LevelPair& pair : inner.pairs()) *row++ = values[r * inner.levels() + pair.second];
+    for (const LevelPair& pair : inner.pairs()) *row++ = values[r * inner.levels() + pair.*level];
   }
   return rows;
 }
@@ -164,7 +166,6 @@ struct Problem {
   FoldedSpectra spectra;
   std::vector<Term> terms;
   PairThreshold threshold;
-  double growth;
 };
 
 /// The comparison term and V of each candidate.
@@ -177,13 +178,14 @@ Outcome compare_on_lattice(const Problem& problem) {
   for (const Term& term : problem.terms) {
     contractions.emplace_back(problem.spectra.values[term.sum], problem.filters, term.powers);
   }
-  const OwnTerms own(contractions.front().by_candidate(),
-                     contractions[own_fourth_term].by_candidate(), problem.growth);
-  const std::vector<double> levels = by_pairs(own.levels, inner);
-  const std::vector<double> rounding = by_pairs(own.rounding, inner);
+  const std::vector<double> own = fineness(contractions[own_fourth_term].by_candidate());
+  const std::vector<double> of_first = by_pairs(own, inner, &LevelPair::first);
+  const std::vector<double> of_eta = by_pairs(own, inner, &LevelPair::second);
+  const std::vector<double> energy =
+      by_pairs(contractions.front().by_candidate(), inner, &LevelPair::second);
 
   const std::size_t width = padded(inner.pairs().size());
-  std::vector<double> worst(levels.size());
+  std::vector<double> worst(energy.size());
   std::vector<double> sums(sum_count * width);
   for (const LevelPair& slab : outer.pairs()) {
     check_interrupt();
@@ -194,7 +196,9 @@ Outcome compare_on_lattice(const Problem& problem) {
         contractions[t].add_row(row, problem.terms[t].scale, &sums[problem.terms[t].sum * width]);
       }
       const std::size_t eta = (slab.second * middle.levels() + row.second) * width;
-      excesses(problem.threshold, &levels[eta], &rounding[eta], width, sums.data());
+      const std::size_t first = (slab.first * middle.levels() + row.first) * width;
+      excesses(problem.threshold, {&of_first[first], &of_eta[eta], &energy[eta]}, width,
+               sums.data());
       for (std::size_t i = slab.lowest; i <= slab.highest; ++i) {
         for (std::size_t j = row.lowest; j <= row.highest; ++j) {
           raise_to(sums.data(), width, &worst[(i * middle.levels() + j) * width]);
@@ -221,7 +225,7 @@ Outcome compare_on_diagonal(const Problem& problem) {
     if (term.powers.first != 0 && term.powers.second != 0) continue;
     for (std::size_t h = 0; h < inner.levels(); ++h) singles[t].push_back(sum_of(term, {h, h}));
   }
-  const OwnTerms own(singles.front(), singles[own_fourth_term], problem.growth);
+  const std::vector<double> own = fineness(singles[own_fourth_term]);
   std::vector<double> worst;
   for (const LevelPair& pair : inner.pairs()) {
     check_interrupt();
@@ -231,8 +235,9 @@ Outcome compare_on_diagonal(const Problem& problem) {
       const std::size_t level = term.powers.first == 0 ? pair.second : pair.first;
       sums[term.sum] += term.scale * (singles[t].empty() ? sum_of(term, pair) : singles[t][level]);
     }
-    worst.push_back(sums[distance] - own.rounding[pair.second] -
-                    problem.threshold(sums[variance], sums[fourth], own.levels[pair.second]));
+    excesses(problem.threshold, {&own[pair.first], &own[pair.second], &singles[0][pair.second]}, 1,
+             sums.data());
+    worst.push_back(sums[distance]);
   }
   worst.resize(padded(worst.size()));
   return {by_levels(worst, inner), singles[own_variance_term]};
@@ -241,7 +246,8 @@ Outcome compare_on_diagonal(const Problem& problem) {
 }  // namespace
 
 PairThreshold::PairThreshold(const ParsevalConstants& constants, const Lattice& lattice,
-                             double roughness, double size) {
+                             double roughness, double size)
+    : growth_(constants.growth), separation_(constants.separation) {
   const double spread =
       2.0 * roughness * lattice.cell_volume() * static_cast<double>(lattice.size());
   variance_ = constants.variance / size;
@@ -249,10 +255,10 @@ PairThreshold::PairThreshold(const ParsevalConstants& constants, const Lattice& 
   bernstein_ = constants.bernstein * spread / size;
 }
 
-std::vector<double> threshold_levels(std::vector<double> fourths, double growth) {
+std::vector<double> fineness(std::vector<double> fourths) {
   double coarsest = std::numeric_limits<double>::max();
   for (const double q : fourths) coarsest = q > 0.0 ? std::min(coarsest, q) : coarsest;
-  for (double& q : fourths) q = q > 0.0 ? 1.0 + growth * std::log(q / coarsest) : 1.0;
+  for (double& q : fourths) q = q > 0.0 ? std::log(q / coarsest) : 0.0;
   return fourths;
 }
 
@@ -264,8 +270,7 @@ Selection select_by_parseval(const PowerSpectrum& spectrum, const Filter& kernel
   Problem problem{make_filters(spectrum.lattice, kernel, candidates, family),
                   {},
                   expansion(family),
-                  {constants, spectrum.lattice, spectrum.roughness, spectrum.size},
-                  constants.growth};
+                  {constants, spectrum.lattice, spectrum.roughness, spectrum.size}};
   problem.spectra = fold(spectrum, problem.filters);
   auto [comparison, penalty] =
       candidates.isotropic ? compare_on_diagonal(problem) : compare_on_lattice(problem);

@@ -16,19 +16,21 @@ namespace lepski {
 
 /// Let a pair's filters differ by dF, and put V = (2 pi)^-d int |dF|^2 gain and
 /// Q = (2 pi)^-d int |dF|^4 gain^2. The distance is the squared L2 norm of the estimates'
-/// difference, and with x = 1 + growth ln(Q_eta / Q_coarsest) and R = ||p_Z||^2,
+/// difference. With R = ||p_Z||^2,
 ///
+///   x         = 1 + growth ln(Q_eta / Q_coarsest) + separation [ln(Q_eta / Q_h)]_+,
 ///   threshold = (variance V + deviation sqrt(2 R Q x) + bernstein 2 R x Q / V) / n,
 ///   penalty   = penalty V_h / n.
 ///
-/// The Bernstein term covers noise that leaves all the variance in a few frequencies, where the
-/// distance has an exponential tail.
+/// In a join, Q_h is that of the join. The Bernstein term covers noise that leaves all the variance
+/// in a few frequencies, where the distance has an exponential tail.
 struct ParsevalConstants {
   double variance = 1.0;
   double deviation = 1.0;
   double bernstein = 1.0;
   double growth = 0.5;
   double penalty = 1.0;
+  double separation = 0.0;
 };
 
 /// That threshold, with every integral replaced by its plain sum over a lattice's frequencies.
@@ -36,6 +38,11 @@ class PairThreshold {
  public:
   PairThreshold(const ParsevalConstants& constants, const Lattice& lattice, double roughness,
                 double size);
+
+  /// x, from the two candidates' `fineness`.
+  [[nodiscard]] LEPSKI_INLINE double level(double of_h, double of_eta) const {
+    return 1.0 + growth_ * of_eta + separation_ * (of_eta > of_h ? of_eta - of_h : 0.0);
+  }
 
   LEPSKI_INLINE double operator()(double v, double q, double x) const {
     // Cancellation can leave either sum a little below zero.
@@ -45,11 +52,11 @@ class PairThreshold {
   }
 
  private:
-  double variance_, deviation_, bernstein_;
+  double variance_, deviation_, bernstein_, growth_, separation_;
 };
 
-/// x for each candidate, from its own Q.
-std::vector<double> threshold_levels(std::vector<double> fourths, double growth);
+/// ln(Q / Q_coarsest) for each candidate, from its own Q; 0 for the zero filter.
+std::vector<double> fineness(std::vector<double> fourths);
 
 /// Both spectra are laid out as the lattice's half spectrum. To select for the derivative of order
 /// a, multiply both by |t^a|^2.

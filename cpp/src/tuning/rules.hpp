@@ -12,24 +12,26 @@
 namespace lepski::tuning {
 
 /// The pointwise majorant is sqrt(lambda v) + bernstein lambda sup|M_h| / n, where v estimates the
-/// variance and lambda = base + growth p ln(sup|M_h| / sup|M_coarsest|).
+/// variance and lambda = base + growth sqrt(max(p, 2) / 2) ln(sup|M_h| / sup|M_coarsest|).
 struct PointwiseConstants {
-  double base = 1.0;
-  double growth = 0.25;
-  double bernstein = 0.3;
-  SweepConstants sweep{.threshold = 1.0, .penalty = 1.0};
+  double base = 0.05;
+  double growth = 0.27;
+  double bernstein = 1.3;
+  SweepConstants sweep{.threshold = 1.0, .penalty = 2.3};
 };
 
 /// Everything that calibration may vary.
 struct RuleConstants {
-  ParsevalConstants global;
-  /// In L_p, x grows by the factor 1 + heaviness (p - 2)_+: fewer places decide a large p's norm.
-  double heaviness = 0.25;
+  ParsevalConstants global{
+      .deviation = 0.8, .bernstein = 0.22, .growth = 0.0, .penalty = 0.45, .separation = 4.0};
+  /// Past p = 2 a few places decide the norm of a normal field, which then grows more slowly than
+  /// the p-th moment. The moment is taken at 2 (p / 2)^tempering instead.
+  double tempering = 0.6;
   PointwiseConstants pointwise;
 };
 
-/// Past this p, a normal field's norm is close to its maximum and stops growing as sqrt(p).
-inline constexpr double saturating_p = 10.0;
+/// Majorants stop growing at this p, where the loss is close to the largest error.
+inline constexpr double largest_p = 16.0;
 
 /// Nyquist frequency over the end of the passband. At 2, binning is wrong by about 1% of the
 /// sampling error, and the error falls as the fourth power.

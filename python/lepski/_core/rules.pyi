@@ -5,7 +5,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from .density import Density, Selection
 
-__all__ = ["Kernel", "first_patch_nodes", "linear_variance", "refit", "select_abstract", "split_in_half"]
+__all__ = [
+    "Kernel",
+    "first_patch_nodes",
+    "linear_variance",
+    "refit",
+    "select_abstract",
+    "split_in_half",
+]
 
 class Kernel:
     @staticmethod
