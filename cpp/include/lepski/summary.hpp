@@ -39,6 +39,7 @@ class Summary {
   void absorb(const Cloud& more);
 
   Cloud cloud_;
+  std::size_t settled_ = 0;  ///< How many points the last merging into cells left.
 };
 
 }  // namespace lepski

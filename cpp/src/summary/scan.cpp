@@ -152,6 +152,21 @@ void copy_rows(const Rows& rows, double* out) {
   std::visit(copy, rows.data);
 }
 
+void append_rows(const Rows& rows, std::span<const std::size_t> chosen,
+                 std::vector<double>& points) {
+  std::size_t next = points.size();
+  points.resize(next + chosen.size() * rows.dimension);
+  const auto copy = [&](const auto* data) {
+    for (const std::size_t row : chosen) {
+      const auto* value = data + static_cast<std::ptrdiff_t>(row) * rows.row_stride;
+      for (std::size_t j = 0; j < rows.dimension; ++j) {
+        points[next++] = value[static_cast<std::ptrdiff_t>(j) * rows.column_stride];
+      }
+    }
+  };
+  std::visit(copy, rows.data);
+}
+
 double largest_weight(const Rows& rows) {
   if (rows.weights.empty()) return 1.0;
   if (rows.weights.size() != rows.count) {

@@ -23,6 +23,10 @@ Rows slice(Rows rows, std::size_t first, std::size_t count);
 /// Writes the rows to `out`, row-major.
 void copy_rows(const Rows& rows, double* out);
 
+/// Appends the chosen rows to `points`, row-major.
+void append_rows(const Rows& rows, std::span<const std::size_t> chosen,
+                 std::vector<double>& points);
+
 /// Refuses weights that are negative, not finite or wrong in number. 1 without weights.
 double largest_weight(const Rows& rows);
 

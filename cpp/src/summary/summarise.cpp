@@ -2,12 +2,151 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "base/messages.hpp"
 #include "lepski/summary.hpp"
+#include "summary/binning.hpp"
 #include "summary/scan.hpp"
+#include "tuning/summary.hpp"
 
 namespace lepski {
+namespace {
+
+/// Strays are gathered after this many rows, and reduced once there are `most_gathered_strays`.
+constexpr std::size_t rows_per_round = 1U << 22U;
+constexpr std::size_t most_gathered_strays = 1U << 19U;
+
+/// Each level of strays holds a hundredth or less of the weight of the level before.
+constexpr int deepest_strays = 5;
+
+struct Plan {
+  bool absolute = false;  ///< As in AxisRequest.
+  int depth = 0;          ///< How many times these rows have strayed.
+};
+
+bool stays_exact(std::uint64_t rows, std::size_t dimension, const tuning::ByDimension& most) {
+  return dimension > most.size() || rows <= most[dimension - 1];
+}
+
+Source source_of(const Cloud& cloud) {
+  Rows rows(cloud.points, cloud.dimension);
+  rows.weights = cloud.weights;
+  return {rows, cloud.squared_weights};
+}
+
+void append_points(Cloud& cloud, const Cloud& more) {
+  for (const auto part : {&Cloud::points, &Cloud::weights, &Cloud::squared_weights}) {
+    (cloud.*part).insert((cloud.*part).end(), (more.*part).begin(), (more.*part).end());
+  }
+}
+
+void gather(const Source& source, std::span<const std::size_t> chosen, Cloud& cloud) {
+  append_rows(source.rows, chosen, cloud.points);
+  for (const std::size_t row : chosen) {
+    const double weight = source.rows.weights.empty() ? 1.0 : source.rows.weights[row];
+    cloud.weights.push_back(weight);
+    cloud.squared_weights.push_back(source.squared_weights.empty() ? weight * weight
+                                                                   : source.squared_weights[row]);
+  }
+}
+
+std::vector<AxisLayout> lay_out(const Probe& probe, const Cloud& extent, const Plan& plan) {
+  const std::size_t rank = extent.dimension - 1;
+  const bool many = plan.absolute || extent.rows >= tuning::many_rows;
+  std::vector<AxisLayout> layouts;
+  for (std::size_t j = 0; j < extent.dimension; ++j) {
+    // The allowance covers the rounding of a sheared coordinate.
+    double trend = 0.0;
+    for (std::size_t k = 0; k < j; ++k) {
+      trend += 1.001 * std::abs(probe.shear.slopes[j][k]) * (extent.upper[k] - extent.lower[k]);
+    }
+    layouts.push_back(lay_out_axis(
+        probe.columns[j], {.lower = extent.lower[j] - trend,
+                           .upper = extent.upper[j] + trend,
+                           .cells = (many ? tuning::most_cells : tuning::usual_cells)[rank],
+                           .cells_per_peak = tuning::cells_per_peak[rank],
+                           .absolute = plan.absolute,
+                           .allow_strays = plan.depth < deepest_strays}));
+  }
+  return layouts;
+}
+
+Cloud reduced(const Source& source, const Cloud& extent, const Plan& plan);
+
+void reduce_strays(Cloud& strays, const Plan& plan) {
+  if (plan.depth >= deepest_strays) return;
+  const Source source = source_of(strays);
+  strays = reduced(source, scan(source.rows), {plan.absolute, plan.depth + 1});
+}
+
+struct Binned {
+  Cloud centroids, strays;
+};
+
+/// Nothing if too many cells are occupied.
+std::optional<Binned> bin(const Source& source, const Probe& probe,
+                          std::span<const AxisLayout> layouts, double zoom, const Plan& plan) {
+  const std::size_t count = source.rows.count;
+  Grid grid{{}, probe.shear};
+  for (const AxisLayout& layout : layouts) grid.axes.emplace_back(layout, zoom);
+  Binning binning(source, grid, tuning::most_occupied[layouts.size() - 1]);
+  Cloud strays;
+  strays.dimension = layouts.size();
+  std::size_t settled = 0;
+  for (std::size_t first = 0; first < count && !binning.gave_up(); first += rows_per_round) {
+    gather(source, binning.add(first, std::min(rows_per_round, count - first)), strays);
+    if (strays.size() < settled + most_gathered_strays) continue;
+    reduce_strays(strays, plan);
+    settled = strays.size();
+  }
+  std::optional<Cloud> centroids = binning.finish(probe);
+  if (!centroids) return std::nullopt;
+  return Binned{std::move(*centroids), std::move(strays)};
+}
+
+/// How much finer the cells can be where the rows lie along a curve or a surface; else 1.
+double spare_zoom(const Cloud& centroids, std::size_t rows) {
+  const auto blurred =
+      std::ranges::count_if(centroids.cell, [](double cell) { return cell > 0.0; });
+  const std::size_t enough = std::min(tuning::least_occupied[centroids.dimension - 1], rows / 16);
+  if (blurred < 2 || centroids.size() >= enough) return 1.0;
+  return 3 * centroids.size() < enough ? 4.0 : 2.0;
+}
+
+/// `extent` gives the range and the number of rows.
+Cloud reduced(const Source& source, const Cloud& extent, const Plan& plan) {
+  if (extent.rows == 0) return extent;
+  const Probe probe = draw_probe(source.rows);
+  const std::vector<AxisLayout> layouts = lay_out(probe, extent, plan);
+  double zoom = 1.0;
+  std::optional<Binned> binned;
+  while (!(binned = bin(source, probe, layouts, zoom, plan))) {
+    zoom *= 0.5;
+    if (zoom < 1e-3)
+      refuse("the data have too many separate clusters and repeated values to summarise");
+  }
+  if (const double finer = spare_zoom(binned->centroids, source.rows.count); zoom * finer >= 2.0) {
+    if (auto again = bin(source, probe, layouts, zoom * finer, plan)) binned = std::move(again);
+  }
+  auto& [cloud, strays] = *binned;
+  if (!stays_exact(strays.size(), strays.dimension, tuning::most_exact_strays))
+    reduce_strays(strays, plan);
+  append_points(cloud, strays);
+  for (std::size_t j = 0; j < cloud.dimension; ++j) {
+    if (cloud.cell[j] == 0.0 && !strays.cell.empty()) cloud.cell[j] = strays.cell[j];
+    for (std::size_t i = j; i < cloud.points.size(); i += cloud.dimension) {
+      cloud.points[i] = std::clamp(cloud.points[i], extent.lower[j], extent.upper[j]);
+    }
+  }
+  cloud.lower = extent.lower;
+  cloud.upper = extent.upper;
+  cloud.rows = extent.rows;
+  return std::move(cloud);
+}
+
+}  // namespace
 
 Cloud row_for_row(const Rows& rows, std::span<const std::string> names) {
   Cloud cloud = scan(rows, names);
@@ -30,10 +169,43 @@ Cloud row_for_row(const Rows& rows, std::span<const std::string> names) {
 }
 
 Cloud summarise(const Rows& rows, std::span<const std::string> names) {
-  return row_for_row(rows, names);
+  if (stays_exact(rows.count, rows.dimension, tuning::most_exact_rows))
+    return row_for_row(rows, names);
+  return reduced({rows}, scan(rows, names), {});
 }
 
-Cloud compacted(Cloud cloud) { return cloud; }
+Cloud summarise_chunk(const Rows& rows, std::span<const std::string> names) {
+  if (stays_exact(rows.count, rows.dimension, tuning::gathered_points))
+    return row_for_row(rows, names);
+  return reduced({rows}, scan(rows, names), {.absolute = true});
+}
+
+Cloud compacted(const Cloud& cloud) {
+  if (stays_exact(cloud.rows, cloud.dimension, tuning::most_exact_rows)) return cloud;
+  Cloud result = reduced(source_of(cloud), cloud, {.absolute = true});
+  // Where nothing more was merged, the chunks' own cells still stand.
+  for (std::size_t j = 0; j < cloud.cell.size(); ++j) {
+    if (result.cell[j] == 0.0) result.cell[j] = cloud.cell[j];
+  }
+  return result;
+}
+
+void append(Cloud& cloud, const Cloud& more) {
+  if (more.size() == 0) return;
+  if (cloud.size() == 0) {
+    cloud = more;
+    return;
+  }
+  append_points(cloud, more);
+  cloud.rows += more.rows;
+  if (cloud.cell.empty()) cloud.cell = more.cell;
+  for (std::size_t j = 0; j < cloud.dimension; ++j) {
+    cloud.lower[j] = std::min(cloud.lower[j], more.lower[j]);
+    cloud.upper[j] = std::max(cloud.upper[j], more.upper[j]);
+    if (more.cell.empty() || more.cell[j] == 0.0) continue;
+    cloud.cell[j] = cloud.cell[j] == 0.0 ? more.cell[j] : std::min(cloud.cell[j], more.cell[j]);
+  }
+}
 
 void check_cloud(const Cloud& cloud) {
   const std::size_t dimension = cloud.dimension;

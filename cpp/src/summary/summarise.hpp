@@ -15,8 +15,14 @@ Cloud row_for_row(const Rows& rows, std::span<const std::string> names = {});
 /// Row for row while that is cheap, and past three dimensions; else the centroids of fine cells.
 Cloud summarise(const Rows& rows, std::span<const std::string> names = {});
 
-/// The cloud at the size that `summarise` would have given it.
-Cloud compacted(Cloud cloud);
+/// The same in cells that do not depend on the range, so that other chunks share them.
+Cloud summarise_chunk(const Rows& rows, std::span<const std::string> names = {});
+
+/// Merges the points of chunks that were appended, unless they are few and row for row.
+Cloud compacted(const Cloud& cloud);
+
+/// Adds the points of `more`, and widens the range.
+void append(Cloud& cloud, const Cloud& more);
 
 /// Refuses a cloud whose arrays disagree, or hold what no rows could have given.
 void check_cloud(const Cloud& cloud);

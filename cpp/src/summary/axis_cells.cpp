@@ -1,0 +1,70 @@
+#include "summary/axis_cells.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/simd.hpp"
+
+namespace lepski {
+namespace {
+
+/// Past this many stretches a search for each value beats a vector pass for each stretch.
+constexpr std::size_t most_swept_lines = 96;
+
+LEPSKI_CLONES void sweep(std::span<const AxisCells::Line> lines, const double* values,
+                         double* positions, std::size_t count) {
+  const AxisCells::Line lowest = lines.front();
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) {
+    positions[i] = lowest.first + (values[i] - lowest.start) * lowest.scale;
+  }
+  for (const AxisCells::Line line : lines.subspan(1)) {
+#pragma omp simd
+    for (std::size_t i = 0; i < count; ++i) {
+      const double past = values[i] - line.start;
+      const double before = positions[i];
+      positions[i] = past >= 0.0 ? line.first + past * line.scale : before;
+    }
+  }
+}
+
+void search(std::span<const AxisCells::Line> lines, const double* values, double* positions,
+            std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    // Free of branches, unlike std::upper_bound, so that the searches overlap.
+    std::size_t found = 0;
+    for (std::size_t left = lines.size(); left > 1; left -= left / 2) {
+      found += values[i] >= lines[found + left / 2].start ? left / 2 : 0;
+    }
+    positions[i] = lines[found].first + (values[i] - lines[found].start) * lines[found].scale;
+  }
+}
+
+}  // namespace
+
+AxisCells::AxisCells(const AxisLayout& layout, double zoom) {
+  for (std::size_t i = 0; i < layout.stretches.size(); ++i) {
+    const auto [start, whole_cell, strays] = layout.stretches[i];
+    const double end = i + 1 < layout.stretches.size() ? layout.stretches[i + 1].start : layout.end;
+    if (end <= start) continue;
+    if (strays) {
+      lines_.push_back({start, 0.0, -1.0});
+      continue;
+    }
+    const double cell = whole_cell / zoom;
+    const double scale = cell > 0.0 ? 1.0 / cell : 0.0;
+    lines_.push_back({start, scale, static_cast<double>(size())});
+    // The allowance keeps rounding from carrying a value into the next stretch's first cell.
+    const double last = (std::nextafter(end, start) - start) * scale + 1e-6;
+    for (std::size_t k = 0; static_cast<double>(k) <= last; ++k) {
+      starts_.push_back(start + static_cast<double>(k) * cell);
+      widths_.push_back(cell);
+    }
+  }
+}
+
+void AxisCells::locate(const double* values, double* positions, std::size_t count) const {
+  (lines_.size() <= most_swept_lines ? sweep : search)(lines_, values, positions, count);
+}
+
+}  // namespace lepski

@@ -1,0 +1,265 @@
+#include "summary/binning.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "base/simd.hpp"
+#include "base/threads.hpp"
+#include "lepski/execution.hpp"
+#include "summary/scan.hpp"
+
+namespace lepski {
+namespace {
+
+constexpr std::size_t block_size = CellSums::block_size;
+constexpr std::size_t rows_per_task = 64 * block_size;
+
+/// Keys are computed as doubles, which hold whole numbers up to here.
+constexpr double most_keys = 0x1p52;
+
+/// A grid is held in full up to this many sums, if there are rows enough to repay clearing it.
+constexpr double most_dense_sums = 0x1p23;
+
+/// Bounds the sums of all threads together.
+constexpr double most_sums_in_all = 0x1p25;
+
+using Column = std::array<double, block_size>;
+
+/// Some rows on their way into cells. Each step is one vector loop over data in the first cache.
+struct alignas(64) Block {
+  std::array<Column, max_lattice_dimension> values, positions;
+  Column keys;
+  std::array<double, 8 * block_size> increments;
+};
+
+template <typename Value>
+LEPSKI_CLONES void load_column(const Value* data, std::ptrdiff_t stride, double* column,
+                               std::size_t count) {
+  const auto rows = static_cast<std::ptrdiff_t>(count);
+  // Constant strides become shuffles.
+  if (stride == 1) {
+#pragma omp simd
+    for (std::ptrdiff_t i = 0; i < rows; ++i) column[i] = data[i];
+  } else if (stride == 2) {
+#pragma omp simd
+    for (std::ptrdiff_t i = 0; i < rows; ++i) column[i] = data[2 * i];
+  } else {
+    for (std::ptrdiff_t i = 0; i < rows; ++i) column[i] = data[i * stride];
+  }
+}
+
+LEPSKI_CLONES void subtract_trend(Block& block, const Shear& shear, std::size_t axis,
+                                  std::size_t count) {
+  for (std::size_t k = 0; k < axis; ++k) {
+    const double slope = shear.slopes[axis][k];
+    const double centre = shear.centre[k];
+    if (slope == 0.0) continue;
+#pragma omp simd
+    for (std::size_t i = 0; i < count; ++i) {
+      block.values[axis][i] -= slope * (block.values[k][i] - centre);
+    }
+  }
+}
+
+constexpr std::size_t width_for(std::size_t dimension, bool weighted) {
+  return std::bit_ceil(dimension + (weighted ? 2 : 1));
+}
+
+/// Each row's key, and its increments: w, w times its fraction across the cell on each axis, and
+/// w^2 if there are weights. Returns whether any row has key 0.
+template <std::size_t dimension, bool weighted>
+LEPSKI_CLONES bool prepare(Block& block, const Coordinates& shape, const double* weights,
+                           const double* squares, std::size_t count) {
+  constexpr std::size_t width = width_for(dimension, weighted);
+  const Coordinates sizes = shape;
+  const bool squared = squares != weights;
+  std::int64_t strays = 0;
+  // Not `omp simd`, which would turn the small arrays into one for each lane.
+#pragma GCC ivdep
+  for (std::size_t i = 0; i < count; ++i) {
+    double* increments = &block.increments[i * width];
+    const double given = weighted ? weights[i] : 1.0;
+    const double weight = given >= least_weight ? given : 0.0;
+    double key = 0.0;
+    bool inside = true;
+    increments[0] = weight;
+#pragma GCC unroll 3
+    for (std::size_t j = 0; j < dimension; ++j) {
+      const double position = block.positions[j][i];
+      const double cell = std::floor(position);
+      inside &= (position >= 0.0) & (position < sizes[j]);  // NOLINT: && would branch.
+      key = key * sizes[j] + cell;
+      increments[j + 1] = weight * (position - cell);
+    }
+    const double square = weighted ? squares[i] * (squared ? 1.0 : weight) : 0.0;
+#pragma GCC unroll 4
+    for (std::size_t k = dimension + 1; k < width; ++k) increments[k] = square;
+    block.keys[i] = inside ? key + 1.0 : 0.0;
+    strays += inside ? 0 : 1;
+  }
+  return strays > 0;
+}
+
+constexpr std::array<std::array<decltype(&prepare<1, false>), 2>, 3> preparers{
+    {{prepare<1, false>, prepare<1, true>},
+     {prepare<2, false>, prepare<2, true>},
+     {prepare<3, false>, prepare<3, true>}}};
+
+void locate(const Rows& rows, const Grid& grid, Block& block) {
+  for (std::size_t j = 0; j < rows.dimension; ++j) {
+    const auto load = [&](const auto* data) {
+      load_column(data + static_cast<std::ptrdiff_t>(j) * rows.column_stride, rows.row_stride,
+                  block.values[j].data(), rows.count);
+    };
+    std::visit(load, rows.data);
+  }
+  // From the last axis, whose trend needs the others as they were.
+  for (std::size_t j = rows.dimension; j-- > 0;) {
+    if (j > 0) subtract_trend(block, grid.shear, j, rows.count);
+    grid.axes[j].locate(block.values[j].data(), block.positions[j].data(), rows.count);
+  }
+}
+
+void bin_rows(const Source& source, const Grid& grid, std::size_t begin, std::size_t end,
+              CellSums& sums, std::vector<std::size_t>& strays) {
+  const bool weighted = !source.rows.weights.empty();
+  Coordinates shape{};
+  for (std::size_t j = 0; j < grid.axes.size(); ++j)
+    shape[j] = static_cast<double>(grid.axes[j].size());
+  Block block;  // NOLINT: each step fills what the next reads.
+  for (std::size_t first = begin; first < end; first += block_size) {
+    const Rows rows = slice(source.rows, first, std::min(block_size, end - first));
+    const double* weights = rows.weights.data();
+    const double* squares =
+        source.squared_weights.empty() ? weights : &source.squared_weights[first];
+    locate(rows, grid, block);
+    if (preparers[rows.dimension - 1][weighted ? 1 : 0](block, shape, weights, squares,
+                                                        rows.count)) {
+      for (std::size_t i = 0; i < rows.count; ++i) {
+        if (block.keys[i] > 0.0) continue;
+        if (!weighted || weights[i] >= least_weight) strays.push_back(first + i);
+      }
+    }
+    sums.add(block.keys.data(), block.increments.data(), rows.count);
+  }
+}
+
+/// Turns positions on one axis back into values, so that equal rows come back exactly equal.
+class AxisValues {
+ public:
+  AxisValues(const AxisCells& cells, std::span<const double> probe)
+      : cells_(cells), anchors_(cells.size(), unknown), probed_(cells.size()) {
+    std::vector<double> positions(probe.size());
+    cells.locate(probe.data(), positions.data(), probe.size());
+    for (std::size_t i = 0; i < probe.size(); ++i) {
+      if (!(positions[i] >= 0.0 && positions[i] < static_cast<double>(cells.size()))) continue;
+      anchors_[static_cast<std::size_t>(positions[i])] = probe[i];
+      probed_[static_cast<std::size_t>(positions[i])] = 1;
+    }
+  }
+
+  double value(std::size_t cell, double fraction) {
+    const double width = cells_.width(cell);
+    const double centroid = cells_.start(cell) + fraction * width;
+    double& anchor = anchors_[cell];
+    if (anchor == unknown) anchor = centroid;
+    // Covers the rounding of a sum of a billion equal fractions.
+    if (std::abs(centroid - anchor) <= 1e-6 * width + 0x1p-51 * std::abs(anchor)) return anchor;
+    if (probed_[cell] != 0) finest_ = std::min(finest_, width);
+    return centroid;
+  }
+
+  /// The width of the finest cell that was seen to average distinct values, or 0.
+  [[nodiscard]] double finest() const { return finest_ == unknown ? 0.0 : finest_; }
+
+ private:
+  static constexpr double unknown = std::numeric_limits<double>::infinity();
+
+  const AxisCells& cells_;
+  std::vector<double> anchors_;  ///< A value that each cell is known to hold.
+  std::vector<std::uint8_t> probed_;
+  double finest_ = unknown;
+};
+
+Cloud centroids(std::span<const CellSums::Cell> cells, const Grid& grid, const Probe& probe,
+                bool weighted) {
+  const std::size_t dimension = grid.axes.size();
+  std::vector<AxisValues> axes;
+  for (std::size_t j = 0; j < dimension; ++j) axes.emplace_back(grid.axes[j], probe.columns[j]);
+  Cloud cloud;
+  cloud.dimension = dimension;
+  cloud.points.resize(cells.size() * dimension);
+  cloud.weights.resize(cells.size());
+  cloud.squared_weights.resize(cells.size());
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const double* sums = cells[i].sums;
+    const double inverse = 1.0 / sums[0];
+    Coordinates point{};
+    std::uint64_t rest = cells[i].key - 1;
+    for (std::size_t j = dimension - 1; j > 0; rest /= grid.axes[j--].size()) {
+      point[j] = axes[j].value(rest % grid.axes[j].size(), sums[j + 1] * inverse);
+    }
+    point[0] = axes[0].value(rest, sums[1] * inverse);
+    for (std::size_t j = 0; j < dimension; ++j) {
+      cloud.points[i * dimension + j] = point[j] += grid.shear.trend(point, j);
+    }
+    cloud.weights[i] = sums[0];
+    cloud.squared_weights[i] = sums[weighted ? dimension + 1 : 0];
+  }
+  for (const AxisValues& axis : axes) cloud.cell.push_back(axis.finest());
+  return cloud;
+}
+
+}  // namespace
+
+Binning::Binning(const Source& source, const Grid& grid, std::size_t most_occupied)
+    : source_(source),
+      grid_(grid),
+      most_occupied_(most_occupied),
+      width_(width_for(grid.axes.size(), !source.rows.weights.empty())) {
+  for (const AxisCells& axis : grid.axes) cells_ *= static_cast<double>(axis.size());
+  const auto rows = static_cast<double>(source.rows.count);
+  const auto width = static_cast<double>(width_);
+  hashed_ = cells_ * width > most_dense_sums || cells_ > std::max(0x1p17, 2.0 * rows);
+  // A thread must bin enough rows to repay merging its sums.
+  const double held = hashed_ ? static_cast<double>(most_occupied) : cells_ + 1.0;
+  const double threads = std::min({static_cast<double>(thread_count()), rows / (2.0 * held),
+                                   most_sums_in_all / (held * width)});
+  sums_.resize(static_cast<std::size_t>(std::max(1.0, threads)));
+}
+
+bool Binning::gave_up() const {
+  return cells_ > most_keys || std::ranges::any_of(sums_, [&](const auto& sums) {
+           return sums && sums->hashed_cells() > most_occupied_ + 1;
+         });
+}
+
+std::vector<std::size_t> Binning::add(std::size_t first, std::size_t count) {
+  const ScopedExecution execution(static_cast<int>(sums_.size()));
+  std::vector<std::vector<std::size_t>> by_task(count / rows_per_task + 1);
+  parallel_for(count, rows_per_task, [&](std::size_t begin, std::size_t end, int thread) {
+    std::optional<CellSums>& sums = sums_[static_cast<std::size_t>(thread)];
+    if (!sums) sums.emplace(static_cast<std::uint64_t>(cells_), width_, hashed_);
+    if (sums->hashed_cells() > most_occupied_ + 1) return;
+    bin_rows(source_, grid_, first + begin, first + end, *sums, by_task[begin / rows_per_task]);
+  });
+  std::vector<std::size_t> strays;
+  for (const auto& some : by_task) strays.insert(strays.end(), some.begin(), some.end());
+  return strays;
+}
+
+std::optional<Cloud> Binning::finish(const Probe& probe) {
+  if (gave_up()) return std::nullopt;
+  CellSums& total = *sums_.front();
+  for (const auto& sums : std::span(sums_).subspan(1)) {
+    if (sums) total.add(*sums);
+  }
+  const std::vector<CellSums::Cell> cells = total.occupied();
+  if (cells.size() > most_occupied_) return std::nullopt;
+  return centroids(cells, grid_, probe, !source_.rows.weights.empty());
+}
+
+}  // namespace lepski

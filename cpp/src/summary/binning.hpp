@@ -1,0 +1,55 @@
+// The pass that adds each row's weight and first moments to its cell.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "lepski/cloud.hpp"
+#include "lepski/rows.hpp"
+#include "summary/axis_cells.hpp"
+#include "summary/cell_sums.hpp"
+#include "summary/probe.hpp"
+
+namespace lepski {
+
+/// Rows, or the points of a cloud, which bring their own squared weights.
+struct Source {
+  Rows rows;
+  std::span<const double> squared_weights{};
+};
+
+/// A product of the axes' cells, in sheared coordinates.
+struct Grid {
+  std::vector<AxisCells> axes;
+  Shear shear;
+};
+
+/// Bins one source into one grid, a range of rows at a time.
+class Binning {
+ public:
+  /// Gives up once more than `most_occupied` cells are.
+  Binning(const Source& source, const Grid& grid, std::size_t most_occupied);
+
+  /// Returns the rows of this range that have weight and no cell, ascending.
+  std::vector<std::size_t> add(std::size_t first, std::size_t count);
+
+  [[nodiscard]] bool gave_up() const;
+
+  /// The centroids, without a range or a row count; nothing if it gave up. A cell that holds only
+  /// one value of the probe gets that value exactly.
+  std::optional<Cloud> finish(const Probe& probe);
+
+ private:
+  const Source& source_;
+  const Grid& grid_;
+  std::size_t most_occupied_;
+  double cells_ = 1.0;
+  std::size_t width_;
+  bool hashed_;
+  std::vector<std::optional<CellSums>> sums_;  ///< One for each thread.
+};
+
+}  // namespace lepski

@@ -1,0 +1,151 @@
+#include "summary/probe.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <numeric>
+
+#include "base/linear_algebra.hpp"
+#include "base/threads.hpp"
+#include "spectrum/statistics.hpp"
+#include "summary/axis_cells.hpp"
+#include "summary/scan.hpp"
+#include "tuning/summary.hpp"
+
+namespace lepski {
+namespace {
+
+/// One share of the way through each of the probe's strata. The jitter keeps rows that are stored
+/// in a cycle from being met at one phase only.
+double share_of_draw(std::size_t draw) {
+  std::uint64_t bits = (draw + 1) * 0x9e3779b97f4a7c15U;
+  bits = (bits ^ (bits >> 31U)) * 0xd6e8feb86659fd93U;
+  const double jitter = static_cast<double>(bits >> 40U) * 0x1p-24;
+  return (static_cast<double>(draw) + jitter) / tuning::probe_rows;
+}
+
+std::vector<std::size_t> weighted_draws(std::span<const double> weights) {
+  const std::size_t block = std::max<std::size_t>(16, weights.size() / (16 * tuning::probe_rows));
+  std::vector<double> sums((weights.size() + block - 1) / block);
+  parallel_for(sums.size(), tuning::probe_rows * 4, [&](std::size_t begin, std::size_t end, int) {
+    for (std::size_t b = begin; b < end; ++b) {
+      const auto part = weights.subspan(b * block, std::min(block, weights.size() - b * block));
+      sums[b] = std::reduce(part.begin(), part.end());
+    }
+  });
+  const double total = std::reduce(sums.begin(), sums.end());
+  std::vector<std::size_t> draws;
+  double before = 0.0;
+  for (std::size_t draw = 0, b = 0; draw < tuning::probe_rows; ++draw) {
+    const double target = total * share_of_draw(draw);
+    while (b + 1 < sums.size() && before + sums[b] <= target) before += sums[b++];
+    std::size_t row = b * block;
+    const std::size_t last = std::min(row + block, weights.size()) - 1;
+    for (double left = target - before; row < last && weights[row] <= left;) left -= weights[row++];
+    if (weights[row] >= least_weight) draws.push_back(row);
+  }
+  return draws;
+}
+
+Cloud drawn_rows(const Rows& rows) {
+  std::vector<std::size_t> draws;
+  if (rows.weights.empty()) {
+    for (std::size_t draw = 0; draw < tuning::probe_rows; ++draw) {
+      draws.push_back(
+          static_cast<std::size_t>(share_of_draw(draw) * static_cast<double>(rows.count)));
+    }
+  } else {
+    draws = weighted_draws(rows.weights);
+  }
+  Cloud drawn;
+  drawn.dimension = rows.dimension;
+  append_rows(rows, draws, drawn.points);
+  drawn.weights.assign(draws.size(), 1.0);
+  return drawn;
+}
+
+std::vector<double> sheared_column(const Cloud& drawn, const Shear& shear, std::size_t axis) {
+  std::vector<double> column(drawn.size());
+  for (std::size_t i = 0; i < column.size(); ++i) {
+    Coordinates point{};
+    for (std::size_t k = 0; k <= axis; ++k) point[k] = drawn.point(i)[k];
+    column[i] = point[axis] - shear.trend(point, axis);
+  }
+  return ascending(column);
+}
+
+double shortest_quarter(std::span<const double> values) {
+  const std::size_t quarter = values.size() / 4;
+  double shortest = values.back() - values.front();
+  for (std::size_t i = quarter; i < values.size(); ++i) {
+    shortest = std::min(shortest, values[i] - values[i - quarter]);
+  }
+  return shortest;
+}
+
+/// The regression of `axis` on the axes before it, if that explains nearly all its variance.
+std::optional<Coordinates> ridge_slopes(const Matrix& covariance, std::size_t axis) {
+  Matrix before(axis);
+  Coordinates slopes{};
+  for (std::size_t k = 0; k < axis; ++k) {
+    slopes[k] = covariance(axis, k);
+    for (std::size_t l = 0; l < axis; ++l) before(k, l) = covariance(k, l);
+  }
+  const std::optional<Matrix> lower = cholesky(before);
+  if (!lower) return std::nullopt;
+  solve_cholesky(*lower, std::span(slopes).first(axis));
+  double left = covariance(axis, axis);
+  for (std::size_t k = 0; k < axis; ++k) left -= slopes[k] * covariance(axis, k);
+  if (left < tuning::thin_ridge * tuning::thin_ridge * covariance(axis, axis)) return slopes;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<double> ascending(const std::vector<double>& values) {
+  if (values.size() < 2) return values;
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  const std::size_t buckets = 2 * values.size();
+  const double scale = static_cast<double>(buckets - 1) / (highest - lowest + 1e-280);
+  const auto bucket = [&](double value) {
+    return static_cast<std::size_t>(static_cast<int>((value - lowest) * scale));
+  };
+  std::vector<std::uint32_t> ends(buckets + 1);
+  for (const double value : values) ++ends[bucket(value) + 1];
+  const bool crowded = std::ranges::max(ends) > 64;
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<double> sorted(values.size());
+  for (const double value : values) sorted[ends[bucket(value)]++] = value;
+  if (crowded) std::ranges::sort(sorted);
+  for (std::size_t i = 1; i < sorted.size(); ++i) {
+    for (std::size_t k = i; k > 0 && sorted[k] < sorted[k - 1]; --k)
+      std::swap(sorted[k], sorted[k - 1]);
+  }
+  return sorted;
+}
+
+Probe draw_probe(const Rows& rows) {
+  const Cloud drawn = drawn_rows(rows);
+  Probe probe;
+  for (std::size_t axis = 0; axis < rows.dimension; ++axis) {
+    probe.columns[axis] = sheared_column(drawn, {}, axis);
+  }
+  if (rows.dimension == 1 || drawn.size() == 0) return probe;
+  const auto [mean, covariance] = moments(drawn);
+  std::ranges::copy(mean, probe.shear.centre.begin());
+  for (std::size_t axis = 1; axis < rows.dimension; ++axis) {
+    const std::optional<Coordinates> slopes = ridge_slopes(covariance, axis);
+    if (!slopes || is_discrete(probe.columns[axis])) continue;
+    Shear shear = probe.shear;
+    shear.slopes[axis] = *slopes;
+    std::vector<double> across = sheared_column(drawn, shear, axis);
+    // Far clusters correlate the axes too, but a shear makes none of them narrower.
+    if (shortest_quarter(across) > 1.5 * tuning::thin_ridge * shortest_quarter(probe.columns[axis]))
+      continue;
+    probe.shear = shear;
+    probe.columns[axis] = std::move(across);
+  }
+  return probe;
+}
+
+}  // namespace lepski

@@ -1,0 +1,52 @@
+// Constants that decide how rows are reduced to a cloud. Arrays run over 1, 2 and 3 dimensions.
+// Merging a cell of width c into its centroid takes c^2 / 12 off the variance and nothing off the
+// mean. The sizes below keep that loss near or under the variance's sampling error, and
+// tests/test_summary.py holds the resulting fits to those of the rows themselves.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+namespace lepski::tuning {
+
+using ByDimension = std::array<std::size_t, 3>;
+
+/// Up to this many rows, cells would not shrink the cloud by enough to repay the binning.
+inline constexpr ByDimension most_exact_rows = {16384, 32768, 131072};
+
+/// Cells across the range of each axis: for fewer rows than `many_rows`, and for more. A normal
+/// sample spans ten standard deviations, so these give one about 200, 22 and 8 cells at least.
+inline constexpr ByDimension usual_cells = {2048, 224, 80};
+inline constexpr ByDimension most_cells = {4096, 320, 96};
+inline constexpr std::size_t many_rows = std::size_t{1} << 24U;
+
+/// Cells are halved until a peak's width holds at least half this many. Away from the peak they
+/// double each time that the distance does, and stay under 2 / cells_per_peak of that distance.
+inline constexpr ByDimension cells_per_peak = {256, 32, 16};
+
+/// With more occupied cells than this, all cells are made coarser. With fewer than the second,
+/// the rows lie along a curve or a surface, and all cells are made finer.
+inline constexpr ByDimension most_occupied = {65536, 131072, 524288};
+inline constexpr ByDimension least_occupied = {0, 6000, 20000};
+
+/// The rows that are looked at to lay out the cells. A cluster with 0.2% of the weight shows.
+inline constexpr std::size_t probe_rows = 4096;
+
+/// A stretch of coarse cells with fewer probed rows than this may hide a cluster that the probe
+/// missed, so its rows are set aside and summarised on their own.
+inline constexpr std::size_t least_probed = 16;
+
+/// Rows that were set aside are kept exactly up to this many.
+inline constexpr ByDimension most_exact_strays = {4096, 16384, 32768};
+
+/// A value is an atom, and gets a cell to itself, when the probe holds it this often and four times
+/// as often as either neighbour.
+inline constexpr std::size_t least_atom_rows = 8;
+
+/// An axis is sheared along a linear ridge that is thinner than this share of its spread.
+inline constexpr double thin_ridge = 0.2;
+
+/// A summary gathers this many points before it merges them into cells.
+inline constexpr ByDimension gathered_points = {65536, 262144, 1048576};
+
+}  // namespace lepski::tuning
