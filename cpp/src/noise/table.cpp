@@ -81,13 +81,18 @@ std::size_t node_count(const TransformTable& table) {
   return count;
 }
 
-std::vector<double> leading_nodes(const TransformTable& table) {
-  const std::size_t side = 2 * table.half + 1;
-  std::vector<double> axis(side);
+std::vector<double> axis_nodes(const TransformTable& table) {
+  std::vector<double> axis(2 * table.half + 1);
   for (std::size_t k = 1; k <= table.half; ++k) {
     axis[table.half + k] = table.knee * std::sinh(static_cast<double>(k) * table.step);
     axis[table.half - k] = -axis[table.half + k];
   }
+  return axis;
+}
+
+std::vector<double> leading_nodes(const TransformTable& table) {
+  const std::vector<double> axis = axis_nodes(table);
+  const std::size_t side = axis.size();
   const std::size_t count = node_count(table) / 2 + 1;
   std::vector<double> nodes(count * table.rank);
   for (std::size_t i = 0; i < count; ++i) {

@@ -18,6 +18,9 @@ TransformTable table_layout(std::size_t rank, std::size_t half, double knee, dou
 /// How many nodes the table has.
 std::size_t node_count(const TransformTable& table);
 
+/// The nodes of one axis, ascending.
+std::vector<double> axis_nodes(const TransformTable& table);
+
 /// The nodes up to and including the origin, row-major. The others are their mirror images.
 std::vector<double> leading_nodes(const TransformTable& table);
 
