@@ -1,0 +1,15 @@
+// The whole library. Start at `fit`.
+#pragma once
+
+#include "lepski/density.hpp"
+#include "lepski/execution.hpp"
+#include "lepski/fit.hpp"
+#include "lepski/kernel.hpp"
+#include "lepski/noise.hpp"
+#include "lepski/options.hpp"
+#include "lepski/regression.hpp"
+#include "lepski/row_noise.hpp"
+#include "lepski/rows.hpp"
+#include "lepski/selection.hpp"
+#include "lepski/series.hpp"
+#include "lepski/summary.hpp"
