@@ -1,5 +1,6 @@
 """The entry point."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from lepski._kernel import Kernel, as_kernel
 from lepski._noise import ErrorBars, Labelled, Resolved, as_noise
 from lepski._options import as_bandwidth, as_bounds, as_candidates, as_number, as_threads
 from lepski._summary import Summary
+from lepski._warnings import LepskiWarning
 
 
 def fit(
@@ -139,6 +141,8 @@ def fit(
         resolved = _NO_NOISE if noise is None else noise._resolve(*values.shape)
         masses = as_weights(weights, len(values))
         fitted, omitted = _fit_rows(values, masses, resolved, share, options, omit=omit)
+    for _, message in fitted.notices():
+        warnings.warn(message, LepskiWarning, stacklevel=2)
     return Density(fitted, names=names, omitted=omitted)
 
 
