@@ -2,6 +2,7 @@
 #include "lepski/density.hpp"
 
 #include "common.hpp"
+#include "spectrum/statistics.hpp"
 
 namespace lepski::bindings {
 namespace {
@@ -31,6 +32,9 @@ void define_values(Bound& bound) {
   define_query(bound, "pdf", &Density::pdf);
   define_query(bound, "logpdf", &Density::logpdf);
   define_query(bound, "bandwidth_at", &Density::bandwidth_at);
+  bound.def("selection_at", [](const Density& self, const Doubles& point) {
+    return run(self, [&] { return self.selection_at(view(point)); });
+  });
   bound.def("pdf_grid", [](const Density& self, const std::vector<Doubles>& arrays) {
     std::vector<std::vector<double>> axes;
     for (const Doubles& axis : arrays) axes.emplace_back(axis.data(), axis.data() + axis.size());
@@ -40,6 +44,84 @@ void define_values(Bound& bound) {
             [](const Density& self, const Doubles& points, const std::vector<int>& order) {
               return to_array(run(self, [&] { return self.derivative(view(points), order); }));
             });
+}
+
+py::tuple to_pair(Intervals intervals) {
+  return py::make_tuple(to_array(std::move(intervals.lower)), to_array(std::move(intervals.upper)));
+}
+
+void define_law(Bound& bound) {
+  define_query(bound, "cdf", &Density::cdf);
+  define_query(bound, "sf", &Density::sf);
+  define_query(bound, "ppf", &Density::ppf);
+  bound.def("probability", [](const Density& self, const Doubles& lower, const Doubles& upper) {
+    return to_array(run(self, [&] { return self.probability(view(lower), view(upper)); }));
+  });
+  bound.def("rvs", [](const Density& self, std::size_t count, std::uint64_t seed) {
+    return to_array(run(self, [&] { return self.rvs(count, seed); }));
+  });
+  bound.def("mean",
+            [](const Density& self) { return to_array(run(self, [&] { return self.mean(); })); });
+  bound.def("cov", [](const Density& self) {
+    return to_array(run(self, [&] { return self.cov().values; }));
+  });
+  bound.def("moment", [](const Density& self, int order, double about) {
+    return run(self, [&] { return self.moment(order, about); });
+  });
+  bound.def("modes", [](const Density& self, double min_share) {
+    return to_array(run(self, [&] { return self.modes(min_share); }));
+  });
+  bound.def("region", [](const Density& self, double level) {
+    Region region = run(self, [&] { return self.region(level); });
+    return py::make_tuple(region.threshold, to_pair(std::move(region.intervals)));
+  });
+  bound.def("marginal", [](const Density& self, const std::vector<std::size_t>& axes) {
+    return run(self, [&] { return self.marginal(axes); });
+  });
+  bound.def("conditional",
+            [](const Density& self, const std::vector<std::size_t>& axes, const Doubles& values) {
+              return run(self, [&] { return self.conditional(axes, view(values)); });
+            });
+}
+
+void define_uncertainty(Bound& bound) {
+  bound.def("interval", [](const Density& self, const Doubles& points, double level) {
+    return to_pair(run(self, [&] { return self.interval(view(points), level); }));
+  });
+  bound.def("probability_interval", [](const Density& self, const Doubles& lower,
+                                       const Doubles& upper, double level) {
+    return to_pair(
+        run(self, [&] { return self.probability_interval(view(lower), view(upper), level); }));
+  });
+  bound.def("quantile_interval", [](const Density& self, const Doubles& shares, double level) {
+    return to_pair(run(self, [&] { return self.quantile_interval(view(shares), level); }));
+  });
+  bound.def("check_noise", [](const Density& self) {
+    const NoiseCheck check = run(self, [&] { return self.check_noise(); });
+    py::list curves;
+    for (const auto& [edges, observed, expected, error] : check.curves) {
+      curves.append(
+          py::make_tuple(to_array(edges), to_array(observed), to_array(expected), to_array(error)));
+    }
+    return py::make_tuple(check.statistic, check.p_value, curves);
+  });
+}
+
+void define_inputs(Bound& bound) {
+  bound.def("names", [](const Density& self) { return self.options().names; });
+  bound.def("method", [](const Density& self) {
+    const Options& options = self.options();
+    return py::make_tuple(static_cast<int>(options.rule), options.constants == Constants::theory,
+                          options.p, !options.bandwidth.empty());
+  });
+  bound.def("noise_width", [](const Density& self) {
+    const Sample& sample = self.sample();
+    return to_array(has_noise(sample) ? noise_width(sample) : std::vector<double>{});
+  });
+  bound.def("points", [](const Density& self) {
+    Cloud cloud = self.sample().groups.empty() ? Cloud{} : pooled(self.sample());
+    return py::make_tuple(to_array(std::move(cloud.points)), to_array(std::move(cloud.weights)));
+  });
 }
 
 void define_facts(Bound& bound) {
@@ -78,6 +160,9 @@ void register_density(py::module_& module) {
       .def_readonly("chosen", &Selection::chosen);
   Bound bound(module, "Density");
   define_values(bound);
+  define_law(bound);
+  define_uncertainty(bound);
+  define_inputs(bound);
   define_facts(bound);
 }
 

@@ -7,6 +7,7 @@ void register_noise(py::module_& module);
 void register_fit(py::module_& module);
 void register_density(py::module_& module);
 void register_extensions(py::module_& module);
+void register_state(py::module_& module);
 void register_calibration(py::module_& module);
 void register_rules(py::module_& module);
 
@@ -18,6 +19,7 @@ PYBIND11_MODULE(_core, module) {
   lepski::bindings::register_fit(module);
   lepski::bindings::register_density(module);
   lepski::bindings::register_extensions(module);
+  lepski::bindings::register_state(module);
   lepski::bindings::register_calibration(module);
   lepski::bindings::register_rules(module);
 }

@@ -2,7 +2,7 @@
 
 from . import rates
 from ._abstract import select
-from ._density import Density
+from ._density import Density, load
 from ._estimated_noise import NoiseSample, replicates
 from ._fit import fit
 from ._kernel import Kernel
@@ -34,6 +34,7 @@ __all__ = [
     "denoise",
     "fit",
     "fit_series",
+    "load",
     "plug_in",
     "rates",
     "replicates",

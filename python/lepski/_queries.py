@@ -9,6 +9,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._input import as_numbers
+
 Floats: TypeAlias = NDArray[np.float64]
 Names: TypeAlias = tuple[str, ...] | None
 Axis: TypeAlias = int | str
@@ -22,24 +24,10 @@ def read_only(array: _Array) -> _Array:
 
 
 def as_floats(values: ArrayLike, argument: str) -> Floats:
-    """Masked entries become NaN."""
-    if type(values) is np.ndarray and values.dtype == np.float64:
-        return values
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind not in "biufO" or values is None:
-            raise TypeError(array.dtype)
-        array = array.astype(np.float64, copy=False)
-    except (TypeError, ValueError) as error:
-        raise TypeError(
-            f"{argument} must be a rectangular array of real numbers, "
-            f"but got {type(values).__name__} ({error})"
-        ) from None
-    return (
-        np.where(np.ma.getmaskarray(values), np.nan, array)
-        if hasattr(values, "mask") and isinstance(values, np.ma.MaskedArray)
-        else array
-    )
+    """Masked and null entries become NaN."""
+    if values is None:
+        raise TypeError(f"{argument} must hold real numbers; got None")
+    return as_numbers(values, argument).astype(np.float64, copy=False)
 
 
 def _by_name(table: Any, labels: Iterable[Any], names: Sequence[str], argument: str) -> Floats:
@@ -75,8 +63,50 @@ def as_points(
         return points, shape
     hint = " Rows are points: pass the transpose." if shape[:1] == (dimension,) else ""
     raise ValueError(
-        f"{argument} must have shape (..., {dimension}) for this density, but got {shape}.{hint}"
+        f"{argument} must have shape (..., {dimension}) for this density; got {shape}.{hint}"
     )
+
+
+def _as_corner(corner: Any, open_end: float, dimension: int, names: Names, argument: str) -> Any:
+    """Points, in which None or an axis that a mapping leaves out stands for `open_end`."""
+    if corner is None:
+        corner = [open_end] * dimension if dimension > 1 else open_end
+    elif isinstance(corner, Mapping):
+        sides = [np.array(open_end)] * dimension
+        for axis, side in corner.items():
+            sides[axis_index(axis, dimension, names)] = as_floats(side, argument)
+        return np.stack(np.broadcast_arrays(*sides), axis=-1)
+    elif isinstance(corner, list | tuple):
+        corner = [open_end if side is None else side for side in corner]
+    points, shape = as_points(corner, dimension, names, argument)
+    return points.reshape(*shape, dimension)
+
+
+def as_boxes(
+    lower: Any, upper: Any, dimension: int, names: Names
+) -> tuple[Floats, Floats, tuple[int, ...]]:
+    """The boxes' two corners, and the shape of one answer for each."""
+    first = _as_corner(lower, -np.inf, dimension, names, "lower")
+    second = _as_corner(upper, np.inf, dimension, names, "upper")
+    first, second = np.broadcast_arrays(first, second)
+    return first, second, first.shape[:-1]
+
+
+def as_shape(size: int | Sequence[int] | None) -> tuple[int, ...]:
+    """The shape of a batch of draws."""
+    counts = np.atleast_1d(() if size is None else size)
+    if counts.size and (counts.dtype.kind not in "iu" or counts.ndim > 1):
+        raise TypeError(f"size must be an integer or a tuple of integers; got {size!r}")
+    if np.any(counts < 0):
+        raise ValueError(f"size must not be negative; got {size!r}")
+    return tuple(map(int, counts))
+
+
+def as_seed(random_state: Any) -> int:
+    """A seed for the core's generator. It advances a generator that is passed in."""
+    if not isinstance(random_state, np.random.RandomState):
+        random_state = np.random.default_rng(random_state)
+    return int.from_bytes(random_state.bytes(8), "little")
 
 
 def axis_index(axis: Axis, dimension: int, names: Names) -> int:
@@ -95,11 +125,11 @@ def as_order(order: int | Sequence[int], dimension: int) -> list[int]:
     """How many times to differentiate along each axis."""
     values = np.atleast_1d(order)
     if values.dtype.kind not in "iu":
-        raise TypeError(f"order must be made of integers, but got {order!r}")
+        raise TypeError(f"order must be made of integers; got {order!r}")
     if values.shape != (dimension,) or not np.all((values >= 0) & (values < 2**16)):
         example = (1,) + (0,) * (dimension - 1)
         raise ValueError(
-            f"order must give a small non-negative integer for each axis, such as {example}, "
-            f"but got {order!r}"
+            f"order must give a small non-negative integer for each axis, such as {example}; "
+            f"got {order!r}"
         )
     return [int(value) for value in values]

@@ -14,6 +14,31 @@
 
 namespace lepski {
 
+/// One interval for each query.
+struct Intervals {
+  std::vector<double> lower, upper;
+};
+
+/// The smallest set that holds a given probability: the atoms, and where the density is at least
+/// `threshold`.
+struct Region {
+  double threshold = 0.0;
+  Intervals intervals;  ///< In one dimension, its pieces in order; else empty.
+};
+
+/// The rows against the fit with the noise put back on it.
+struct NoiseCheck {
+  /// On one axis, as shares of the rows in each bin. The outer bins also hold all beyond them.
+  struct Curve {
+    std::vector<double> edges, observed, expected;
+    std::vector<double> error;  ///< The standard error of `observed`.
+  };
+
+  double statistic = 0.0;  ///< The largest discrepancy, in standard deviations.
+  double p_value = 1.0;
+  std::vector<Curve> curves;
+};
+
 /// Points are row-major, `dimension()` values to each. A NaN in a query gives NaN, and no value
 /// depends on the other queries. Bad arguments throw std::invalid_argument.
 ///
@@ -21,7 +46,11 @@ namespace lepski {
 /// proper law uses its projection onto densities, which is made on first use.
 class Density {
  public:
+  /// Trusts its arguments. The sample is empty for a conditional density.
   Density(Sample sample, Options options, Estimate estimate);
+
+  /// The same from parts that may be damaged, such as those read from a file.
+  static Density checked(Sample sample, Options options, Estimate estimate);
 
   [[nodiscard]] std::size_t dimension() const;
   [[nodiscard]] const Sample& sample() const;
@@ -47,6 +76,53 @@ class Density {
 
   /// The bandwidth vector used at each point, row-major.
   [[nodiscard]] std::vector<double> bandwidth_at(std::span<const double> points) const;
+
+  /// The table behind the bandwidth at one point, where a rule chooses afresh at each query; else
+  /// the fit's own table.
+  [[nodiscard]] Selection selection_at(std::span<const double> point) const;
+
+  /// P(X <= x on every axis) and P(X > x on every axis). A periodic axis starts at its lower bound.
+  [[nodiscard]] std::vector<double> cdf(std::span<const double> points) const;
+  [[nodiscard]] std::vector<double> sf(std::span<const double> points) const;
+
+  /// P(lower < X <= upper on every axis). On a periodic axis, two finite ends give the arc that
+  /// runs up from `lower`, across the seam if need be.
+  [[nodiscard]] std::vector<double> probability(std::span<const double> lower,
+                                                std::span<const double> upper) const;
+
+  /// The inverse of `cdf`, in one dimension. NaN outside [0, 1].
+  [[nodiscard]] std::vector<double> ppf(std::span<const double> probabilities) const;
+
+  /// Row-major draws, the same for one seed on any thread count.
+  [[nodiscard]] std::vector<double> rvs(std::size_t count, std::uint64_t seed) const;
+
+  [[nodiscard]] std::vector<double> mean() const;
+  [[nodiscard]] Matrix cov() const;
+
+  /// E (X - about)^order in one dimension, for an order of at most 8.
+  [[nodiscard]] double moment(int order, double about = 0.0) const;
+
+  /// The peaks of `pdf` whose hills hold at least `min_share` of the mass, highest first.
+  [[nodiscard]] std::vector<double> modes(double min_share = 1e-3) const;
+
+  [[nodiscard]] Region region(double level) const;
+
+  /// The law of these axes, in this order.
+  [[nodiscard]] Density marginal(std::span<const std::size_t> axes) const;
+
+  /// The law of the other axes, given these values on these.
+  [[nodiscard]] Density conditional(std::span<const std::size_t> axes,
+                                    std::span<const double> values) const;
+
+  /// Pointwise confidence intervals for `pdf`, `probability` and `ppf`, which they always contain.
+  [[nodiscard]] Intervals interval(std::span<const double> points, double level = 0.95) const;
+  [[nodiscard]] Intervals probability_interval(std::span<const double> lower,
+                                               std::span<const double> upper,
+                                               double level = 0.95) const;
+  [[nodiscard]] Intervals quantile_interval(std::span<const double> probabilities,
+                                            double level = 0.95) const;
+
+  [[nodiscard]] NoiseCheck check_noise() const;
 
   struct State;
 

@@ -164,10 +164,7 @@ std::vector<double> SplineAxis::integrals(const Bounds& window, int power, doubl
 
 NormalAxis NormalAxis::of(const Blobs& blobs, std::size_t blob, std::size_t axis,
                           const Bounds& bounds) {
-  double deviation = blobs.factor(axis, axis);
-  for (std::size_t k = 0; k < axis; ++k) {
-    if (blobs.factor(axis, k) != 0.0) deviation = std::hypot(deviation, blobs.factor(axis, k));
-  }
+  const double deviation = row_norm(blobs.factor, axis);
   return {blobs.centres[blob * blobs.factor.size + axis], blobs.scales[blob] * deviation, bounds};
 }
 
@@ -238,6 +235,39 @@ double normal_quantile(double probability, double lower, double upper) {
   const double target = below + probability * (normal_tail(-upper) - below);
   const double z = target < 0.5 ? -upper_quantile(target) : upper_quantile(1.0 - target);
   return std::min(std::max(z, lower), upper);
+}
+
+double median_of(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+std::vector<double> median_point(std::span<const double> points, std::size_t dimension) {
+  std::vector<double> median(dimension);
+  std::vector<double> column(points.size() / dimension);
+  for (std::size_t j = 0; j < dimension && !column.empty(); ++j) {
+    for (std::size_t i = 0; i < column.size(); ++i) column[i] = points[i * dimension + j];
+    median[j] = median_of(column);
+  }
+  return median;
+}
+
+std::vector<double> along_data_axes(const std::vector<double>& bandwidth, const Matrix& rotation) {
+  if (rotation.size == 0) return bandwidth;
+  std::vector<double> result(bandwidth.size());
+  for (std::size_t j = 0; j < result.size(); ++j) {
+    for (std::size_t k = 0; k < result.size(); ++k)
+      result[j] = std::hypot(result[j], bandwidth[k] * rotation(k, j));
+  }
+  return result;
+}
+
+double row_norm(const Matrix& matrix, std::size_t row) {
+  double square = 0.0;
+  for (std::size_t column = 0; column < matrix.size; ++column)
+    square += matrix(row, column) * matrix(row, column);
+  return std::sqrt(square);
 }
 
 bool is_diagonal(const Matrix& matrix) {

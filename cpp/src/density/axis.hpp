@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -18,6 +19,11 @@ inline constexpr double normal_reach = 9.0;
 
 /// The part of `bounds` inside `window`; periodic if `bounds` is.
 Bounds intersection(const Bounds& bounds, const Bounds& window);
+
+/// Finite, and within the bounds or on them.
+inline bool is_inside(const Bounds& bounds, double x) {
+  return std::isfinite(x) && x >= bounds.lower && x <= bounds.upper;
+}
 
 /// x moved by whole periods into periodic bounds; else x.
 double wrapped(double x, const Bounds& bounds);
@@ -70,7 +76,17 @@ double normal_mass(double lower, double upper);
 /// The quantile of N(0, 1) cut to [lower, upper].
 double normal_quantile(double probability, double lower, double upper);
 
+/// The upper median of a non-empty list.
+double median_of(std::vector<double> values);
+
+/// The median on each axis of row-major points; zeros if there are none.
+std::vector<double> median_point(std::span<const double> points, std::size_t dimension);
+
+/// How far bandwidths that act along the rows of `rotation` reach along each of the data's axes.
+std::vector<double> along_data_axes(const std::vector<double>& bandwidth, const Matrix& rotation);
+
 bool is_diagonal(const Matrix& matrix);
+double row_norm(const Matrix& matrix, std::size_t row);
 
 /// Sums `axis` out of a row-major array with these weights, which leaves that axis one entry long.
 std::vector<double> contracted(std::span<const double> values, const Shape& shape, std::size_t axis,

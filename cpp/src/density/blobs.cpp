@@ -183,19 +183,6 @@ LEPSKI_CLONES void whiten(const Matrix& factor, const double* middle,
   }
 }
 
-std::vector<double> median_centre(const Blobs& blobs) {
-  std::vector<double> middle(blobs.factor.size);
-  std::vector<double> column(blobs.weights.size());
-  const auto half = static_cast<std::ptrdiff_t>(column.size() / 2);
-  for (std::size_t j = 0; j < middle.size() && !column.empty(); ++j) {
-    for (std::size_t i = 0; i < column.size(); ++i)
-      column[i] = blobs.centres[i * middle.size() + j];
-    std::ranges::nth_element(column, column.begin() + half);
-    middle[j] = column[column.size() / 2];
-  }
-  return middle;
-}
-
 }  // namespace
 
 double log_sum(double a, double b) {
@@ -204,7 +191,7 @@ double log_sum(double a, double b) {
 }
 
 BlobSum::BlobSum(const Blobs& blobs, std::span<const Bounds> bounds)
-    : blobs_(&blobs), middle_(median_centre(blobs)) {
+    : blobs_(&blobs), middle_(median_point(blobs.centres, blobs.factor.size)) {
   if (std::ranges::any_of(bounds, &Bounds::periodic))
     periodic_bounds_.assign(bounds.begin(), bounds.end());
   table_.dimension = blobs.factor.size;

@@ -5,39 +5,17 @@
 #include <cmath>
 #include <limits>
 #include <optional>
-#include <stdexcept>
-#include <string>
 
+#include "base/messages.hpp"
 #include "density/axis.hpp"
 #include "density/field_queries.hpp"
 #include "density/state.hpp"
-#include "engines.hpp"
 
 namespace lepski {
 namespace {
 
 // 8 GiB of values.
 constexpr double max_grid_size = 1 << 30;
-
-/// Adds the direct sum wherever the field has not already settled the value.
-void add_direct(const Surface& surface, std::size_t dimension, std::span<const double> points,
-                std::span<double> sums) {
-  if (!surface.direct) return;
-  std::vector<double> kept;
-  std::vector<std::size_t> places;
-  for (std::size_t i = 0; i < sums.size(); ++i) {
-    bool inside = true;
-    for (std::size_t j = 0; j < dimension; ++j) {
-      const Bounds bounds = bounds_on(surface.field, j);
-      const double x = kept.emplace_back(wrapped(points[i * dimension + j], bounds));
-      inside = inside && std::isfinite(x) && x >= bounds.lower && x <= bounds.upper;
-    }
-    if (inside) places.push_back(i);
-    kept.resize(places.size() * dimension);
-  }
-  const std::vector<double> found = surface.direct->values(kept);
-  for (std::size_t k = 0; k < places.size(); ++k) sums[places[k]] += found[k];
-}
 
 /// The bandwidths at the nearest node, if the map covers the point.
 const double* mapped_bandwidth(const BandwidthMap& map, const Basis& duals,
@@ -53,59 +31,7 @@ const double* mapped_bandwidth(const BandwidthMap& map, const Basis& duals,
   return &map.bandwidths[node * point.size()];
 }
 
-Estimate with_dimension(Estimate estimate, const Sample& sample) {
-  if (sample.groups.empty()) return estimate;
-  estimate.density.dimension = sample.dimension();
-  if (estimate.raw) estimate.raw->field.dimension = sample.dimension();
-  return estimate;
-}
-
 }  // namespace
-
-Density::State::State(Sample fitted, Options chosen, Estimate found)
-    : sample(std::move(fitted)),
-      options(std::move(chosen)),
-      estimate(with_dimension(std::move(found), sample)) {}
-
-std::size_t Density::State::dimension() const { return estimate.density.dimension; }
-
-double Density::State::atom_share() const {
-  double share = 0.0;
-  for (const Atom& atom : estimate.atoms) share += atom.share;
-  return share;
-}
-
-const Field& Density::State::proper() const {
-  const Field& given = estimate.density;
-  if (!estimate.raw || !given.patches.empty() || !given.blobs.empty()) return given;
-  return projection_.get([&] { return projected(*estimate.raw, 1.0 - atom_share()); });
-}
-
-const Evaluator& Density::State::proper_values() const {
-  return proper_values_.get([&] { return Evaluator(proper()); });
-}
-
-const Evaluator& Density::State::shown_values() const {
-  if (!estimate.raw) return proper_values();
-  return raw_values_.get([&] { return Evaluator(estimate.raw->field); });
-}
-
-const Surface& Density::State::derivative(const std::vector<int>& order) const {
-  return derivatives_.get(order, [&] {
-    Surface surface = lepski::estimate(sample, options, order).raw.value();
-    surface.field.dimension = dimension();
-    return surface;
-  });
-}
-
-std::size_t Density::State::count(std::span<const double> points) const {
-  if (points.size() % dimension() != 0) {
-    throw std::invalid_argument("points must have " + std::to_string(dimension()) +
-                                " values each, but there are " + std::to_string(points.size()) +
-                                " values in all");
-  }
-  return points.size() / dimension();
-}
 
 Density::Density(Sample sample, Options options, Estimate estimate)
     : state_(std::make_shared<State>(std::move(sample), std::move(options), std::move(estimate))) {}
@@ -124,29 +50,26 @@ std::uint64_t Density::rows() const {
 std::vector<double> Density::pdf(std::span<const double> points) const {
   state_->count(points);
   std::vector<double> result = state_->shown_values().values(points);
-  if (const auto& raw = estimate().raw) add_direct(*raw, dimension(), points, result);
+  if (const auto& raw = estimate().raw) add_direct_values(*raw, points, result);
   return result;
 }
 
 std::vector<double> Density::pdf_grid(std::span<const std::vector<double>> axes) const {
   if (axes.size() != dimension()) {
-    throw std::invalid_argument("pdf_grid needs one array for each of the " +
-                                std::to_string(dimension()) + " axes, but got " +
-                                std::to_string(axes.size()));
+    refuse("pdf_grid needs one array for each of the ", dimension(), " axes; got ", axes.size());
   }
   double size = 1.0;
   for (const std::vector<double>& axis : axes) size *= static_cast<double>(axis.size());
   if (size > max_grid_size) {
-    throw std::invalid_argument(
-        "the grid has more than 2^30 points; use shorter axes, or a marginal");
+    refuse("the grid has more than 2^30 points; use shorter axes, or a marginal");
   }
   std::vector<double> result = state_->shown_values().grid(axes);
   const auto& raw = estimate().raw;
   constexpr std::size_t block = 1 << 18;
   for (std::size_t begin = 0; raw && raw->direct && begin < result.size(); begin += block) {
     const std::size_t end = std::min(begin + block, result.size());
-    add_direct(*raw, dimension(), grid_points(axes, begin, end),
-               std::span(result).subspan(begin, end - begin));
+    add_direct_values(*raw, grid_points(axes, begin, end),
+                      std::span(result).subspan(begin, end - begin));
   }
   return result;
 }
@@ -160,20 +83,30 @@ std::vector<double> Density::derivative(std::span<const double> points,
                                         std::span<const int> order) const {
   state_->count(points);
   if (order.size() != dimension() || std::ranges::min(order) < 0) {
-    throw std::invalid_argument("order must be a non-negative integer for each of the " +
-                                std::to_string(dimension()) + " axes");
+    refuse("order must be a non-negative integer for each of the ", dimension(), " axes");
   }
   if (std::ranges::max(order) == 0) return pdf(points);
+  state_->require_rows("derivative");
   const Surface& surface = state_->derivative({order.begin(), order.end()});
   std::vector<double> result = values(surface.field, points);
-  add_direct(surface, dimension(), points, result);
+  add_direct_values(surface, points, result);
   return result;
+}
+
+Selection Density::selection_at(std::span<const double> point) const {
+  if (point.size() != dimension() ||
+      !std::ranges::all_of(point, [](double x) { return std::isfinite(x); })) {
+    refuse("selection_at takes one finite point");
+  }
+  const auto& raw = estimate().raw;
+  const bool afresh = raw && raw->direct && !raw->direct->local.candidates.empty();
+  return afresh ? raw->direct->selection_at(point) : estimate().selection;
 }
 
 std::vector<double> Density::bandwidth_at(std::span<const double> points) const {
   const std::size_t count = state_->count(points);
   const Estimate& fit = estimate();
-  const bool direct = fit.raw && fit.raw->direct && fit.raw->field.patches.empty();
+  const bool direct = fit.raw && fit.raw->direct && !fit.raw->direct->local.candidates.empty();
   const Field& field = fit.raw ? fit.raw->field : fit.density;
   std::vector<double> finite(points.begin(), points.end());
   for (std::size_t k = 0; k < finite.size(); ++k) {

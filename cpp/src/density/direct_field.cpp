@@ -26,29 +26,6 @@ double normal_width(const Kernel& kernel) {
   return std::numbers::inv_sqrtpi / (std::numbers::sqrt2 * kernel.value(0.0));
 }
 
-/// The bandwidth along each of the data's axes, at the centre of the rows.
-std::vector<double> typical_bandwidth(const DirectSum& sum, const std::vector<double>& centre) {
-  std::vector<double> own = sum.bandwidths_at(centre);
-  if (sum.rotation.size == 0) return own;
-  std::vector<double> result(own.size());
-  for (std::size_t j = 0; j < own.size(); ++j) {
-    for (std::size_t k = 0; k < own.size(); ++k)
-      result[j] = std::hypot(result[j], own[k] * sum.rotation(k, j));
-  }
-  return result;
-}
-
-std::vector<double> median_point(const Cloud& cloud) {
-  std::vector<double> median(cloud.dimension);
-  std::vector<double> column(cloud.size());
-  for (std::size_t j = 0; j < cloud.dimension; ++j) {
-    for (std::size_t i = 0; i < cloud.size(); ++i) column[i] = cloud.point(i)[j];
-    std::ranges::sort(column);
-    median[j] = column[column.size() / 2];
-  }
-  return median;
-}
-
 /// Covers the rows and the kernel's reach, or as much about `centre` as it can resolve.
 Patch tabulated(const Field& field, const DirectSum& sum, const Cloud& cloud,
                 const std::vector<double>& centre, const std::vector<double>& bandwidth) {
@@ -70,7 +47,7 @@ Patch tabulated(const Field& field, const DirectSum& sum, const Cloud& cloud,
     lattice.steps[j][j] = width / (cells + 1.0);
     lattice.origin[j] = range.lower + lattice.steps[j][j] / 2;
   }
-  return interpolating_patch(lattice, sum.values(node_points(lattice)));
+  return interpolating_patch(lattice, sum.values(node_points(lattice, 0, lattice.size())));
 }
 
 bool covers(const Field& field, const Lattice& lattice, std::span<const double> point) {
@@ -89,8 +66,8 @@ void add_direct_sum(Field& field, const DirectSum& sum) {
   if (sum.sample.groups.empty()) return;
   if (field.bounds.empty()) field.bounds = sum.bounds;
   const Cloud cloud = pooled(with_centred_noise(sum.sample));
-  const std::vector<double> centre = median_point(cloud);
-  const std::vector<double> bandwidth = typical_bandwidth(sum, centre);
+  const std::vector<double> centre = median_point(cloud.points, cloud.dimension);
+  const std::vector<double> bandwidth = along_data_axes(sum.bandwidths_at(centre), sum.rotation);
   std::optional<Lattice> lattice;
   if (field.patches.empty() && field.dimension <= max_lattice_dimension) {
     lattice = field.patches.emplace_back(tabulated(field, sum, cloud, centre, bandwidth)).lattice;

@@ -41,10 +41,6 @@ LEPSKI_CLONES void add_multiple(double factor, const double* source, std::span<d
   for (std::size_t i = 0; i < target.size(); ++i) target[i] += factor * source[i];
 }
 
-bool contains(const Bounds& bounds, double x) {
-  return std::isfinite(x) && x >= bounds.lower && x <= bounds.upper;
-}
-
 /// A blob's density along one axis of a grid, between the first and last line that it reaches.
 struct Profile {
   std::size_t first = 0;
@@ -144,7 +140,7 @@ std::vector<double> Evaluator::in_blocks(std::span<const double> points, double 
         double x = given[i * dimension + j];
         if (bounds.periodic) x = wrapped(x, bounds);
         if (std::isnan(x)) target[i] = not_a_number;
-        inside &= contains(bounds, x);
+        inside &= is_inside(bounds, x);
         kept[places.size() * dimension + j] = x;
       }
       if (inside) places.push_back(i);
@@ -225,9 +221,29 @@ std::vector<double> Evaluator::grid(std::span<const std::vector<double>> axes) c
   }
   add_inseparable(lines, sums);
   fill_lines(lines, sums, 0.0,
-             [&](std::size_t j, double x) { return !contains(bounds_on(*field_, j), x); });
+             [&](std::size_t j, double x) { return !is_inside(bounds_on(*field_, j), x); });
   fill_lines(lines, sums, not_a_number, [](std::size_t, double x) { return std::isnan(x); });
   return sums;
+}
+
+void add_direct_values(const Surface& surface, std::span<const double> points,
+                       std::span<double> sums) {
+  if (!surface.direct) return;
+  const std::size_t dimension = surface.field.dimension;
+  std::vector<double> kept;
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    bool inside = true;
+    for (std::size_t j = 0; j < dimension; ++j) {
+      const Bounds bounds = bounds_on(surface.field, j);
+      const double x = kept.emplace_back(wrapped(points[i * dimension + j], bounds));
+      inside = inside && is_inside(bounds, x);
+    }
+    if (inside) places.push_back(i);
+    kept.resize(places.size() * dimension);
+  }
+  const std::vector<double> found = surface.direct->values(kept);
+  for (std::size_t k = 0; k < places.size(); ++k) sums[places[k]] += found[k];
 }
 
 std::vector<double> grid_points(std::span<const std::vector<double>> axes, std::size_t begin,

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "density/blobs.hpp"
-#include "lepski/field.hpp"
+#include "lepski/estimate.hpp"
 
 namespace lepski {
 
@@ -38,6 +38,10 @@ class Evaluator {
   double neglected_ = 0.0;
   std::size_t block_ = 1;  ///< How many points to take at once.
 };
+
+/// Adds the surface's direct sum, if it has one, at the points that lie inside its field's bounds.
+void add_direct_values(const Surface& surface, std::span<const double> points,
+                       std::span<double> sums);
 
 /// The points numbered `begin` to `end` in the row-major product of `axes`.
 std::vector<double> grid_points(std::span<const std::vector<double>> axes, std::size_t begin,

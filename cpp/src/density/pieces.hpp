@@ -14,6 +14,19 @@ namespace lepski {
 /// The index of the lattice's centre.
 Coordinates middle_index(const Lattice& lattice);
 
+/// The indices and the position of the node at a row-major offset.
+Shape node_index(const Lattice& lattice, std::size_t node);
+Coordinates node_position(const Lattice& lattice, std::size_t node);
+
+/// The mass of each node's B-spline, after any cut.
+std::vector<double> node_masses(const Patch& patch, const Field& field);
+
+/// The sum of the outer products of the lattice's steps.
+Matrix cell_shape(const Lattice& lattice);
+
+/// The Cholesky factor with the axes taken in `order`, or as they are if that is empty.
+Matrix ordered_factor(const Matrix& shape, std::span<const std::size_t> order);
+
 /// In cells from the lattice's centre, where even a rotated patch is a product over the axes.
 /// Entry [j][k] is the integral of node k's B-spline times u_j^power, after any cut.
 AxisFactors index_integrals(const Patch& patch, const Field& field, int power);

@@ -66,12 +66,11 @@ class MomentProjection {
   };
 
   void gather() {
-    const Shape& shape = patch_.lattice.shape;
     const double top = std::max(depth_, std::ranges::max(patch_.coefficients));
     for (std::size_t index = 0; index < patch_.coefficients.size(); ++index) {
       const double value = patch_.coefficients[index] / top;
       if (std::abs(value) < 1e-13) continue;
-      const Shape at{index / (shape[1] * shape[2]), index / shape[2] % shape[1], index % shape[2]};
+      const Shape at = node_index(patch_.lattice, index);
       Node node{index, value, std::min(value, std::max(depth_ / top, 1e-6)), 1.0, {}};
       for (std::size_t m = 0; m < powers_.size(); ++m) {
         node.features[m] = 1.0;

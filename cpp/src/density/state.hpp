@@ -4,9 +4,15 @@
 #include <span>
 #include <vector>
 
+#include "density/band.hpp"
+#include "density/cumulative.hpp"
+#include "density/draws.hpp"
 #include "density/evaluator.hpp"
 #include "density/lazy.hpp"
+#include "density/quantiles.hpp"
+#include "density/undersmoothing.hpp"
 #include "lepski/density.hpp"
+#include "spectrum/statistics.hpp"
 
 namespace lepski {
 
@@ -14,6 +20,7 @@ struct Density::State {
   Sample sample;
   Options options;
   Estimate estimate;
+  LazyMap<std::vector<std::size_t>, Density> marginals;
 
   State(Sample fitted, Options chosen, Estimate found);
 
@@ -29,6 +36,20 @@ struct Density::State {
 
   [[nodiscard]] const Surface& derivative(const std::vector<int>& order) const;
 
+  /// The first two are for one dimension.
+  [[nodiscard]] const Cumulative& cumulative() const;
+  [[nodiscard]] const Quantiles& quantiles() const;
+  [[nodiscard]] const Sampler& sampler() const;
+  [[nodiscard]] const Moments& moments() const;
+
+  /// These two need the rows, and at most three dimensions.
+  [[nodiscard]] const Band& band() const;
+  [[nodiscard]] const Undersmoothing& undersmoothing() const;
+
+  /// Each throws, naming the query, unless the density can answer it.
+  void require_line(const char* query) const;
+  void require_rows(const char* query) const;
+
   /// How many points there are. Throws unless the values make whole points.
   std::size_t count(std::span<const double> points) const;
 
@@ -36,6 +57,15 @@ struct Density::State {
   Lazy<Field> projection_;
   Lazy<Evaluator> proper_values_, raw_values_;
   LazyMap<std::vector<int>, Surface> derivatives_;
+  Lazy<Cumulative> cumulative_;
+  Lazy<Quantiles> quantiles_;
+  Lazy<Sampler> sampler_;
+  Lazy<Moments> moments_;
+  Lazy<Band> band_;
+  Lazy<Undersmoothing> undersmoothing_;
 };
+
+/// Throws unless `level` is a probability other than 0 and 1.
+void check_level(double level);
 
 }  // namespace lepski

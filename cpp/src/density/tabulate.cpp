@@ -1,22 +1,24 @@
 #include "density/tabulate.hpp"
 
+#include <algorithm>
 #include <numbers>
 
 #include "base/separable.hpp"
+#include "density/pieces.hpp"
 
 namespace lepski {
 
-std::vector<double> node_points(const Lattice& lattice) {
-  std::vector<double> points;
-  points.reserve(lattice.size() * lattice.dimension);
-  for (std::size_t a = 0; a < lattice.shape[0]; ++a) {
-    for (std::size_t b = 0; b < lattice.shape[1]; ++b) {
-      for (std::size_t c = 0; c < lattice.shape[2]; ++c) {
-        const Coordinates point = lattice.position(
-            {static_cast<double>(a), static_cast<double>(b), static_cast<double>(c)});
-        for (std::size_t j = 0; j < lattice.dimension; ++j) points.push_back(point[j]);
-      }
+std::vector<double> node_points(const Lattice& lattice, std::size_t begin, std::size_t end) {
+  std::vector<double> points((end - begin) * lattice.dimension);
+  const std::size_t last = lattice.dimension - 1;
+  for (std::size_t node = begin, k = 0; node < end;) {
+    const Coordinates start = node_position(lattice, node);
+    const std::size_t run = std::min(end - node, lattice.shape[last] - node % lattice.shape[last]);
+    for (std::size_t i = 0; i < run; ++i) {
+      for (std::size_t j = 0; j <= last; ++j)
+        points[k++] = start[j] + static_cast<double>(i) * lattice.steps[last][j];
     }
+    node += run;
   }
   return points;
 }

@@ -7,8 +7,8 @@
 
 namespace lepski {
 
-/// The position of every node, row-major.
-std::vector<double> node_points(const Lattice& lattice);
+/// The position of the nodes from `begin` to `end`, row-major.
+std::vector<double> node_points(const Lattice& lattice, std::size_t begin, std::size_t end);
 
 /// The spline through `values`, which are taken to be zero past the lattice.
 Patch interpolating_patch(const Lattice& lattice, std::vector<double> values);

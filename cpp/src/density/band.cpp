@@ -1,0 +1,109 @@
+#include "density/band.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/messages.hpp"
+#include "density/axis.hpp"
+#include "density/evaluator.hpp"
+#include "density/field_queries.hpp"
+#include "density/undersmoothing.hpp"
+#include "rules/linear.hpp"
+#include "spectrum/parts.hpp"
+
+namespace lepski {
+namespace {
+
+/// The user's bounds, tightened to the edges that the fit found.
+std::vector<Bounds> support_of(const Options& options, const Estimate& estimate,
+                               std::size_t dimension) {
+  std::vector<Bounds> support = options.bounds;
+  support.resize(dimension);
+  for (std::size_t j = 0; j < estimate.edges.size(); ++j)
+    support[j] = intersection(support[j], estimate.edges[j]);
+  const auto open = [](const Bounds& axis) {
+    return std::isinf(axis.lower) && std::isinf(axis.upper);
+  };
+  if (std::ranges::all_of(support, open)) support.clear();
+  return support;
+}
+
+std::vector<double> in_frame(const Lattice& frame, std::span<const double> points) {
+  std::vector<double> result(points.begin(), points.end());
+  if (frame.aligned()) return result;
+  const Basis duals = frame.duals();
+  const std::size_t dimension = frame.dimension;
+  for (std::size_t k = 0; k < result.size(); ++k) {
+    const auto point = points.subspan(k - k % dimension, dimension);
+    result[k] = std::inner_product(point.begin(), point.end(), duals[k % dimension].begin(), 0.0);
+  }
+  return result;
+}
+
+void move_into_frame(const Lattice& frame, Group& group) {
+  Cloud& cloud = group.cloud;
+  cloud.points = in_frame(frame, cloud.points);
+  cloud.cell.clear();
+  cloud.lower = cloud.upper = {cloud.point(0).begin(), cloud.point(0).end()};
+  for (std::size_t k = 0; k < cloud.points.size(); ++k) {
+    const std::size_t j = k % cloud.dimension;
+    cloud.lower[j] = std::min(cloud.lower[j], cloud.points[k]);
+    cloud.upper[j] = std::max(cloud.upper[j], cloud.points[k]);
+  }
+  std::vector<double> matrix;
+  for (std::size_t k = 0; k < cloud.dimension * cloud.dimension; ++k)
+    matrix.push_back(frame.duals()[k / cloud.dimension][k % cloud.dimension]);
+  group.noise = group.noise.mapped(matrix);
+}
+
+}  // namespace
+
+Band::Band(const Sample& sample, const Options& options, const Estimate& estimate)
+    : frame_{.dimension = sample.dimension()} {
+  Sample rows = reweighted(with_centred_noise(sample), [&](std::span<const double> point) {
+    const auto here = [&](const Atom& atom) { return std::ranges::equal(atom.point, point); };
+    return std::ranges::any_of(estimate.atoms, here) ? 0.0 : 1.0;
+  });
+  if (rows.groups.empty() || effective_size(rows) < 1.1)
+    refuse("interval needs at least 2 rows that are not atoms");
+  const std::vector<Bounds> support = support_of(options, estimate, frame_.dimension);
+  if (support.empty() && estimate.rotation.size > 0) {
+    for (std::size_t j = 0; j < frame_.dimension; ++j) {
+      for (std::size_t k = 0; k < frame_.dimension; ++k)
+        frame_.steps[j][k] = estimate.rotation(j, k);
+    }
+    if (!(frame_.cell_volume() > 1e-100)) refuse("the fit's axes are degenerate");
+    for (Group& group : rows.groups) move_into_frame(frame_, group);
+  }
+  factor_ = total_weight(rows) / total_weight(sample) / frame_.cell_volume();
+  const Undersmoothing linear(std::move(rows), support);
+  estimate_ = linear_estimate(linear.sample, linear.target, linear.bandwidth);
+  variance_ = linear_variance(linear.sample, linear.target, linear.bandwidth);
+  size_ = effective_size(sample);
+  unit_variance_ = linear.unit_variance;
+  inflation_ = linear.density_inflation;
+}
+
+// Wilson's construction, for a variance in proportion to the density: the interval keeps a width
+// where no row happens to lie.
+Intervals Band::at(std::span<const double> points, double deviations) const {
+  const std::vector<double> moved = in_frame(frame_, points);
+  const std::vector<double> dense = values(estimate_.field, moved);
+  const std::vector<double> squares = values(variance_, moved);
+  std::vector<double> strays(dense.size());
+  add_direct_values(estimate_, moved, strays);
+  const double shift = 0.5 * deviations * deviations * unit_variance_;
+  Intervals band;
+  for (std::size_t i = 0; i < dense.size(); ++i) {
+    const double value = dense[i] + strays[i];
+    const double variance = inflation_ * std::max(squares[i] - dense[i] * dense[i] / size_, 0.0) +
+                            unit_variance_ * std::abs(strays[i]);
+    const double half = std::sqrt(deviations * deviations * variance + shift * shift);
+    band.lower.push_back(factor_ * std::max(value + shift - half, 0.0));
+    band.upper.push_back(factor_ * (std::max(value, 0.0) + shift + half));
+  }
+  return band;
+}
+
+}  // namespace lepski

@@ -1,0 +1,27 @@
+// Pointwise confidence intervals for a density.
+#pragma once
+
+#include <span>
+
+#include "lepski/density.hpp"
+#include "lepski/estimate.hpp"
+
+namespace lepski {
+
+/// The undersmoothed estimate of the part of the law that is not atoms, and its variance.
+class Band {
+ public:
+  Band(const Sample& sample, const Options& options, const Estimate& estimate);
+
+  /// `deviations` is the normal quantile of the level.
+  [[nodiscard]] Intervals at(std::span<const double> points, double deviations) const;
+
+ private:
+  Lattice frame_;  ///< The estimate is made in this lattice's indices, which follow any rotation.
+  Surface estimate_;
+  Field variance_;
+  double size_ = 1.0, unit_variance_ = 0.0, inflation_ = 1.0;
+  double factor_ = 1.0;  ///< The share that is not atoms, times the frame's Jacobian.
+};
+
+}  // namespace lepski

@@ -1,0 +1,269 @@
+// Nodes and blob centres are first sorted into hills, each pointing to its highest neighbour. The
+// top of each hill then climbs the function itself, and tops that no dip separates are merged.
+#include "density/modes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "base/linear_algebra.hpp"
+#include "base/threads.hpp"
+#include "density/axis.hpp"
+#include "density/field_queries.hpp"
+#include "density/pieces.hpp"
+#include "density/tabulate.hpp"
+
+namespace lepski {
+namespace {
+
+// A dip of less than this share of the height is rounding, or the ripple of resampling.
+constexpr double least_dip = 1e-6;
+constexpr int max_climbing_steps = 400;
+constexpr std::size_t max_seed_blobs = 4096;
+constexpr std::size_t max_hills = 4096;
+
+// A blob follows the highest of its neighbours within this many standard deviations, times the
+// root of the dimension. Two equal normal densities need 2 to make two modes.
+constexpr double neighbour_distance = 1.0;
+
+struct Hill {
+  std::vector<double> top;
+  double height = 0.0, mass = 0.0;
+  Matrix frame;  ///< Its columns are steps over which the function changes little.
+};
+
+/// Each entry names a higher neighbour, or itself. Moves every mass to the top of its hill.
+void pour_uphill(std::vector<std::size_t> higher, std::vector<double>& masses) {
+  for (std::size_t i = 0; i < higher.size(); ++i) {
+    std::size_t top = i;
+    while (higher[top] != top) top = higher[top] = higher[higher[top]];
+    if (top != i) masses[top] += std::exchange(masses[i], 0.0);
+  }
+}
+
+/// Ties go to the later index, so that a plateau has one top.
+bool is_higher(std::span<const double> heights, std::size_t a, std::size_t b) {
+  return heights[a] > heights[b] || (heights[a] == heights[b] && a > b);
+}
+
+std::size_t highest_neighbour(const Lattice& lattice, std::span<const double> heights,
+                              std::size_t node) {
+  const Shape at = node_index(lattice, node);
+  const Shape& shape = lattice.shape;
+  const auto first = [&](std::size_t j) { return at[j] == 0 ? 0 : at[j] - 1; };
+  const auto end = [&](std::size_t j) { return std::min(at[j] + 2, shape[j]); };
+  std::size_t best = node;
+  for (std::size_t a = first(0); a < end(0); ++a) {
+    for (std::size_t b = first(1); b < end(1); ++b) {
+      for (std::size_t c = first(2); c < end(2); ++c) {
+        const std::size_t other = (a * shape[1] + b) * shape[2] + c;
+        if (is_higher(heights, other, best)) best = other;
+      }
+    }
+  }
+  return best;
+}
+
+void move_inside(std::span<double> points, std::size_t dimension, std::size_t axis,
+                 const Bounds& bounds) {
+  for (std::size_t k = axis; k < points.size() && !bounds.periodic; k += dimension) {
+    points[k] = std::min(std::max(points[k], bounds.lower), bounds.upper);
+  }
+}
+
+void add_hills(std::vector<Hill>& hills, const Patch& patch, const Field& field,
+               const Heights& function) {
+  const Lattice& lattice = patch.lattice;
+  const std::size_t dimension = field.dimension;
+  std::vector<double> points = node_points(lattice, 0, lattice.size());
+  for (std::size_t j = 0; j < dimension; ++j)
+    move_inside(points, dimension, j, intersection(patch.limits[j], bounds_on(field, j)));
+  const std::vector<double> heights = function(points);
+  std::vector<double> masses = node_masses(patch, field);
+  std::vector<std::size_t> higher(heights.size());
+  for (std::size_t node = 0; node < higher.size(); ++node) {
+    higher[node] = heights[node] > 0.0 ? highest_neighbour(lattice, heights, node) : node;
+  }
+  pour_uphill(std::move(higher), masses);
+  Matrix frame(dimension);
+  for (std::size_t j = 0; j < dimension; ++j) {
+    for (std::size_t k = 0; k < dimension; ++k) frame(k, j) = lattice.steps[j][k];
+  }
+  for (std::size_t node = 0; node < masses.size(); ++node) {
+    if (!(masses[node] > 1e-12 && heights[node] > 0.0)) continue;
+    const auto top = std::span(points).subspan(node * dimension, dimension);
+    hills.push_back({{top.begin(), top.end()}, heights[node], masses[node], frame});
+  }
+}
+
+void add_hills(std::vector<Hill>& hills, const Blobs& blobs, const Field& field,
+               const Heights& function) {
+  const std::size_t dimension = field.dimension;
+  const std::size_t stride = 1 + blobs.weights.size() / max_seed_blobs;
+  std::vector<double> points;
+  std::vector<double> masses;
+  for (std::size_t blob = 0; blob < blobs.weights.size(); blob += stride) {
+    const auto centre = std::span(blobs.centres).subspan(blob * dimension, dimension);
+    points.insert(points.end(), centre.begin(), centre.end());
+    masses.push_back(static_cast<double>(stride) * blob_mass(blobs, blob, field));
+  }
+  for (std::size_t j = 0; j < dimension; ++j)
+    move_inside(points, dimension, j, bounds_on(field, j));
+  const std::vector<double> heights = function(points);
+  std::vector<double> round = points;
+  for (std::size_t i = 0; i < masses.size(); ++i)
+    solve_lower(blobs.factor, std::span(round).subspan(i * dimension, dimension));
+  std::vector<std::size_t> higher(masses.size());
+  parallel_for(higher.size(), 64, [&](std::size_t begin, std::size_t end, int) {
+    for (std::size_t i = begin; i < end; ++i) {
+      higher[i] = i;
+      for (std::size_t other = 0; other < higher.size(); ++other) {
+        if (!is_higher(heights, other, higher[i])) continue;
+        const double near =
+            neighbour_distance * std::min(blobs.scales[i * stride], blobs.scales[other * stride]);
+        double square = 0.0;
+        for (std::size_t j = 0; j < dimension; ++j) {
+          const double gap = round[i * dimension + j] - round[other * dimension + j];
+          square += gap * gap;
+        }
+        if (square < near * near * static_cast<double>(dimension)) higher[i] = other;
+      }
+    }
+  });
+  pour_uphill(std::move(higher), masses);
+  for (std::size_t i = 0; i < masses.size(); ++i) {
+    if (!(masses[i] > 0.0 && heights[i] > 0.0)) continue;
+    const auto top = std::span(points).subspan(i * dimension, dimension);
+    Hill& hill =
+        hills.emplace_back(Hill{{top.begin(), top.end()}, heights[i], masses[i], blobs.factor});
+    for (double& entry : hill.frame.values) entry *= 0.5 * blobs.scales[i * stride];
+  }
+}
+
+/// Tries top + multiple * direction for each pair, and moves to the best. Returns every height.
+std::vector<double> try_moves(Hill& hill, const Heights& function,
+                              std::span<const std::vector<double>> directions,
+                              std::initializer_list<double> multiples) {
+  const std::size_t dimension = hill.top.size();
+  std::vector<double> points;
+  for (const std::vector<double>& direction : directions) {
+    for (const double multiple : multiples) {
+      for (std::size_t j = 0; j < dimension; ++j)
+        points.push_back(hill.top[j] + multiple * direction[j]);
+    }
+  }
+  std::vector<double> heights = function(points);
+  const auto best = std::ranges::max_element(heights);
+  if (*best > hill.height) {
+    hill.height = *best;
+    std::copy_n(points.begin() + (best - heights.begin()) * std::ssize(hill.top), dimension,
+                hill.top.begin());
+  }
+  return heights;
+}
+
+/// A compass search, which needs no derivative and so also works against a bound. A parabola along
+/// each axis speeds it up, and a move along the recent path follows ridges.
+void climb(Hill& hill, const Heights& function) {
+  const std::size_t dimension = hill.top.size();
+  std::vector<std::vector<double>> axes(dimension, std::vector<double>(dimension));
+  for (std::size_t k = 0; k < dimension * dimension; ++k)
+    axes[k % dimension][k / dimension] = hill.frame.values[k];
+  std::vector<double> earlier = hill.top;
+  double step = 0.5;
+  for (int count = 0; count < max_climbing_steps && step > 1e-7; ++count) {
+    const std::vector<double> start = hill.top;
+    const double height = hill.height;
+    const std::vector<double> sides = try_moves(hill, function, axes, {-step, step});
+    const bool bracketed = hill.height == height;
+    std::vector<double> move(dimension);
+    for (std::size_t j = 0; j < dimension; ++j) move[j] = start[j] - hill.top[j];
+    for (std::size_t k = 0; k < dimension; ++k) {
+      const double bend = std::max(2.0 * height - sides[2 * k] - sides[2 * k + 1], 1e-300);
+      const double along =
+          std::clamp(0.5 * step * (sides[2 * k + 1] - sides[2 * k]) / bend, -0.5, 0.5);
+      for (std::size_t j = 0; j < dimension; ++j) move[j] += along * axes[k][j];
+    }
+    try_moves(hill, function, {&move, 1}, {0.5, 1.0});
+    for (std::size_t j = 0; j < dimension; ++j) move[j] = hill.top[j] - earlier[j];
+    try_moves(hill, function, {&move, 1}, {0.25, 0.5, 1.0});
+    earlier = start;
+    step = bracketed ? step / 4 : std::min(1.5 * step, 0.5);
+  }
+}
+
+/// From `hill` to `other`, the short way round on periodic axes.
+std::vector<double> path_between(const Hill& hill, const Hill& other, const Field& field) {
+  std::vector<double> path(field.dimension);
+  for (std::size_t j = 0; j < path.size(); ++j) {
+    const Bounds bounds = bounds_on(field, j);
+    path[j] = other.top[j] - hill.top[j];
+    if (bounds.periodic) path[j] = std::remainder(path[j], bounds.upper - bounds.lower);
+  }
+  return path;
+}
+
+/// The nearest of the `higher` hills, if the straight path to it does not dip.
+Hill* joined_hill(const Hill& hill, std::span<Hill> higher, const Field& field,
+                  const Heights& function) {
+  Hill* nearest = nullptr;
+  double least = std::numeric_limits<double>::infinity();
+  for (Hill& other : higher) {
+    const std::vector<double> path = path_between(hill, other, field);
+    double distance = 0.0;
+    for (std::size_t j = 0; j < path.size(); ++j)
+      distance += std::abs(path[j]) / row_norm(hill.frame, j);
+    if (distance < least) nearest = &other;
+    least = std::min(least, distance);
+  }
+  if (nearest == nullptr) return nullptr;
+  const std::vector<double> path = path_between(hill, *nearest, field);
+  std::vector<double> points;
+  for (int k = 1; k < 32; ++k) {
+    // Closer together near the lower top, where a shallow dip would be.
+    for (std::size_t j = 0; j < path.size(); ++j)
+      points.push_back(hill.top[j] + path[j] * k * k / 1024);
+  }
+  return std::ranges::min(function(points)) >= hill.height * (1.0 - least_dip) ? nearest : nullptr;
+}
+
+}  // namespace
+
+std::vector<double> find_modes(const Field& field, const Heights& heights, double min_share) {
+  std::vector<Hill> hills;
+  for (const Patch& patch : field.patches) add_hills(hills, patch, field, heights);
+  for (const Blobs& blobs : field.blobs) {
+    if (!blobs.floor) add_hills(hills, blobs, field, heights);
+  }
+  // A conditional far from the data may be all floor.
+  for (const Blobs& blobs : field.blobs) {
+    if (hills.empty()) add_hills(hills, blobs, field, heights);
+  }
+  std::ranges::stable_sort(hills, std::greater{}, &Hill::mass);
+  const double least_mass = hills.empty() ? 0.0 : std::min(min_share, hills.front().mass) / 2;
+  std::erase_if(hills, [&](const Hill& hill) { return hill.mass < least_mass; });
+  hills.resize(std::min(hills.size(), max_hills));
+  parallel_for(hills.size(), 16, [&](std::size_t begin, std::size_t end, int) {
+    for (std::size_t k = begin; k < end; ++k) climb(hills[k], heights);
+  });
+  std::ranges::stable_sort(hills, std::greater{}, &Hill::height);
+  std::vector<Hill> peaks;
+  for (Hill& hill : hills) {
+    if (Hill* joined = joined_hill(hill, peaks, field, heights)) {
+      joined->mass += hill.mass;
+    } else {
+      peaks.push_back(std::move(hill));
+    }
+  }
+  std::vector<double> modes;
+  for (const Hill& peak : peaks) {
+    if (peak.mass < min_share && !modes.empty()) continue;
+    for (std::size_t j = 0; j < field.dimension; ++j)
+      modes.push_back(wrapped(peak.top[j], bounds_on(field, j)));
+  }
+  return modes;
+}
+
+}  // namespace lepski

@@ -1,0 +1,121 @@
+#include "density/undersmoothing.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "engines.hpp"
+#include "rules/layout.hpp"
+#include "spectrum/frequencies.hpp"
+#include "spectrum/rounding.hpp"
+#include "spectrum/statistics.hpp"
+#include "tuning/intervals.hpp"
+
+namespace lepski {
+namespace {
+
+// By dimension: the Nyquist frequency over the end of the filter, and the most nodes along an axis.
+constexpr std::array<double, max_lattice_dimension> oversampling{4.0, 3.0, 2.0};
+constexpr std::array<double, max_lattice_dimension> most_nodes{4096, 256, 64};
+
+Lattice kernel_lattice(const Sample& sample, const Target& target,
+                       std::span<const double> bandwidth, double shrinkage) {
+  const std::size_t dimension = target.dimension;
+  const Coordinates margins = margins_for(sample, target, bandwidth);
+  const Box box = box_of(sample);
+  Lattice lattice{.dimension = dimension};
+  for (std::size_t j = 0; j < dimension; ++j) {
+    const double end = passband(sample, target, j, bandwidth[j]).end / shrinkage;
+    const double cell = std::numbers::pi / (oversampling[dimension - 1] * end);
+    // On the line there is room for the slow tails that Cauchy or partial noise gives M.
+    const double reach = margins[j] + (dimension == 1 ? box.upper[j] - box.lower[j] : 0.0);
+    lattice.shape[j] = fast_length(
+        static_cast<std::size_t>(std::min(most_nodes[dimension - 1], 2.0 * reach / cell + 16.0)));
+    lattice.steps[j][j] = cell;
+    lattice.origin[j] = -0.5 * static_cast<double>(lattice.shape[j]) * cell;
+  }
+  return lattice;
+}
+
+/// The integral over all frequencies, divided by (2 pi)^d, of `values` times the squared filter.
+double filtered_sum(std::vector<double> values, const Lattice& lattice, const AxisFactors& filter) {
+  const Shape shape = half_shape(lattice);
+  multiply_separable(values, shape, filter);
+  multiply_separable(values, shape, filter);
+  multiply_separable(values, shape, parseval_weights(lattice));
+  return std::reduce(values.begin(), values.end()) /
+         (lattice.cell_volume() * static_cast<double>(lattice.size()));
+}
+
+/// The variance with the noise law's own error, over that without.
+double inflation(const Observed& observed, const AxisFactors& filter) {
+  if (observed.transfer_variance.empty()) return 1.0;
+  std::vector<double> own(observed.spectrum.size());
+  std::vector<double> added(own.size());
+  for (std::size_t i = 1; i < own.size(); ++i) {
+    const double gain = 1.0 / (std::norm(observed.transfer[i]) + observed.ridge + 1e-60);
+    const double power = std::min(std::norm(observed.spectrum[i]), 1.0);
+    own[i] = gain * (1.0 - power);
+    added[i] = gain * observed.size * std::min(1.0, power * gain) * observed.transfer_variance[i];
+  }
+  return 1.0 + filtered_sum(added, observed.lattice, filter) /
+                   filtered_sum(own, observed.lattice, filter);
+}
+
+/// The filter times the size of the transform of a half-line on each axis.
+AxisFactors integrated(AxisFactors filter, const Lattice& lattice) {
+  for (std::size_t j = 0; j < lattice.dimension; ++j) {
+    const std::vector<double> frequencies = axis_frequencies(lattice, j);
+    for (std::size_t k = 0; k < frequencies.size(); ++k)
+      filter[j][k] /= std::hypot(frequencies[k], frequencies[1]);
+  }
+  return filter;
+}
+
+}  // namespace
+
+Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds)
+    : sample(std::move(rows)), target(sample.dimension(), Kernel{}, bounds) {
+  Options options;
+  options.rule = Rule::global;
+  options.bounds.assign(bounds.begin(), bounds.end());
+  bandwidth = estimate_on_lattice(sample, options, {}).bandwidth;
+  const std::vector<double> resolution = find_rounding(sample).resolution;
+
+  const double least_share = tuning::least_bandwidth_share[target.dimension - 1];
+  observed = observe(sample, kernel_lattice(sample, target, bandwidth, least_share));
+  const std::vector<double> gain = variance_gain(observed);
+  double energy = filtered_sum(gain, observed.lattice, filter());
+  const double most_energy = energy * tuning::most_variance_growth[target.dimension - 1];
+  for (double share = tuning::undersmoothing_step; share >= least_share;
+       share *= tuning::undersmoothing_step) {
+    std::vector<double> before = bandwidth;
+    for (std::size_t j = 0; j < bandwidth.size(); ++j) {
+      // The filter must end before the first harmonic of any rounding.
+      const double finest = target.pass_frequency * resolution[j] / (1.5 * std::numbers::pi);
+      if (bandwidth[j] > finest) bandwidth[j] *= tuning::undersmoothing_step;
+    }
+    const double next = filtered_sum(gain, observed.lattice, filter());
+    if (!(next <= most_energy)) {
+      bandwidth = std::move(before);
+      break;
+    }
+    energy = next;
+  }
+  unit_variance = energy / observed.size;
+  density_inflation = inflation(observed, filter());
+  probability_inflation = inflation(observed, integrated(filter(), observed.lattice));
+}
+
+AxisFactors Undersmoothing::filter() const {
+  const Lattice& lattice = observed.lattice;
+  AxisFactors factors;
+  for (std::size_t j = 0; j < lattice.dimension; ++j) {
+    factors[j] =
+        target.kernel.filter(axis_frequencies(lattice, j), bandwidth[j] / lattice.steps[j][j]);
+  }
+  return factors;
+}
+
+}  // namespace lepski

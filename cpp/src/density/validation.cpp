@@ -1,0 +1,192 @@
+// Refuses parts that no fit could have made, before any query relies on them.
+#include <algorithm>
+#include <cmath>
+
+#include "base/messages.hpp"
+#include "density/axis.hpp"
+#include "density/field_queries.hpp"
+#include "density/pieces.hpp"
+#include "fit/checks.hpp"
+#include "lepski/density.hpp"
+#include "lepski/summary.hpp"
+#include "summary/summarise.hpp"
+
+namespace lepski {
+namespace {
+
+constexpr double huge = 1e300;
+constexpr double tiny = 1e-300;
+constexpr std::size_t max_nodes = std::size_t{1} << 30U;
+
+void require(bool holds, const char* part) {
+  if (!holds) refuse("the fit is damaged: invalid ", part);
+}
+
+bool within(std::span<const double> values, double least = -huge, double most = huge) {
+  return std::ranges::all_of(values, [&](double x) { return x >= least && x <= most; });
+}
+
+bool per_axis(const auto& entries, std::size_t dimension) {
+  return entries.empty() || entries.size() == dimension;
+}
+
+void check(std::span<const Bounds> bounds, std::size_t dimension) {
+  require(per_axis(bounds, dimension), "bounds");
+  for (const auto& [lower, upper, periodic] : bounds) {
+    require(lower < upper && (!periodic || upper - lower < huge), "bounds");
+  }
+}
+
+void check_rotation(const Matrix& matrix, std::size_t dimension) {
+  require((matrix.size == 0 || matrix.size == dimension) &&
+              matrix.values.size() == matrix.size * matrix.size &&
+              within(matrix.values, -1.001, 1.001),
+          "rotation");
+}
+
+void check(const Lattice& lattice, std::size_t dimension) {
+  require(lattice.dimension == dimension && dimension <= max_lattice_dimension, "lattice");
+  std::size_t nodes = 1;
+  for (std::size_t j = 0; j < max_lattice_dimension; ++j) {
+    require(lattice.shape[j] >= 1 && lattice.shape[j] <= (j < dimension ? max_nodes / nodes : 1),
+            "lattice shape");
+    nodes *= lattice.shape[j];
+    require(within(lattice.steps[j]) && within(lattice.duals()[j]), "lattice steps");
+    for (std::size_t k = 0; k < max_lattice_dimension; ++k) {
+      require((j < dimension && k < dimension) || lattice.steps[j][k] == (j == k ? 1.0 : 0.0),
+              "lattice steps");
+    }
+  }
+  require(within(lattice.origin) && lattice.cell_volume() > tiny && lattice.cell_volume() < huge,
+          "lattice");
+}
+
+void check(const Patch& patch, std::size_t dimension, double least) {
+  const Lattice& lattice = patch.lattice;
+  check(lattice, dimension);
+  require(patch.coefficients.size() == lattice.size() && within(patch.coefficients, least),
+          "coefficients");
+  check(patch.limits, max_lattice_dimension);
+  for (std::size_t j = 0; j < dimension; ++j) {
+    const Bounds& limits = patch.limits[j];
+    if (!limits.periodic) continue;
+    const double period = limits.upper - limits.lower;
+    const double span = std::abs(lattice.steps[j][j]) * static_cast<double>(lattice.shape[j]);
+    require(lattice.aligned() && std::abs(span / period - 1.0) < 1e-3 &&
+                std::abs(lattice.origin[j] - limits.lower) < 1e3 * period,
+            "period");
+  }
+}
+
+void check(const Blobs& blobs, std::size_t dimension) {
+  const std::size_t count = blobs.weights.size();
+  require(blobs.factor.size == dimension && blobs.factor.values.size() == dimension * dimension &&
+              within(blobs.factor.values, -1e150, 1e150),
+          "blob shape");
+  for (std::size_t j = 0; j < dimension; ++j) require(blobs.factor(j, j) > 1e-150, "blob shape");
+  require(blobs.centres.size() == count * dimension && within(blobs.centres) &&
+              within(blobs.weights, 0.0) && blobs.scales.size() == count &&
+              within(blobs.scales, 1e-150, 1e150),
+          "blobs");
+}
+
+/// No coefficient is below `least`.
+void check(const Field& field, std::size_t dimension, double least) {
+  require(field.dimension == dimension, "dimension");
+  check(field.bounds, dimension);
+  for (const Patch& patch : field.patches) check(patch, dimension, least);
+  for (const Blobs& blobs : field.blobs) check(blobs, dimension);
+}
+
+void check(const Sample& sample, std::size_t dimension) {
+  for (const auto& [cloud, noise] : sample.groups) {
+    check_cloud(cloud);
+    require(cloud.size() > 0 && cloud.dimension == dimension, "sample");
+    require(noise.offset.size() == dimension || (noise.offset.empty() && noise.terms.empty()),
+            "noise");
+  }
+}
+
+void check(const LocalRule& rule, std::size_t dimension) {
+  require(per_axis(rule.candidates, dimension) && rule.constants <= Constants::theory,
+          "local rule");
+  if (rule.candidates.empty()) return;
+  for (const std::vector<double>& candidates : rule.candidates) {
+    require(!candidates.empty() && within(candidates, tiny) && std::ranges::is_sorted(candidates) &&
+                (!rule.isotropic || candidates.size() == rule.candidates[0].size()),
+            "candidates");
+  }
+  require(within({{rule.p, rule.majorant_scale, rule.kernel_bound}}, 0.0) &&
+              within(rule.decay, 0.0) &&
+              (rule.constants == Constants::theory ? rule.decay.size() == dimension
+                                                   : per_axis(rule.decay, dimension)),
+          "local rule");
+}
+
+void check(const DirectSum& sum, std::size_t dimension) {
+  require(!sum.sample.groups.empty() && within({{sum.total_weight}}, tiny), "direct sum");
+  check(sum.sample, dimension);
+  sum.kernel.validate();
+  require(per_axis(sum.bandwidth, dimension) && within(sum.bandwidth, tiny) &&
+              !(sum.bandwidth.empty() && sum.local.candidates.empty()),
+          "bandwidth");
+  require(
+      per_axis(sum.order, dimension) && std::ranges::count(sum.order, 0) == std::ssize(sum.order),
+      "order");
+  check_rotation(sum.rotation, dimension);
+  check(sum.bounds, dimension);
+  check(sum.local, dimension);
+}
+
+void check(const Selection& table, std::size_t dimension) {
+  const std::size_t count = table.criterion.size();
+  require(table.comparison.size() == count && table.penalty.size() == count &&
+              per_axis(table.candidates, count * dimension) && (count == 0 || table.chosen < count),
+          "selection");
+}
+
+void check_law(const Estimate& estimate, std::size_t dimension) {
+  check(estimate.density, dimension, 0.0);
+  double total = 0.0;
+  for (const Atom& atom : estimate.atoms) {
+    require(atom.point.size() == dimension && within(atom.point) && atom.share > 0.0, "atom");
+    total += atom.share;
+  }
+  const bool to_project =
+      estimate.raw && estimate.density.patches.empty() && estimate.density.blobs.empty();
+  require(to_project ? total < 1.0 : std::abs(total + mass(estimate.density) - 1.0) < 1e-3,
+          "total mass");
+  if (!estimate.raw) return;
+  check(estimate.raw->field, dimension, -huge);
+  if (estimate.raw->direct) check(*estimate.raw->direct, dimension);
+}
+
+void check_facts(const Estimate& estimate, std::size_t dimension) {
+  require(per_axis(estimate.bandwidth, dimension) && per_axis(estimate.rounding, dimension) &&
+              within(estimate.rounding, 0.0),
+          "bandwidth or rounding");
+  check_rotation(estimate.rotation, dimension);
+  for (const BandwidthMap& map : estimate.local_bandwidths) {
+    check(map.lattice, dimension);
+    require(map.bandwidths.size() == map.lattice.size() * dimension, "local bandwidths");
+  }
+  check(estimate.selection, dimension);
+  check(estimate.edges, dimension);
+}
+
+}  // namespace
+
+Density Density::checked(Sample sample, Options options, Estimate estimate) {
+  const std::size_t dimension = estimate.density.dimension;
+  require(dimension >= 1 && dimension <= max_dimension, "dimension");
+  require(options.rule <= Rule::plugin && options.constants <= Constants::theory &&
+              options.family.value_or(Family::join) <= Family::convolution,
+          "options");
+  options = checked_options(std::move(options), dimension);
+  check(sample, dimension);
+  check_law(estimate, dimension);
+  check_facts(estimate, dimension);
+  return {std::move(sample), std::move(options), std::move(estimate)};
+}
+
+}  // namespace lepski

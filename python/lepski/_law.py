@@ -1,0 +1,145 @@
+"""A Density as a probability law, with the names and conventions of scipy.stats."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._answers import Region
+from ._facts import Facts
+from ._queries import as_boxes, as_floats, as_seed, as_shape, read_only
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from numpy.typing import ArrayLike
+
+    from ._queries import Floats
+
+
+class Law(Facts):
+    """The queries of `Density` that need only the fitted function."""
+
+    __slots__ = ()
+
+    def pdf(self, x: ArrayLike) -> Any:
+        """The density at each point.
+
+        A named rule's estimate is returned as it is, so it may dip below zero. With atoms, it
+        integrates to 1 less their share.
+        """
+        return self._at_points(self._core.pdf, x)
+
+    def pdf_grid(self, *axes: ArrayLike) -> Floats:
+        """`pdf` on the product of one array for each axis, which is faster than at its points.
+
+        Entry ``[i, j]`` belongs to ``(axes[0][i], axes[1][j])``, so transpose the result for
+        Matplotlib's ``contour``. The arrays need not be evenly spaced or sorted.
+        """
+        lines = [as_floats(axis, "axes") for axis in axes]
+        for line in lines:
+            if line.ndim > 1:
+                raise ValueError(
+                    f"each axis of a grid must be one-dimensional; got shape {line.shape}. "
+                    "Pass the axes themselves, not a meshgrid"
+                )
+        values = self._core.pdf_grid(lines)
+        return values if len(lines) == 1 else values.reshape([line.size for line in lines])
+
+    def logpdf(self, x: ArrayLike) -> Any:
+        """The logarithm of the density. It is finite at every finite point inside the bounds."""
+        return self._at_points(self._core.logpdf, x)
+
+    def cdf(self, x: ArrayLike) -> Any:
+        """The probability of being at most `x` on every axis."""
+        return self._at_points(self._core.cdf, x)
+
+    def sf(self, x: ArrayLike) -> Any:
+        """The probability of exceeding `x` on every axis. It keeps its digits far into the tail."""
+        return self._at_points(self._core.sf, x)
+
+    def probability(self, lower: Any = None, upper: Any = None) -> Any:
+        """The probability of the box ``lower < X <= upper``.
+
+        Parameters
+        ----------
+        lower, upper : points, mappings from axes to values, or None
+            They broadcast against each other. None, or an axis that a mapping leaves out, is an
+            open end. On a periodic axis the arc runs up from `lower`, across the seam if need be.
+        """
+        first, second, shape = as_boxes(lower, upper, self._dimension, self._names)
+        return self._core.probability(first, second).reshape(shape)[()]
+
+    def ppf(self, q: ArrayLike) -> Any:
+        """The quantiles of a one-dimensional density: the inverse of `cdf`. NaN outside [0, 1]."""
+        shares = as_floats(q, "q")
+        return self._core.ppf(shares).reshape(shares.shape)[()]
+
+    def rvs(self, size: int | Sequence[int] | None = None, random_state: Any = None) -> Any:
+        """Random draws, of shape `size` in one dimension and ``(*size, d)`` in more.
+
+        Parameters
+        ----------
+        size : int, tuple of int, or None
+            None gives one point.
+        random_state : int, numpy.random.Generator, numpy.random.RandomState or None
+            None takes fresh entropy. NumPy's global state is never used.
+        """
+        shape = as_shape(size)
+        draws = self._core.rvs(min(math.prod(shape), 2**63), as_seed(random_state))
+        return draws.reshape(shape if self._dimension == 1 else (*shape, self._dimension))[()]
+
+    def mean(self) -> Any:
+        """The mean: a number in one dimension, and otherwise one for each axis."""
+        return self._per_axis(self._core.mean())
+
+    def cov(self) -> Floats:
+        """The covariance matrix, of shape (d, d)."""
+        return self._core.cov().reshape(self._dimension, self._dimension)
+
+    def var(self) -> Any:
+        """The variance on each axis."""
+        return self._per_axis(self.cov().diagonal().copy())
+
+    def std(self) -> Any:
+        """The standard deviation on each axis."""
+        return np.sqrt(self.var())
+
+    def median(self) -> Any:
+        """The median on each axis."""
+        lines = (self._core.marginal([axis]) for axis in range(self._dimension))
+        return self._per_axis(np.concatenate([line.ppf(np.array([0.5])) for line in lines]))
+
+    def moment(self, order: int, *, central: bool = False) -> Any:
+        """The moment of an order from 0 to 8 on each axis, about zero or about the mean."""
+        if not 0 <= operator.index(order) <= 8:
+            raise ValueError(f"order must be from 0 to 8; got {order}")
+        lines = (self._core.marginal([axis]) for axis in range(self._dimension))
+        values = [line.moment(order, line.mean()[0] if central else 0.0) for line in lines]
+        return self._per_axis(np.array(values))
+
+    def modes(self, *, min_share: float = 1e-3) -> Floats:
+        """The peaks of `pdf`, highest first: shape (k,) in one dimension, and (k, d) in more.
+
+        Parameters
+        ----------
+        min_share : float
+            Leave out a peak whose hill holds less of the mass than this. Atoms are never modes.
+        """
+        return self._as_rows(self._core.modes(min_share))
+
+    def region(self, level: float = 0.95) -> Region:
+        """The highest-density region: the smallest set with probability `level`."""
+        threshold, ends = self._core.region(level)
+        intervals = read_only(np.stack(ends, axis=1)) if self._dimension == 1 else None
+        return Region(level, threshold, intervals, self)
+
+    def _at_points(self, query: Callable[[Floats], Floats], x: ArrayLike) -> Any:
+        points, shape = self._points(x)
+        return query(points).reshape(shape)[()]
+
+    def _per_axis(self, values: Floats) -> Any:
+        return values[0] if self._dimension == 1 else values
