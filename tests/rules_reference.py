@@ -139,13 +139,14 @@ def global_table(family, vectors, auxiliary, p, constants):
 def pointwise_criteria(family, vectors, p, constants):
     """The criterion of each candidate at every point: Lepski-Willer (2.2), calibrated."""
     peaks = {h: family.peak(h) for h in vectors}
+    energies = {h: family.filter_integrals([h])[0] for h in vectors}
     majorants = {}
     for h in vectors:
         level = constants["local_base"]
         level += (
             constants["local_growth"]
             * math.sqrt(max(p / 2, 1))
-            * math.log(peaks[h] / peaks[vectors[-1]])
+            * math.log(energies[h] / energies[vectors[-1]])
         )
         jump = constants["local_bernstein"] * level * peaks[h] / family.size
         majorants[h] = np.sqrt(level * family.variance(h)) + jump

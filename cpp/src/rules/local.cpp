@@ -20,6 +20,7 @@ constexpr std::size_t slab_nodes = 1024;
 struct Member {
   Patch estimate, variance;
   double peak = 0.0;    ///< sup |M_h|.
+  double energy = 0.0;  ///< ||M_h||_2^2.
   double lambda = 0.0;  ///< The majorant is sqrt(lambda variance) + jump.
   double jump = 0.0;
 };
@@ -73,17 +74,18 @@ std::vector<Member> make_family(const Sample& rows, const Layout& layout, const 
       const std::vector<double> bandwidth = candidates.bandwidth(h);
       Smoother::Variance variance = smoother.variance(bandwidth, shapes[h]);
       family[h] = {readable(smoother.estimate(bandwidth, shapes[h])),
-                   readable(std::move(variance.patch)), variance.peak};
+                   readable(std::move(variance.patch)), variance.peak, variance.energy};
     }
   });
 
-  // The kernel's height counts the independent places where a comparison can go wrong by chance.
+  // A false alarm costs in proportion to the energy, so it must be that much rarer.
   const tuning::PointwiseConstants& constants = search.constants.pointwise;
   const double growth =
       constants.growth * std::sqrt(0.5 * std::clamp(search.p, 2.0, tuning::largest_p));
-  const double lowest = std::max(family.back().peak, 1e-3 * family[family.size() / 2].peak);
+  // Between bounds, the coarsest kernels pass next to nothing of a derivative.
+  const double lowest = std::max(family.back().energy, 1e-6 * family[family.size() / 2].energy);
   for (Member& member : family) {
-    const double ratio = member.peak > lowest && lowest > 0.0 ? member.peak / lowest : 1.0;
+    const double ratio = member.energy > lowest && lowest > 0.0 ? member.energy / lowest : 1.0;
     member.lambda = constants.base + growth * std::log(ratio);
     member.jump = constants.bernstein * member.lambda * member.peak / smoother.size();
   }

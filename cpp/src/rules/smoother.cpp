@@ -148,6 +148,7 @@ Smoother::Variance Smoother::variance(std::span<const double> bandwidth, const S
   for (double& mass : masses) {
     result.peak = std::max(result.peak, std::abs(mass));
     mass *= mass * scale;
+    result.energy += mass;
   }
   result.peak /= volume;
   Spectrum spectrum = forward_fft(lattice, masses);

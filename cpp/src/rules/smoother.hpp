@@ -44,6 +44,7 @@ class Smoother {
   struct Variance {
     Patch patch;        ///< sum_i w_i^2 M_h(Z_i - x)^2 / (sum_i w_i)^2.
     double peak = 0.0;  ///< sup |M_h|.
+    double energy = 0.0;  ///< ||M_h||_2^2.
   };
 
   /// Exact for one noise law away from the mirrors. Groups are replaced by their equivalent group,

@@ -12,12 +12,12 @@
 namespace lepski::tuning {
 
 /// The pointwise majorant is sqrt(lambda v) + bernstein lambda sup|M_h| / n, where v estimates the
-/// variance and lambda = base + growth sqrt(max(p, 2) / 2) ln(sup|M_h| / sup|M_coarsest|).
+/// variance and lambda = base + growth sqrt(max(p, 2) / 2) ln(||M_h||^2 / ||M_coarsest||^2).
 struct PointwiseConstants {
   double base = 0.05;
-  double growth = 0.27;
-  double bernstein = 1.3;
-  SweepConstants sweep{.threshold = 1.0, .penalty = 2.3};
+  double growth = 0.24;
+  double bernstein = 1.0;
+  SweepConstants sweep{.threshold = 1.0, .penalty = 2.4};
 };
 
 /// Everything that calibration may vary.
