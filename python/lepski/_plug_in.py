@@ -71,11 +71,5 @@ def plug_in(
         raise ValueError(f"data must have at least 2 rows to be split; got shape {values.shape}")
     rows = np.random.default_rng(random_state).permutation(values[np.lexsort(values.T)])
     first, second = np.split(rows[:, 0] if np.ndim(data) == 1 else rows, [len(rows) // 2])
-    choice = _global_bandwidth(first) if select is None else select(first)
+    choice = fit(first, rule="global").bandwidth if select is None else select(first)
     return PlugIn(estimate(second, choice), choice)
-
-
-def _global_bandwidth(rows: NDArray[Any]) -> NDArray[np.float64]:
-    # Given candidates would stay on the data's axes, but the default search may turn them, and a
-    # bandwidth vector means nothing to `estimate` without its axes.
-    return fit(rows, rule="global").bandwidth

@@ -44,7 +44,7 @@ def denoise(
     values: ArrayLike,
     sd: float | None = None,
     *,
-    rule: Literal["global", "pointwise"] = "pointwise",
+    rule: Literal["global", "pointwise"] = "global",
     kernel: Any = None,
     candidates: ArrayLike | Sequence[ArrayLike] | None = None,
     isotropic: bool = False,
@@ -61,10 +61,11 @@ def denoise(
         A signal, an image or a volume, with independent noise of one variance in every cell.
     sd : float, optional
         The noise's standard deviation. By default it is estimated from second differences.
-    rule : {"pointwise", "global"}
-        A bandwidth vector for each cell, which keeps edges and spikes, or one for the whole grid.
+    rule : {"global", "pointwise"}
+        One bandwidth vector for the whole grid, or one for each cell. The pointwise rule is much
+        better at edges and spikes, and worse where the function is smooth throughout.
     kernel : Kernel, optional
-        By default Gaussian under the pointwise rule, and of order 4 under the global one.
+        By default ``Kernel.exponential_power(3)``.
     candidates : array_like or sequence of array_like, optional
         The bandwidths to search, in cells: one list, or one for each axis.
     isotropic : bool

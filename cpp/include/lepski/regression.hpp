@@ -14,7 +14,7 @@
 namespace lepski {
 
 struct RegressionOptions {
-  Rule rule = Rule::pointwise;     ///< Global or pointwise.
+  Rule rule = Rule::global;        ///< Global or pointwise.
   std::optional<double> noise_sd;  ///< Estimated from the values if absent.
   std::optional<Kernel> kernel;
   /// The bandwidths to search on each axis, in cells; empty for the default.

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <stdexcept>
 #include <string>
 #include <utility>
 
+#include "base/messages.hpp"
 #include "base/threads.hpp"
 #include "spectrum/observed.hpp"
 
@@ -95,9 +95,9 @@ AxisTables tabulate(const Kernel& kernel, double bandwidth, double narrower, dou
                                  static_cast<double>(ample_nodes)) +
                         2 * spread / step;
   if (!(wanted <= most_nodes)) {
-    throw std::invalid_argument("bandwidth is " + std::to_string(spread / bandwidth) +
-                                " times smaller than the reach of the noise, which is too fine to "
-                                "tabulate. Use larger bandwidths.");
+    refuse("bandwidth is ", spread / bandwidth,
+           " times smaller than the reach of the noise, which is too fine to "
+           "tabulate. Use larger bandwidths.");
   }
   for (std::size_t nodes = fast_length(static_cast<std::size_t>(wanted) + 16);; nodes *= 2) {
     AxisTables tables = periodic_tables(kernel, bandwidth, narrower, step, nodes, multipliers);

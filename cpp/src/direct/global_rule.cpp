@@ -56,6 +56,14 @@ Energy energy(const Replicas& rows, const Probes& probes, double p) {
   return {squares.front(), mean, spread / std::sqrt(folds - 2.0)};
 }
 
+// A replica is symmetric, but the error of a sparse estimate is not: it also misses the density
+// between the rows, which doubles its L1 norm. This factor on the squared norm follows the ratio of
+// E|X - EX| to its symmetrised form for Poisson counts X, and is 1 from p = 2 on.
+double asymmetry(const Energy& own, double p) {
+  const double sparseness = own.error < own.estimate ? own.error / own.estimate : 1.0;
+  return std::pow(1 + std::pow(sparseness, 3), 2 * std::max(0.0, 2 / p - 1));
+}
+
 // The integrands are p-th powers of kernels, which are narrower than the kernels by sqrt(p).
 Probes probes_for(const DirectSum& sum, const Candidates& candidates, double p) {
   const double scale = gaussian_equivalent(sum.kernel) / std::sqrt(std::min(p, 4.0));
@@ -80,10 +88,12 @@ Selection select_by_replicas(const DirectSum& sum, Candidates candidates, double
   Summation summation(sum, probes.weights.size(), folds);
   std::vector<Replicas> estimates;
   std::vector<double> penalty;
+  std::vector<double> asymmetries;
   for (std::size_t c = candidates.size(); c-- > 0;) {
     estimates.insert(estimates.begin(), replicate(summation, probes, candidates.bandwidth(c)));
     const Energy own = energy(estimates.front(), probes, p);
-    penalty.insert(penalty.begin(), tuning::replica_penalty * own.error);
+    asymmetries.insert(asymmetries.begin(), asymmetry(own, p));
+    penalty.insert(penalty.begin(), tuning::replica_penalty * asymmetries.front() * own.error);
     if (stop_early && estimates.size() > 2 && own.error > tuning::all_error_share * own.estimate) {
       for (std::vector<double>& axis : candidates.axes) {
         axis.erase(axis.begin(), axis.begin() + static_cast<std::ptrdiff_t>(c));
@@ -105,7 +115,7 @@ Selection select_by_replicas(const DirectSum& sum, Candidates candidates, double
     Replicas difference = auxiliary(h, eta);
     std::ranges::transform(difference, estimates[eta], difference.begin(), std::minus());
     const Energy pair = energy(difference, probes, p);
-    return pair.estimate - pair.error - tuning::replica_spreads * pair.spread;
+    return pair.estimate - asymmetries[eta] * (pair.error + tuning::replica_spreads * pair.spread);
   };
   return select_pairwise(excess, penalty, candidates.table());
 }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <stdexcept>
 #include <utility>
 
 #include "base/linear_algebra.hpp"
+#include "base/messages.hpp"
 #include "base/threads.hpp"
 
 namespace lepski {
@@ -109,8 +109,7 @@ Matrix factor_of(Matrix covariance) {
       covariance(j, j) += std::pow(0.1, digits) * std::max(covariance(j, j), 1e-6);
     }
   }
-  throw std::invalid_argument(
-      "data span too many orders of magnitude for a covariance. Take logarithms.");
+  refuse("data span too many orders of magnitude for a covariance. Take logarithms.");
 }
 
 std::vector<std::vector<Members>> share_rows(const Sample& sample, const NormalMixture& mixture,

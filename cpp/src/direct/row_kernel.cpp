@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <stdexcept>
 
+#include "base/messages.hpp"
 #include "spectrum/frequencies.hpp"
 #include "spectrum/observed.hpp"
 
@@ -30,13 +30,18 @@ Derivatives in_frame(std::span<const int> order, const Matrix& frame) {
         }
       }
       if (next.size() > most_derivative_terms) {
-        throw std::invalid_argument(
-            "order is too high for this many axes of correlated noise. Ask for a lower one.");
+        refuse("order is too high for this many axes of correlated noise. Ask for a lower one.");
       }
       terms = std::move(next);
     }
   }
   return terms;
+}
+
+// Noise that meets the papers' assumption is inverted exactly, as they do.
+bool needs_ridge(const Noise& noise) {
+  return !noise.none() && noise.may_vanish() &&
+         !noise.assumption(noise.offset.size()).failure.empty();
 }
 
 double largest_magnitude(const std::vector<double>& values) {
@@ -50,12 +55,12 @@ RowKernels::RowKernels(Kernel kernel, const Noise& noise, const Matrix& frame,
                        std::span<const int> order, double rows)
     : kernel_(std::move(kernel)),
       noise_(noise.none() ? noise : noise.mapped(frame.values)),
-      ridge_(!noise_.none() && noise_.may_vanish() ? 1 / rows : 0.0),
+      ridge_(needs_ridge(noise) ? 1 / rows : 0.0),
       series_(expand_inverse(noise_, 1e-3)),
       derivatives_(in_frame(order, frame)),
       orders_per_axis_(frame.size, 1) {
   if (!series_ && frame.size > max_lattice_dimension) {
-    throw std::invalid_argument(
+    refuse(
         "noise cannot be undone by a kernel past three dimensions unless its axes are independent, "
         "or it is one normal law. If only some rows carry it, alpha must also be below 0.95 for "
         "normal, Laplace or Cauchy noise, and below 0.48 for skewed or off-centre noise. Use "
@@ -184,7 +189,7 @@ RowKernel RowKernels::joint(std::span<const double> bandwidth, std::span<const d
     lattice.shape[j] = fast_length(static_cast<std::size_t>(nodes));
     lattice.steps[j][j] = 2 * half / static_cast<double>(lattice.shape[j]);
     if (lattice.steps[j][j] * kernel_.cutoff(1e-2) > std::numbers::pi * bandwidth[j]) {
-      throw std::invalid_argument(
+      refuse(
           "bandwidth is too far below the width of noise that couples the axes. Use a larger one.");
     }
     lattice.origin[j] = -half;

@@ -134,7 +134,7 @@ Selection select_globally(const Mirrored& signal, const Kernel& kernel,
   }
   multiply_separable(gain, shape, factors);
   return select_by_parseval({lattice, power, gain, 1.0, 1 / cells}, kernel, candidates,
-                            Family::join, tuning::regression_constants);
+                            Family::join, tuning::flat_noise_constants);
 }
 
 /// Every candidate's estimate, and the factors of its majorant along each axis.
@@ -235,8 +235,8 @@ Regression denoise(std::span<const double> values, std::span<const std::size_t> 
   const double mean = std::reduce(values.begin(), values.end()) / cells;
   for (double& value : result.values) value = (value - mean) / result.noise_sd;
   const Mirrored signal(result.values, shape);
-  const Kernel kernel = options.kernel.value_or(
-      pointwise ? Kernel::gaussian() : Kernel::exponential_power(tuning::regression_power));
+  const Kernel kernel =
+      options.kernel.value_or(Kernel::exponential_power(tuning::regression_power));
   std::vector<double> widest;
   for (const std::size_t length : shape) widest.push_back(static_cast<double>(length) / 2);
   const bool own = !options.candidates.empty();

@@ -142,7 +142,7 @@ Selection select_terms(const Observed& observed, const Candidates& candidates,
   multiply_separable(clear, shape, pilot);
   const double roughness = std::reduce(clear.begin(), clear.end()) / volume;
   return select_by_parseval({lattice, power, gain, rows, roughness}, series_filter(options.weights),
-                            candidates, Family::convolution, tuning::series_constants);
+                            candidates, Family::convolution, tuning::flat_noise_constants);
 }
 
 Field series_field(const Observed& observed, std::span<const double> bandwidth,

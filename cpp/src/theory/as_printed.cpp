@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <stdexcept>
 #include <string>
 #include <utility>
 
+#include "base/messages.hpp"
 #include "direct/finish.hpp"
 #include "direct/probes.hpp"
 #include "direct/subsets.hpp"
@@ -25,7 +25,7 @@ namespace {
 constexpr int default_order = 4;
 
 void refuse_if(bool condition, const std::string& reason) {
-  if (condition) throw std::invalid_argument("constants='theory' " + reason);
+  if (condition) refuse("constants='theory' ", reason);
 }
 
 void warn_if(bool condition, Estimate& estimate, const std::string& what) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <utility>
 
+#include "base/messages.hpp"
 #include "base/threads.hpp"
 #include "direct/probes.hpp"
 #include "selection/candidates.hpp"
@@ -47,11 +47,11 @@ Grid make_grid(const Cloud& cloud, const Options& options) {
   Grid grid{dyadic_grid(static_cast<double>(cloud.rows), cloud.dimension, options.isotropic),
             cloud.dimension};
   if (grid.size() == 0) {
-    throw std::invalid_argument(
+    refuse(
         "constants='theory': the paper's grid is empty, because no dyadic bandwidth has a volume "
-        "between ln(m)/m and exp(-sqrt(ln m)) for the m = " +
-        std::to_string(cloud.rows) + " rows that select it. Use more rows" +
-        (options.isotropic ? ", isotropic=False" : " (m of 27 or more)") +
+        "between ln(m)/m and exp(-sqrt(ln m)) for the m = ",
+        cloud.rows, " rows that select it. Use more rows",
+        (options.isotropic ? ", isotropic=False" : " (m of 27 or more)"),
         ", your own candidates, or constants='calibrated'.");
   }
   return grid;
@@ -92,9 +92,8 @@ std::vector<std::vector<double>> checked_candidates(std::vector<std::vector<doub
     size = (isotropic ? 1.0 : size) * static_cast<double>(axis.size());
   }
   if (size > most_printed_candidates) {
-    throw std::invalid_argument("constants='theory': the lattice has more than " +
-                                std::to_string(most_printed_candidates) +
-                                " bandwidth vectors. Pass isotropic=True or fewer candidates.");
+    refuse("constants='theory': the lattice has more than ", most_printed_candidates,
+           " bandwidth vectors. Pass isotropic=True or fewer candidates.");
   }
   return axes;
 }
