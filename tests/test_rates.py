@@ -1,6 +1,6 @@
 """The rate calculator against exact values and against itself."""
 
-from fractions import Fraction as F  # noqa: N817
+from fractions import Fraction as F
 from math import inf, log
 
 import numpy as np

@@ -5,8 +5,8 @@
 #include <functional>
 #include <numbers>
 #include <numeric>
-#include <stdexcept>
-#include <string>
+
+#include "base/messages.hpp"
 
 namespace lepski {
 namespace {
@@ -47,9 +47,8 @@ std::vector<double> dyadic_grid(double rows, std::size_t dimension, bool isotrop
       grid.insert(grid.end(), bandwidth.begin(), bandwidth.end());
     }
     if (grid.size() > most_printed_candidates * dimension) {
-      throw std::invalid_argument("constants='theory': the paper's grid has more than " +
-                                  std::to_string(most_printed_candidates) +
-                                  " bandwidth vectors here. Pass isotropic=True or candidates.");
+      refuse("constants='theory': the paper's grid has more than ", most_printed_candidates,
+             " bandwidth vectors here. Pass isotropic=True or candidates.");
     }
     if (isotropic) {
       for (double& width : bandwidth) width /= 2;

@@ -61,7 +61,7 @@ inline constexpr MixtureSettings start_mixture{.parameter_cost = 3.0,
                                                .most_components = 24};
 
 /// Rows times parameters a component: the most that the two EM algorithms look at.
-inline constexpr std::size_t mixture_entries = std::size_t{1} << 21U;
+inline constexpr std::size_t mixture_entries = std::size_t{1} << 20U;
 inline constexpr std::size_t deconvolution_entries = std::size_t{1} << 19U;
 
 /// With noise as large as the signal, each step leaves 3/4 of a variance's error, and 20 leave
