@@ -1,0 +1,10 @@
+"""Pictures of a fit. Imported on first use, because matplotlib is an extra."""
+
+from lepski._extras import require
+
+require("matplotlib", extra="plot")
+
+from .density import plot_corner, plot_density  # noqa: E402
+from .diagnostics import plot_bandwidth, plot_noise_check, plot_selection  # noqa: E402
+
+__all__ = ["plot_bandwidth", "plot_corner", "plot_density", "plot_noise_check", "plot_selection"]

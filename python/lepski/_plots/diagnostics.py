@@ -1,0 +1,118 @@
+"""Pictures of how a fit was reached, and of whether its noise model holds."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.colors import LogNorm
+
+from .canvas import DATA_GREY, PLAIN, add_legend, column_names, one_or_all, panels
+from .view import fixed_limits, view_of
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from matplotlib.axes import Axes
+
+    from lepski._answers import NoiseCheck
+    from lepski._density import Density
+    from lepski._selection import Selection
+
+
+def _bandwidth_curve(density: Density, ax: Axes) -> None:
+    x = view_of(density, 0, None, fixed_limits(ax, 0)).nodes(400)
+    local, heights = density.bandwidth_at(x)[:, 0], density.pdf(x).clip(0)
+    outline = 0.5 * heights / (heights.max() or 1)
+    frame = ax.get_xaxis_transform()
+    ax.fill_between(x, outline, transform=frame, color=DATA_GREY, lw=0, label="shape of the fit")
+    ax.plot(x, local, label="local bandwidth")
+    ax.axhline(density.bandwidth[0], color="0.3", ls="--", lw=1, label="overall bandwidth")
+    ax.set_ylim(0, 1.3 * max(local[np.isfinite(local)].max(initial=0), density.bandwidth[0]))
+    ax.set_xlabel(column_names(density.names, 1)[0], **PLAIN)
+    ax.set_ylabel("bandwidth")
+    add_legend(ax)
+
+
+def _bandwidth_maps(density: Density, axes: list[Axes]) -> None:
+    names = column_names(density.names, 2)
+    x, y = (view_of(density, j, None, fixed_limits(axes[0], j)).nodes(100) for j in range(2))
+    local = density.bandwidth_at(np.stack(np.meshgrid(x, y), axis=-1))
+    heights = density.pdf_grid(x, y).T
+    for j, ax in enumerate(axes):
+        mesh = ax.pcolormesh(x, y, local[..., j], norm=LogNorm(), rasterized=True)
+        ax.contour(x, y, heights, 4, colors="w", linewidths=0.6)
+        along = names[j] if density.rotation is None else f"rotated axis {j}"
+        ax.figure.colorbar(mesh, ax=ax).set_label(f"bandwidth along {along}", **PLAIN)
+        ax.set_xlabel(names[0], **PLAIN)
+        ax.set_ylabel(names[1], **PLAIN)
+
+
+def plot_bandwidth(density: Density, *, ax: Axes | Sequence[Axes] | None = None) -> Any:
+    """`Density.plot_bandwidth`."""
+    if density.dimension > 2:
+        raise ValueError(
+            f"plot_bandwidth draws one or two dimensions, and this fit has {density.dimension}: "
+            "read bandwidth_at(points) instead"
+        )
+    axes = panels(ax, density.dimension)
+    if density.dimension == 1:
+        _bandwidth_curve(density, axes[0])
+    else:
+        _bandwidth_maps(density, axes)
+    return one_or_all(axes)
+
+
+def _criterion_profile(ax: Axes, selection: Selection, places: Any) -> None:
+    """For each place on one axis, the best candidate that has it."""
+    by_criterion = np.argsort(selection.criterion, kind="stable")
+    x, first = np.unique(places[by_criterion], return_index=True)
+    best = by_criterion[first]
+    ax.plot(x, selection.criterion[best], ".-", color="k", label="criterion", zorder=3)
+    ax.plot(x, selection.comparison[best], "--", label="comparison (bias)")
+    ax.plot(x, selection.penalty[best], ":", label="penalty (sampling error)")
+    ax.axvline(places[selection.chosen], color="C3", lw=1, label="chosen")
+    # Under noise the penalty spans dozens of decades, and only those near the minimum matter.
+    if (least := selection.criterion[selection.chosen]) > 0:
+        ax.set_yscale("log")
+        ax.set_ylim(least / 10, min(least * 1e3, 3 * selection.criterion[best].max()))
+
+
+def plot_selection(
+    selection: Selection,
+    names: Sequence[str] | None = None,
+    *,
+    ax: Axes | Sequence[Axes] | None = None,
+) -> Any:
+    """`Density.plot_selection`: the criterion's profile along each axis of the bandwidth."""
+    if not len(selection):
+        raise ValueError("there is no criterion to draw: this fit compared no candidates")
+    dimension = selection.candidates.shape[1]
+    axes = panels(ax, max(dimension, 1))
+    for j, name in enumerate(column_names(names, dimension)):
+        axes[j].set_xscale("log")
+        _criterion_profile(axes[j], selection, selection.candidates[:, j])
+        axes[j].set_xlabel(f"bandwidth along {name}", **PLAIN)
+    if dimension == 0:
+        _criterion_profile(axes[0], selection, np.arange(len(selection)))
+        axes[0].set_xlabel("candidate")
+    axes[0].set_ylabel("criterion")
+    add_legend(axes[0])
+    return one_or_all(axes)
+
+
+def plot_noise_check(check: NoiseCheck, *, ax: Axes | Sequence[Axes] | None = None) -> Any:
+    """`NoiseCheck.plot`: the rows' histogram on each axis, against what the fit predicts."""
+    count = len(check.curves)
+    axes = panels(ax, count)
+    for panel, curve, name in zip(axes, check.curves, column_names(check.names, count), strict=True):
+        panel.stairs(curve.observed, curve.edges, fill=True, color=DATA_GREY, label="observed")
+        label = "fit plus noise, ± 2 standard errors"
+        panel.errorbar(curve.x, curve.expected, 2 * curve.error, fmt=".", lw=1, label=label)
+        panel.set_xlabel(name, **PLAIN)
+        panel.margins(y=0.2)
+    verdict = "consistent with the data" if check.consistent else "not consistent with the data"
+    axes[0].set_title(f"{verdict} (p = {check.pvalue:.2g})", fontsize="medium")
+    axes[0].set_ylabel("density")
+    add_legend(axes[0])
+    return one_or_all(axes)
