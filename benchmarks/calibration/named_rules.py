@@ -77,34 +77,36 @@ class Mixture:
 class Case:
     """A sample, the noise that it carries, and the truth."""
 
-    rows: Floats
+    rows: Floats | lepski.Summary
     options: dict[str, Any]
     axes: list[Floats]
     truth: Floats
     order: list[int]
     p: float
+    cells: Floats | float = 1.0
 
     def error(self, fit: lepski.Density, setting: Setting) -> float:
-        """The squared L_p error of `fit`'s rule under other constants, up to the cell's volume."""
+        """The squared L_p error of `fit`'s rule under other constants."""
         values = lepski.Density(_core.refit(fit._core, self.order, setting)).pdf_grid(*self.axes)
-        return float(np.mean(np.abs(values - self.truth) ** self.p) ** (2 / self.p))
+        return float(np.sum(self.cells * np.abs(values - self.truth) ** self.p) ** (2 / self.p))
 
     def least_error(self) -> float:
-        """The error of the best fixed bandwidth, by descent along each axis in turn."""
+        """The error of the best fixed bandwidth, by a scan and two finer ones along each axis."""
 
         def error_at(bandwidth: Floats) -> float:
-            return self.error(lepski.fit(self.rows, bandwidth=bandwidth, **self.options), {})
+            try:
+                return self.error(lepski.fit(self.rows, bandwidth=bandwidth, **self.options), {})
+            except ValueError:  # The noise outruns so narrow a kernel.
+                return math.inf
 
-        start = lepski.fit(self.rows, rule="global", **self.options)
+        start = lepski.fit(self.rows, rule="global", p=self.p, **self.options)
         best = lepski.Density(_core.refit(start._core, self.order, {})).bandwidth
-        least = error_at(best)
-        for step, axis, sign in itertools.product((1.4, 1.15, 1.06), range(len(best)), (1, -1)):
-            for _ in range(8):
-                trial = best * np.where(np.arange(len(best)) == axis, step**sign, 1)
-                if (error := error_at(trial)) >= least:
-                    break
-                best, least = trial, error
-        return least
+        scans = [(1.2, 12 if len(best) == 1 else 4), (1.1, 1), (1.05, 1)]
+        for (ratio, steps), axis in itertools.product(scans, np.eye(len(best))):
+            trials = best * ratio ** np.outer(np.arange(-steps, steps + 1), axis)
+            errors = [error_at(trial) for trial in trials]
+            best = trials[np.argmin(errors)]
+        return min(errors)
 
 
 def add_noise(rng: np.random.Generator, rows: Floats, kind: str, sd: float) -> dict[str, Any]:
