@@ -3,8 +3,9 @@
     python benchmarks/calibration/default.py JOB[,JOB...] COUNT [CONSTANT[=VALUE[,VALUE...]] ...]
 
 A constant given one value is fixed at it. The others are searched in turn, over the listed values
-or a step to either side. The loss is the mean over cases of the log of the mean integrated squared
-error, so a change of 0.01 is 1%.
+or a step to either side. A case's loss is log(r + 0.1), where r is the mean integrated squared error
+over that of rule="global", and log r more if r > 1. So gains past tenfold count for little, and
+losing to the plain rule counts double.
 """
 
 import sys
@@ -29,6 +30,9 @@ class Trial:
         law = lepski.Laplace if case.noise == "laplace" else lepski.Normal
         noise = {} if case.noise == "none" else {"noise": law(sd=case.sd), "alpha": case.alpha}
         self.fits = [lepski.fit(sample, **noise)._core for sample in case.samples()]
+        plain = (lepski.fit(sample, rule="global", **noise) for sample in case.samples())
+        curves = (f.derivative(case.mesh(), 1) if case.slope else f.pdf_grid(*self.axes) for f in plain)
+        self.reference = np.mean([np.sum((curve.ravel() - self.truth) ** 2) for curve in curves])
 
     def errors(self, constants):
         order = [1] if self.case.slope else []
@@ -36,19 +40,20 @@ class Trial:
         return [np.sum((fit.pdf_grid(self.axes) - self.truth) ** 2) for fit in fits]
 
 
-def log_errors(trials, constants):
-    return np.log([np.mean(trial.errors(constants)) for trial in trials])
+def losses(trials, constants):
+    ratios = np.array([np.mean(trial.errors(constants)) / trial.reference for trial in trials])
+    return np.log(ratios + 0.1) + np.maximum(np.log(ratios), 0)
 
 
 def search(trials, constants, searched):
     jobs = np.array([trial.case.job for trial in trials])
     started = time.process_time()
-    best = log_errors(trials, constants)
+    best = losses(trials, constants)
     print(f"{best.mean():.4f} at the start, in {time.process_time() - started:.1f} s", flush=True)
     for name, values in searched:
         here = constants[name]
         for value in values or (here / 1.5, here * 1.5):
-            errors = log_errors(trials, {**constants, name: value})
+            errors = losses(trials, {**constants, name: value})
             change = errors - best
             error = change.std() / np.sqrt(len(change))
             by_job = " ".join(f"{job} {change[jobs == job].mean():+.3f}" for job in np.unique(jobs))

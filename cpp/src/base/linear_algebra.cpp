@@ -85,4 +85,12 @@ Eigensystem symmetric_eigensystem(Matrix matrix) {
   return result;
 }
 
+Matrix whitening(const Eigensystem& covariance) {
+  Matrix map = covariance.vectors;
+  for (std::size_t j = 0; j < map.size; ++j) {
+    for (std::size_t k = 0; k < map.size; ++k) map(j, k) /= std::sqrt(covariance.values[j]);
+  }
+  return map;
+}
+
 }  // namespace lepski

@@ -28,4 +28,7 @@ struct Eigensystem {
 
 Eigensystem symmetric_eigensystem(Matrix matrix);
 
+/// The map onto a covariance's principal axes, each scaled to unit variance.
+Matrix whitening(const Eigensystem& covariance);
+
 }  // namespace lepski

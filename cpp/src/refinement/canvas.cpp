@@ -207,11 +207,7 @@ Canvas make_canvas(const Sample& part, const Frame& frame, const Shape& shape) {
   const Lattice& lattice = canvas.lattice;
   if (has_noise(part)) {
     canvas.observed = observe(part, lattice);
-    AxisFactors blur = spline_correction(lattice);
-    for (std::vector<double>& factors : blur) {
-      for (double& factor : factors) factor = 1.0 / factor;
-    }
-    multiply_separable(canvas.observed.spectrum, half_shape(lattice), blur);
+    multiply_separable(canvas.observed.spectrum, half_shape(lattice), spline_blur(lattice));
     canvas.counts = inverse_fft(lattice, canvas.observed.spectrum);
     return canvas;
   }

@@ -268,6 +268,15 @@ std::vector<double> corrected(std::vector<double> start, const Sample& part, con
     canvas.fold(change);
     // A band rings faintly far from its rows, where even that would swamp the tail.
     const std::vector<double> nearby = smoothed(canvas.lattice, residual.variance, bandwidth);
+    if (canvas.noisy()) {
+      // Noisy rows also lie where the density has none, so there the start bounds the change.
+      const std::vector<double> around =
+          smoothed(canvas.lattice, forward_fft(canvas.lattice, start), scaled(bandwidth, 0.5));
+      for (std::size_t i = 0; i < change.size(); ++i) {
+        const double limit = constants.growth_limit * std::max(around[i], 1e-300);
+        if (change[i] > 0.0) change[i] *= limit / (limit + change[i]);
+      }
+    }
     double rows_per_count = canvas.observed.size * canvas.observed.size;
     for (std::size_t j = 0; j < canvas.lattice.dimension; ++j)
       rows_per_count *= 3.5 * bandwidth[j] / canvas.cell[j];

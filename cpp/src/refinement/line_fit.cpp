@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "base/linear_algebra.hpp"
-#include "base/simd.hpp"
+#include "base/products.hpp"
 
 namespace lepski {
 namespace {
@@ -23,28 +23,10 @@ void for_each_free(Mixture& mixture, Visit visit) {
   }
 }
 
-/// products(p, q) = sum_i weights[i] rows[p][i] rows[q][i], for q <= p.
-LEPSKI_CLONES void weighted_products(const double* rows, std::span<const double> weights,
-                                     std::size_t row_count, double* products) {
-  const std::size_t count = weights.size();
-  for (std::size_t p = 0; p < row_count; ++p) {
-    const double* own = rows + p * count;
-    for (std::size_t q = 0; q <= p; q += 4) {
-      const auto row = [&](std::size_t k) { return rows + std::min(q + k, p) * count; };
-      const double *first = row(0), *second = row(1), *third = row(2), *fourth = row(3);
-      double a = 0.0, b = 0.0, c = 0.0, d = 0.0;
-#pragma omp simd reduction(+ : a, b, c, d)
-      for (std::size_t i = 0; i < count; ++i) {
-        const double weighted = weights[i] * own[i];
-        a += weighted * first[i];
-        b += weighted * second[i];
-        c += weighted * third[i];
-        d += weighted * fourth[i];
-      }
-      const std::array<double, 4> sums{a, b, c, d};
-      for (std::size_t k = 0; k < 4 && q + k <= p; ++k) products[p * row_count + q + k] = sums[k];
-    }
-  }
+std::vector<double> differences(const std::vector<double>& values) {
+  std::vector<double> result(values.size() - 1);
+  std::transform(values.begin() + 1, values.end(), values.begin(), result.begin(), std::minus{});
+  return result;
 }
 
 }  // namespace
@@ -113,6 +95,7 @@ LineFitter::Prior LineFitter::prior_of(const PearsonMixture& mixture) const {
     if (p == mode)
       deviation *=
           std::max(1.0, curve.free[log_width] ? 1.0 : std::exp(2.0 * curve.values[log_width]));
+    if (p == tail && curve.peaked) deviation = 1.5;
     if (p == log_width) widths.push_back(place);
     prior.centre.push_back(p == log_width ? std::log(usual_width) : 0.0);
     precisions.push_back(1.0 / (deviation * deviation));
@@ -137,6 +120,8 @@ LineFitter::Point LineFitter::evaluate(PearsonMixture mixture, const Prior& prio
   std::ranges::copy(point.curves.total(), &model.masses[canvas_->support[0].begin]);
   model.expected = canvas_->with_noise(model.masses);
   model.log_posterior = likelihood_.of(model.expected) + prior.pull(mixture).second;
+  const std::vector<double> slopes = differences(point.curves.total());
+  model.log_posterior -= constants_->smoothness * std::log(dot(slopes, slopes) + flat_roughness());
   model.mixture = std::move(mixture);
   return point;
 }
@@ -148,6 +133,17 @@ Matrix LineFitter::curvature(const Point& point, const Prior& prior,
   // The residuals ride along as one more row, so the same products give the gradient.
   std::vector<double> rows((parameters + 1) * count);
   point.curves.derivatives(point.model.mixture, &rows[canvas_->support[0].begin], count);
+  // The roughness has the gradient 2 rows . (minus the second differences of the masses).
+  std::vector<double> bends = differences(point.curves.total());
+  const double roughness = dot(bends, bends) + flat_roughness();
+  bends.insert(bends.begin(), 0.0);
+  bends.push_back(0.0);
+  bends = differences(bends);
+  gradient = prior.pull(point.model.mixture).first;
+  for (std::size_t p = 0; p < parameters; ++p) {
+    gradient[p] -= 2.0 * constants_->smoothness / roughness *
+                   dot(bends, {&rows[p * count + canvas_->support[0].begin], bends.size()});
+  }
   for (std::size_t p = 0; p < parameters && canvas_->noisy(); ++p) {
     std::ranges::copy(canvas_->with_noise({&rows[p * count], count}), &rows[p * count]);
   }
@@ -158,8 +154,7 @@ Matrix LineFitter::curvature(const Point& point, const Prior& prior,
     rows[parameters * count + i] = canvas_->counts[i] - expected;
   }
   Matrix products(parameters + 1);
-  weighted_products(rows.data(), weights, parameters + 1, products.values.data());
-  gradient = prior.pull(point.model.mixture).first;
+  add_weighted_products(rows.data(), weights, products);
   Matrix result = prior.precision;
   for (std::size_t p = 0; p < parameters; ++p) {
     gradient[p] = products(parameters, p) - gradient[p];
@@ -178,6 +173,7 @@ LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const
   for (const PearsonCurve& curve : mixture) {
     fixed_cost += constants_->shape_cost * (int{curve.free[skew]} + int{curve.free[tail]});
   }
+  if (mixture.front().peaked) fixed_cost += constants_->peak_cost;
   Point point = evaluate(std::move(mixture), prior);
   double occam_factor = 0.0;
   double damping = 0.0;

@@ -35,6 +35,10 @@ class LineFitter {
   struct Point;
   [[nodiscard]] Prior prior_of(const PearsonMixture& mixture) const;
   [[nodiscard]] Point evaluate(PearsonMixture mixture, const Prior& prior) const;
+  /// The sum of squared differences of a normal curve's masses. Less roughness earns little more.
+  [[nodiscard]] double flat_roughness() const {
+    return 0.14 * line_.step * line_.step * line_.step;
+  }
   Matrix curvature(const Point& point, const Prior& prior, std::vector<double>& gradient) const;
 
   const Canvas* canvas_;

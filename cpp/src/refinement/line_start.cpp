@@ -136,6 +136,18 @@ void try_slopes(Search& search, const Support& support) {
   search.keep(search.fit({slope}));
 }
 
+/// Curves with exponential tails, which are worth trying only if the tails are heavier than normal.
+void try_peaks(Search& search, const PearsonCurve& shaped) {
+  if (shaped.values[tail] < 0.0) return;
+  PearsonCurve peak{.values = {0.0, shaped.values[mode], shaped.values[log_width] - 0.2},
+                    .peaked = true};
+  search.keep(search.fit({peak}));
+  peak.values[skew] = std::clamp(0.5 * shaped.values[skew], -0.7, 0.7);
+  peak.values[log_width] -= 0.3;
+  peak.values[tail] = 0.7;
+  search.keep(search.fit(with_shapes({peak}, true, true)));
+}
+
 }  // namespace
 
 std::vector<double> line_start(const Canvas& canvas, const tuning::Refinement& constants) {
@@ -146,6 +158,7 @@ std::vector<double> line_start(const Canvas& canvas, const tuning::Refinement& c
   const LineModel skewed = search.keep(search.fit(with_shapes(normal.mixture, true, false), true));
   search.keep(search.fit(with_shapes(normal.mixture, false, true)));
   LineModel shaped = search.keep(search.fit(with_shapes(skewed.mixture, true, true), true));
+  try_peaks(search, shaped.mixture.front());
 
   const auto grown = [&](const LineModel& model) {
     return with_bump(model.mixture, missing_bump(canvas, fitter, model), canvas, fitter.line());

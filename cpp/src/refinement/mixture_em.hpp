@@ -37,4 +37,9 @@ class MixtureEm {
   std::size_t components_ = 0;
 };
 
+/// Fits ever larger mixtures, splitting the worst components, while that pays. `visit` sees each
+/// with its penalised log-likelihood, and returns the best score that it has for that size.
+void grow_mixtures(MixtureEm& em, const MixtureSettings& settings,
+                   const std::function<double(const NormalMixture&, double score)>& visit);
+
 }  // namespace lepski

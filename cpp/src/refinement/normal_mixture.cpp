@@ -30,10 +30,7 @@ ShapeMoments shape_moments(const MixtureData& data, std::span<const double> rows
                            const NormalComponent& component, const Eigensystem& principal) {
   const std::size_t dimension = data.dimension;
   ShapeMoments shape{.third = Matrix(dimension), .excess = std::vector<double>(dimension)};
-  Matrix whiten = principal.vectors;
-  for (std::size_t j = 0; j < dimension; ++j) {
-    for (std::size_t k = 0; k < dimension; ++k) whiten(j, k) /= std::sqrt(principal.values[j]);
-  }
+  const Matrix whiten = whitening(principal);
   std::vector<double> z(dimension);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (rows[i] < 1e-3) continue;
@@ -127,27 +124,40 @@ void grow(const MixtureEm& em, NormalMixture& mixture, std::size_t most) {
 
 }  // namespace
 
-NormalMixture averaged_mixture(MixtureData data, const MixtureSettings& settings) {
-  const std::size_t dimension = data.dimension;
-  const double size = std::reduce(data.rows.begin(), data.rows.end());
+void grow_mixtures(MixtureEm& em, const MixtureSettings& settings,
+                   const std::function<double(const NormalMixture&, double score)>& visit) {
+  const std::size_t dimension = em.data().dimension;
+  const double size = std::reduce(em.data().rows.begin(), em.data().rows.end());
   const auto parameters = static_cast<double>((dimension + 1) * (dimension + 2)) / 2.0;
   const std::size_t most = std::clamp<std::size_t>(
       static_cast<std::size_t>(size / (3.0 * parameters)), 1, settings.most_components);
-  MixtureEm em(std::move(data), settings);
   NormalMixture mixture{
       {.mean = std::vector<double>(dimension), .covariance = Matrix(dimension, 1.0)}};
-  std::vector<NormalMixture> mixtures;
-  std::vector<double> scores;
   double best = -std::numeric_limits<double>::infinity();
+  double best_normal = best;
   for (int misses = 0;;) {
     const double cost = settings.parameter_cost * parameters * static_cast<double>(mixture.size());
-    scores.push_back(em.converge(mixture, best + cost - 3.0 * settings.temperature) - cost);
-    mixtures.push_back(mixture);
-    misses = scores.back() > best ? 0 : misses + 1;
-    best = std::max(best, scores.back());
-    if (misses == 2 || mixture.size() >= most) break;
+    const double score =
+        em.converge(mixture, best_normal + cost - 3.0 * settings.temperature) - cost;
+    const double rival = visit(mixture, score);
+    // Growth also ends when even many more gains like the last would not catch a rival.
+    const bool hopeful = score > best_normal && score + 4.0 * (score - best_normal) > best;
+    misses = hopeful ? 0 : misses + 1;
+    best_normal = std::max(best_normal, score);
+    best = std::max(best, rival);
+    if (misses == 2 || mixture.size() >= most) return;
     grow(em, mixture, most);
   }
+}
+
+NormalMixture averaged_mixture(MixtureData data, const MixtureSettings& settings) {
+  MixtureEm em(std::move(data), settings);
+  std::vector<NormalMixture> mixtures;
+  std::vector<double> scores;
+  grow_mixtures(em, settings, [&](const NormalMixture& mixture, double score) {
+    mixtures.push_back(mixture);
+    return scores.emplace_back(score);
+  });
 
   const std::vector<double> weights = model_weights(std::move(scores), settings.temperature);
   NormalMixture average;

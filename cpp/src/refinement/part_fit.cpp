@@ -109,10 +109,11 @@ PartFit fit_part(const Sample& part, const Frame& frame, double mass, std::span<
   const bool noisy = pilot.noisy();
   Coordinates cells =
       times(bandwidth, std::array{0.3, 0.4, 0.55}[dimension - 1] * (noisy ? 0.7 : 1.0));
-  NormalMixture mixture;
+  SpaceStart mixture;
   if (dimension > 1 && !pilot.periodic()) {
-    const Shape coarse = shape_for(frame, times(bandwidth, noisy ? 0.6 : 0.9),
-                                   dimension == 2 ? 32.0 : 20.0, dimension == 2 ? 9216.0 : 32768.0);
+    const Shape coarse =
+        shape_for(frame, times(bandwidth, noisy ? constants.noisy_cell : constants.clean_cell),
+                  dimension == 2 ? 32.0 : 20.0, dimension == 2 ? 9216.0 : 32768.0);
     mixture = space_start(part, make_canvas(part, frame, coarse), constants);
   }
   const Canvas canvas = make_canvas(

@@ -18,7 +18,7 @@ constexpr double softness = 0.05;
 struct Standardised {
   double start, step, skew, tail;
   int count;
-  bool normal;
+  bool peaked, normal;
 
   Standardised(const PearsonCurve& curve, const NodeLine& line)
       : start((line.first - 0.5 * line.step - curve.values[mode]) / line.width(curve)),
@@ -26,8 +26,58 @@ struct Standardised {
         skew(curve.values[PearsonCurve::skew]),
         tail(curve.values[PearsonCurve::tail]),
         count(static_cast<int>(line.count)),
-        normal(!curve.free[PearsonCurve::skew] && !curve.free[PearsonCurve::tail]) {}
+        peaked(curve.peaked),
+        normal(!peaked && !curve.free[PearsonCurve::skew] && !curve.free[PearsonCurve::tail]) {}
 };
+
+/// The slope's denominator at one place, with its derivatives in u, the skew and the tail.
+struct Denominator {
+  double value, by_u, by_skew, by_tail;
+};
+
+template <bool Peaked>
+LEPSKI_INLINE Denominator denominator(const Standardised& curve, double u) {
+  if constexpr (Peaked) {
+    // A cusp is rounded over a cell, as the canvas's blur has rounded it.
+    const double root = std::sqrt(u * u + curve.tail * curve.tail + 0.25 * curve.step * curve.step);
+    const double lean = curve.skew < -0.97 ? -0.97 : (curve.skew > 0.97 ? 0.97 : curve.skew);
+    return {root + lean * u, u / root + lean, u, curve.tail / root};
+  }
+  const double raw = 1.0 + u * (curve.skew + u * curve.tail);
+  const double root = std::sqrt(raw * raw + softness * softness);
+  const double value = 0.5 * (raw + root);
+  const double by_raw = value / root;
+  return {value, by_raw * (curve.skew + 2.0 * u * curve.tail), by_raw * u, by_raw * u * u};
+}
+
+/// The rise of the curve's log from each node to the next.
+template <bool Peaked>
+LEPSKI_INLINE void write_rises(const Standardised curve, double* rises) {
+#pragma omp simd
+  for (int i = 0; i < curve.count; ++i) {
+    const double u = curve.start + i * curve.step;
+    const double rise = -curve.step * u / denominator<Peaked>(curve, u).value;
+    rises[i] = rise < -50.0 ? -50.0 : (rise > 50.0 ? 50.0 : rise);
+  }
+}
+
+template <bool Peaked>
+LEPSKI_INLINE void write_rise_derivatives(const Standardised curve, const double* masses,
+                                          const std::array<double*, 4>& rows) {
+  double *const by_mode = rows[0], *const by_width = rows[1];
+  double *const by_skew = rows[2], *const by_tail = rows[3];
+#pragma omp simd
+  for (int i = 0; i < curve.count; ++i) {
+    const double u = curve.start + i * curve.step;
+    const auto [value, by_u, skew, tail] = denominator<Peaked>(curve, u);
+    // Where the curve has no mass its huge slopes would only swamp the running sums' digits.
+    const double scale = (masses[i] > 1e-40 ? curve.step : 0.0) / (value * value);
+    by_mode[i] = scale * (value - u * by_u);
+    by_width[i] = u * (by_mode[i] + scale * value);
+    by_skew[i] = scale * u * skew;
+    by_tail[i] = scale * u * tail;
+  }
+}
 
 LEPSKI_INLINE void running_sum(double* values, int count) {
   double sum = 0.0;
@@ -42,14 +92,7 @@ LEPSKI_CLONES void evaluate_curve(Standardised curve, double share, double* mass
       masses[i] = -0.5 * u * u;
     }
   } else {
-#pragma omp simd
-    for (int i = 0; i < curve.count; ++i) {
-      const double u = curve.start + i * curve.step;
-      const double raw = 1.0 + u * (curve.skew + u * curve.tail);
-      const double rise =
-          -2.0 * curve.step * u / (raw + std::sqrt(raw * raw + softness * softness));
-      masses[i] = rise < -50.0 ? -50.0 : (rise > 50.0 ? 50.0 : rise);
-    }
+    curve.peaked ? write_rises<true>(curve, masses) : write_rises<false>(curve, masses);
     running_sum(masses, curve.count);
   }
   const double peak_place = std::clamp(-curve.start / curve.step, 0.0, curve.count - 1.0);
@@ -86,19 +129,8 @@ LEPSKI_CLONES void log_derivatives(Standardised curve, const double* masses,
     }
     return;
   }
-#pragma omp simd
-  for (int i = 0; i < curve.count; ++i) {
-    const double u = curve.start + i * curve.step;
-    const double raw = 1.0 + u * (curve.skew + u * curve.tail);
-    const double root = std::sqrt(raw * raw + softness * softness);
-    // Where the curve has no mass its huge slopes would only swamp the running sums' digits.
-    const double both = (masses[i] > 1e-40 ? 2.0 * curve.step : 0.0) / ((raw + root) * root);
-    const double slope = both * root - both * u * (curve.skew + 2.0 * u * curve.tail);
-    by_mode[i] = slope;
-    by_width[i] = u * (slope + both * root);
-    by_skew[i] = both * u * u;
-    by_tail[i] = both * u * u * u;
-  }
+  curve.peaked ? write_rise_derivatives<true>(curve, masses, rows)
+               : write_rise_derivatives<false>(curve, masses, rows);
   std::array<double, 4> sums{};
   for (int i = 0; i < curve.count; ++i) {
     by_mode[i] = sums[0] += by_mode[i];

@@ -17,6 +17,9 @@ struct PearsonCurve {
 
   std::array<double, 5> values{};
   std::array<bool, 5> free{true, true, true, false, false};
+  /// The denominator is hypot(u, tail) + skew u instead: exponential tails, and a peak that is a
+  /// cusp when `tail` is 0. This holds the Laplace law, and comes close to the logistic.
+  bool peaked = false;
 };
 
 using PearsonMixture = std::vector<PearsonCurve>;

@@ -4,62 +4,23 @@
 #include <numeric>
 
 #include "base/linear_algebra.hpp"
+#include "base/separable.hpp"
 #include "base/simd.hpp"
 #include "base/spline.hpp"
-#include "refinement/likelihood.hpp"
+#include "refinement/mixture_data.hpp"
+#include "refinement/mixture_em.hpp"
+#include "refinement/model_average.hpp"
 #include "refinement/start.hpp"
+#include "refinement/warped_fit.hpp"
+#include "refinement/warped_guess.hpp"
 #include "spectrum/statistics.hpp"
 
 namespace lepski {
 namespace {
 
-/// A canvas's nodes in the frame's coordinates: standard deviations from its centre.
-struct NodeCoordinates {
-  Coordinates first{}, step{1, 1, 1};
-
-  explicit NodeCoordinates(const Canvas& canvas) {
-    const Coordinates centre = canvas.lattice.index_of(canvas.frame.centre);
-    for (std::size_t j = 0; j < canvas.lattice.dimension; ++j) {
-      step[j] = canvas.cell[j] / canvas.frame.deviation[j];
-      first[j] = -centre[j] * step[j];
-    }
-  }
-
-  [[nodiscard]] double blur(std::size_t axis) const {
-    return spline_variance * step[axis] * step[axis];
-  }
-};
-
-/// The nodes that hold more than a trace of a row, with their places in the canvas.
-std::vector<std::size_t> add_nodes(const Canvas& canvas, std::span<const double> masses,
-                                   double size, MixtureData& data) {
-  const NodeCoordinates nodes(canvas);
-  const Shape& shape = canvas.lattice.shape;
-  std::vector<std::size_t> places;
-  for (std::size_t i = 0; i < masses.size(); ++i) {
-    if (masses[i] * size < 2e-3) continue;
-    const Shape index{i / (shape[1] * shape[2]), i / shape[2] % shape[1], i % shape[2]};
-    for (std::size_t j = 0; j < data.dimension; ++j) {
-      data.points.push_back(nodes.first[j] + nodes.step[j] * static_cast<double>(index[j]));
-    }
-    data.rows.push_back(masses[i] * size);
-    places.push_back(i);
-  }
-  return places;
-}
-
-void add_rows(const Sample& part, const Canvas& canvas, MixtureData& data) {
-  const NodeCoordinates nodes(canvas);
-  const double rows_per_weight = canvas.observed.size / total_weight(part);
-  for (const auto& [cloud, noise] : part.groups) {
-    for (std::size_t i = 0; i < cloud.size(); ++i) {
-      const Coordinates index = canvas.lattice.index_of(cloud.point(i));
-      for (std::size_t j = 0; j < data.dimension; ++j) {
-        data.points.push_back(nodes.first[j] + nodes.step[j] * index[j]);
-      }
-      data.rows.push_back(cloud.weights[i] * rows_per_weight);
-    }
-  }
+/// The variance to add on one axis: what the fit lost, and the blur that a canvas's masses have.
+double widening(const SpaceStart& start, const NodeCoordinates& nodes, std::size_t axis) {
+  return start.lost_variance[axis] + spline_variance * nodes.step[axis] * nodes.step[axis];
 }
 
 /// Adds exp(constant + linear i + square i^2) to the nodes of a line where it is not negligible.
@@ -78,75 +39,103 @@ LEPSKI_CLONES void add_bell(double constant, double linear, double square, doubl
   }
 }
 
-}  // namespace
-
-NormalMixture space_start(const Sample& part, const Canvas& canvas,
-                          const tuning::Refinement& constants) {
-  const std::size_t dimension = canvas.lattice.dimension;
+void add_warped(const SpaceStart& start, const Canvas& canvas, std::vector<double>& masses) {
+  if (start.warped.empty()) return;
   const NodeCoordinates nodes(canvas);
-  const Likelihood likelihood(canvas);
-  MixtureData data;
-  data.dimension = dimension;
-  const std::vector<std::size_t> places =
-      add_nodes(canvas, canvas.with_noise_transposed(canvas.counts), likelihood.size(), data);
-  std::size_t points = 0;
-  for (const Group& group : part.groups) points += group.cloud.size();
-  const bool blurred = canvas.noisy() || points > places.size();
-  if (!blurred) {
-    data.points.clear();
-    data.rows.clear();
-    add_rows(part, canvas, data);
-  }
+  const std::size_t dimension = canvas.lattice.dimension;
+  Columns points{.dimension = dimension, .count = masses.size()};
+  AxisFactors columns;
   for (std::size_t j = 0; j < dimension; ++j) {
-    const double rounding = 0.6 * canvas.frame.resolution[j] / canvas.frame.deviation[j];
-    data.least_variance.push_back(rounding * rounding + (blurred ? 1.3 : 0.3) * nodes.blur(j));
+    const AxisView view(canvas.lattice.shape, j);
+    for (std::size_t line = 0; line < view.outer * view.length; ++line) {
+      columns[j].insert(columns[j].end(), view.inner,
+                        nodes.first[j] + nodes.step[j] * static_cast<double>(line % view.length));
+    }
+    points.values[j] = columns[j].data();
   }
-  if (canvas.noisy()) {
-    const double log_cell = std::log(nodes.step[0] * nodes.step[1] * nodes.step[2]);
-    data.expect_rows = [&, log_cell](std::span<const double> log_density, std::span<double> rows) {
-      std::vector<double> masses(canvas.counts.size());
-      double held = 0.0;
-      for (std::size_t i = 0; i < places.size(); ++i) {
-        held += masses[places[i]] = std::exp(log_density[i] + log_cell);
+  for (WarpedCluster cluster : start.warped) {
+    cluster.log_weight += std::log(nodes.cell_volume());
+    for (std::size_t j = 0; j < dimension; ++j) {
+      double variance = 1.0;
+      for (std::size_t k = 0; k < dimension; ++k) {
+        variance += std::pow(cluster.matrix[j][k], 2) * widening(start, nodes, k);
       }
-      const std::vector<double> expected = canvas.with_noise(masses);
-      const std::vector<double> back = canvas.with_noise_transposed(likelihood.ratios(expected));
-      for (std::size_t i = 0; i < places.size(); ++i) {
-        rows[i] = likelihood.size() * masses[places[i]] * std::max(back[places[i]], 0.0);
-      }
-      // Mass that misses the nodes is lost to the model, not excused from it.
-      return likelihood.of(expected) + likelihood.size() * std::min(held, 1.0);
-    };
+      cluster.sharpening[j] = 1.0 / std::sqrt(variance);
+    }
+    add_density(cluster, points, masses.data());
   }
-
-  NormalMixture mixture =
-      averaged_mixture(std::move(data), {.parameter_cost = constants.parameter_cost,
-                                         .temperature = constants.space_temperature,
-                                         .prior_rows = constants.prior_rows,
-                                         .tolerance = constants.em_tolerance,
-                                         .most_components = dimension == 2 ? 16U : 12U});
-  for (NormalComponent& component : mixture) {
-    for (std::size_t j = 0; j < dimension && blurred; ++j)
-      component.covariance(j, j) -= nodes.blur(j);
-  }
-  return mixture;
 }
 
-std::vector<double> rendered(const NormalMixture& mixture, const Canvas& canvas) {
+/// Normal mixtures of growing size and, while they are small, their warped versions.
+SpaceStart averaged_clusters(MixtureData data, const tuning::Refinement& constants) {
+  const std::size_t dimension = data.dimension;
+  const MixtureSettings settings{.parameter_cost = constants.parameter_cost,
+                                 .temperature = constants.space_temperature,
+                                 .prior_rows = constants.prior_rows,
+                                 .tolerance = constants.em_tolerance,
+                                 .most_components = dimension == 2 ? 16U : 12U};
+  const auto normal_parameters = static_cast<double>((dimension + 1) * (dimension + 2)) / 2.0;
+  const double cluster_cost =
+      constants.parameter_cost * normal_parameters +
+      constants.warp_cost *
+          (static_cast<double>(WarpedCluster::parameter_count(dimension)) - normal_parameters);
+  MixtureEm em(std::move(data), settings);
+  std::vector<SpaceStart> models;
+  std::vector<double> scores;
+  grow_mixtures(em, settings, [&](const NormalMixture& mixture, double score) {
+    models.push_back({.normal = mixture, .warped = {}});
+    scores.push_back(score);
+    const double best = std::ranges::max(scores);
+    const auto clusters = static_cast<double>(mixture.size());
+    const double earlier = scores.size() > 1 ? scores[scores.size() - 2] : score;
+    if (clusters > constants.most_warped || (score < best && earlier < best && score < earlier))
+      return score;
+    WarpedMixture warped;
+    for (std::size_t k = 0; k < mixture.size(); ++k)
+      warped.push_back(warped_guess(mixture[k], em.data(), em.rows_of(k)));
+    const double cost = cluster_cost * clusters;
+    scores.push_back(
+        fit_warped(warped, em.data(), settings, best + cost - 3.0 * settings.temperature) - cost);
+    models.push_back({.normal = {}, .warped = std::move(warped)});
+    return std::max(score, scores.back());
+  });
+
+  const std::vector<double> weights = model_weights(std::move(scores), settings.temperature);
+  SpaceStart average;
+  for (std::size_t m = 0; m < models.size(); ++m) {
+    if (weights[m] == 0.0) continue;
+    for (NormalComponent& component : models[m].normal)
+      average.normal.emplace_back(std::move(component)).weight *= weights[m];
+    for (const WarpedCluster& cluster : models[m].warped)
+      average.warped.emplace_back(cluster).log_weight += std::log(weights[m]);
+  }
+  return average;
+}
+
+}  // namespace
+
+SpaceStart space_start(const Sample& part, const Canvas& canvas,
+                       const tuning::Refinement& constants) {
+  CoarseData coarse = coarse_data(part, canvas);
+  SpaceStart start = averaged_clusters(std::move(coarse.data), constants);
+  start.lost_variance = coarse.lost_variance;
+  return start;
+}
+
+std::vector<double> rendered(const SpaceStart& start, const Canvas& canvas) {
   const Lattice& lattice = canvas.lattice;
   const std::size_t dimension = lattice.dimension;
   const std::size_t last = dimension - 1;
   const std::size_t length = lattice.shape[last];
   const NodeCoordinates nodes(canvas);
   std::vector<double> masses(lattice.size());
-  for (const NormalComponent& component : mixture) {
+  for (const NormalComponent& component : start.normal) {
     Matrix covariance = component.covariance;
-    for (std::size_t j = 0; j < dimension; ++j) covariance(j, j) += nodes.blur(j);
+    for (std::size_t j = 0; j < dimension; ++j) covariance(j, j) += widening(start, nodes, j);
     const Matrix factor = *cholesky(covariance);
-    const double height =
-        std::log(component.weight * nodes.step[0] * nodes.step[1] * nodes.step[2]) -
-        0.5 * (log_determinant(factor) +
-               static_cast<double>(dimension) * std::log(2.0 * std::numbers::pi));
+    const double height = std::log(component.weight * nodes.cell_volume()) -
+                          0.5 * (log_determinant(factor) +
+                                 static_cast<double>(dimension) * std::log(2.0 * std::numbers::pi));
     // The factor is triangular, so along a line only the last whitened coordinate changes.
     const double pace = nodes.step[last] / factor(last, last);
     for (std::size_t line = 0; line * length < masses.size(); ++line) {
@@ -162,6 +151,7 @@ std::vector<double> rendered(const NormalMixture& mixture, const Canvas& canvas)
                -0.5 * pace * pace, &masses[line * length], static_cast<int>(length));
     }
   }
+  add_warped(start, canvas, masses);
   canvas.fold(masses);
   const double scale = 1.0 / std::reduce(masses.begin(), masses.end());
   for (double& mass : masses) mass *= scale;

@@ -6,6 +6,7 @@
 
 #include "refinement/canvas.hpp"
 #include "refinement/normal_mixture.hpp"
+#include "refinement/warped.hpp"
 #include "tuning/refinement.hpp"
 
 namespace lepski {
@@ -13,11 +14,17 @@ namespace lepski {
 /// Masses on a one-dimensional canvas, from mixtures of Pearson curves.
 std::vector<double> line_start(const Canvas& canvas, const tuning::Refinement& constants);
 
-/// Normal components in the frame's coordinates, with the canvas's blur taken out.
-NormalMixture space_start(const Sample& part, const Canvas& canvas,
-                          const tuning::Refinement& constants);
+/// The sum of these clusters, in standard deviations from the frame's centre.
+struct SpaceStart {
+  NormalMixture normal;
+  WarpedMixture warped;
+  Coordinates lost_variance{};  ///< On each axis, by the data that they were fitted to.
+};
 
-/// The masses of such components on a canvas of the same frame.
-std::vector<double> rendered(const NormalMixture& mixture, const Canvas& canvas);
+SpaceStart space_start(const Sample& part, const Canvas& canvas,
+                       const tuning::Refinement& constants);
+
+/// The masses of such a start on a canvas of the same frame.
+std::vector<double> rendered(const SpaceStart& start, const Canvas& canvas);
 
 }  // namespace lepski

@@ -65,6 +65,14 @@ AxisFactors spline_correction(const Lattice& lattice) {
   return factors;
 }
 
+AxisFactors spline_blur(const Lattice& lattice) {
+  AxisFactors factors = spline_correction(lattice);
+  for (std::vector<double>& axis : factors) {
+    for (double& factor : axis) factor = 1.0 / factor;
+  }
+  return factors;
+}
+
 Lattice with_shape(const Lattice& lattice, const Shape& shape) {
   Lattice result = lattice;
   result.shape = shape;

@@ -19,6 +19,9 @@ std::vector<double> data_frequencies(const Lattice& lattice);
 /// Parseval's weights: 2 where an entry also stands for its conjugate, and else 1.
 AxisFactors parseval_weights(const Lattice& lattice);
 
+/// The cubic B-spline's transform.
+AxisFactors spline_blur(const Lattice& lattice);
+
 /// Factors that divide the cubic B-spline's transform out of a spectrum.
 AxisFactors spline_correction(const Lattice& lattice);
 

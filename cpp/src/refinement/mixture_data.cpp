@@ -1,0 +1,135 @@
+#include "refinement/mixture_data.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/simd.hpp"
+#include "refinement/likelihood.hpp"
+#include "spectrum/frequencies.hpp"
+#include "spectrum/statistics.hpp"
+
+namespace lepski {
+namespace {
+
+CoarseData centroids(const Sample& part, const Canvas& canvas) {
+  struct Cell {
+    double weight = 0.0;
+    Coordinates sum{};
+  };
+  const Lattice& lattice = canvas.lattice;
+  const std::size_t dimension = lattice.dimension;
+  const Basis duals = lattice.duals();
+  std::vector<Cell> cells(lattice.size());
+  Coordinates squares{};
+  for (const auto& [cloud, noise] : part.groups) {
+    for (std::size_t i = 0; i < cloud.size(); ++i) {
+      Coordinates index{};
+      std::size_t place = 0;
+      for (std::size_t j = 0; j < dimension; ++j) {
+        for (std::size_t k = 0; k < dimension; ++k)
+          index[j] += duals[j][k] * (cloud.points[i * dimension + k] - lattice.origin[k]);
+        const auto last = static_cast<int>(lattice.shape[j] - 1);
+        place = place * lattice.shape[j] +
+                static_cast<std::size_t>(std::clamp(static_cast<int>(index[j] + 0.5), 0, last));
+      }
+      const double weight = cloud.weights[i];
+      cells[place].weight += weight;
+      for (std::size_t j = 0; j < max_lattice_dimension; ++j) {
+        cells[place].sum[j] += weight * index[j];
+        squares[j] += weight * index[j] * index[j];
+      }
+    }
+  }
+  const NodeCoordinates nodes(canvas);
+  const double total = total_weight(part);
+  CoarseData coarse;
+  for (const auto& [weight, sum] : cells) {
+    if (weight == 0.0) continue;
+    coarse.data.rows.push_back(weight * canvas.observed.size / total);
+    for (std::size_t j = 0; j < dimension; ++j) {
+      coarse.data.points.push_back(nodes.at(j, sum[j] / weight));
+      squares[j] -= sum[j] * sum[j] / weight;
+    }
+  }
+  for (std::size_t j = 0; j < dimension; ++j) {
+    coarse.lost_variance[j] = std::max(squares[j], 0.0) / total * nodes.step[j] * nodes.step[j];
+  }
+  return coarse;
+}
+
+LEPSKI_CLONES void exponentiate(std::span<const double> logs, double shift, double* values) {
+#pragma omp simd
+  for (std::size_t i = 0; i < logs.size(); ++i)
+    values[i] = simd_exp(logs[i] < -100.0 ? -100.0 : logs[i] + shift);
+}
+
+/// The expectation step of EM under noise, which is one step of Richardson and Lucy.
+struct ExpectedRows {
+  Canvas canvas;  ///< With the spreading's blur counted as noise.
+  Likelihood likelihood;
+  std::vector<std::size_t> places;
+  double log_cell;
+
+  double operator()(std::span<const double> log_density, std::span<double> rows) const {
+    exponentiate(log_density, log_cell, rows.data());
+    std::vector<double> masses(canvas.counts.size());
+    double held = 0.0;
+    for (std::size_t i = 0; i < places.size(); ++i) held += masses[places[i]] = rows[i];
+    const std::vector<double> expected = canvas.with_noise(masses);
+    const std::vector<double> back = canvas.with_noise_transposed(likelihood.ratios(expected));
+    for (std::size_t i = 0; i < places.size(); ++i)
+      rows[i] *= likelihood.size() * std::max(back[places[i]], 0.0);
+    // Mass that misses the nodes is lost to the model, not excused from it.
+    return likelihood.of(expected) + likelihood.size() * std::min(held, 1.0);
+  }
+};
+
+CoarseData noisy_nodes(const Canvas& canvas) {
+  const NodeCoordinates nodes(canvas);
+  const Shape& shape = canvas.lattice.shape;
+  ExpectedRows expectation{.canvas = canvas,
+                           .likelihood = Likelihood(canvas),
+                           .places = {},
+                           .log_cell = std::log(nodes.cell_volume())};
+  multiply_separable(expectation.canvas.observed.transfer, half_shape(canvas.lattice),
+                     spline_blur(canvas.lattice));
+  const std::vector<double> reached = canvas.with_noise_transposed(canvas.counts);
+  CoarseData coarse;
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    const double rows = reached[i] * expectation.likelihood.size();
+    if (rows < 2e-3) continue;
+    const Shape index{i / (shape[1] * shape[2]), i / shape[2] % shape[1], i % shape[2]};
+    for (std::size_t j = 0; j < canvas.lattice.dimension; ++j) {
+      coarse.data.points.push_back(nodes.at(j, static_cast<double>(index[j])));
+    }
+    coarse.data.rows.push_back(rows);
+    expectation.places.push_back(i);
+  }
+  coarse.data.expect_rows = std::move(expectation);
+  return coarse;
+}
+
+}  // namespace
+
+NodeCoordinates::NodeCoordinates(const Canvas& canvas) {
+  const Coordinates centre = canvas.lattice.index_of(canvas.frame.centre);
+  for (std::size_t j = 0; j < canvas.lattice.dimension; ++j) {
+    step[j] = canvas.cell[j] / canvas.frame.deviation[j];
+    first[j] = -centre[j] * step[j];
+  }
+}
+
+CoarseData coarse_data(const Sample& part, const Canvas& canvas) {
+  CoarseData coarse = canvas.noisy() ? noisy_nodes(canvas) : centroids(part, canvas);
+  coarse.data.dimension = canvas.lattice.dimension;
+  const NodeCoordinates nodes(canvas);
+  for (std::size_t j = 0; j < coarse.data.dimension; ++j) {
+    // A narrower cluster could sit on one node, or on one rounded value.
+    const double rounding = 0.6 * canvas.frame.resolution[j] / canvas.frame.deviation[j];
+    const double cell = (canvas.noisy() ? 0.65 : 0.4) * nodes.step[j];
+    coarse.data.least_variance.push_back(rounding * rounding + cell * cell);
+  }
+  return coarse;
+}
+
+}  // namespace lepski
