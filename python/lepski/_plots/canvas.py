@@ -48,4 +48,4 @@ def percent(share: float) -> str:
 def add_legend(ax: Axes) -> None:
     """A legend of whatever is labelled."""
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(frameon=False, fontsize="small")
+        ax.legend(edgecolor="none", fontsize="small")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .view import Rows, View
 
 _REGIONS = (0.95, 0.8, 0.5)
-_MOST_ATOM_LABELS = 8
+_LEAST_LABELLED_ATOM = 0.05
 
 
 def _draw_atoms(ax: Axes, view: View, color: Any) -> None:
@@ -32,18 +32,21 @@ def _draw_atoms(ax: Axes, view: View, color: Any) -> None:
         return
     frame, tops = ax.get_xaxis_transform(), 0.92 * shares
     ax.vlines(points, 0, tops, transform=frame, color=color)
-    ax.plot(points, tops, "o", transform=frame, color=color, label="atom")
-    for j in np.argsort(shares)[-_MOST_ATOM_LABELS:]:
+    ax.plot(points, tops, "o", markersize=4, transform=frame, color=color, label="atom")
+    for j in np.flatnonzero(shares >= _LEAST_LABELLED_ATOM):
         place = {"xycoords": frame, "xytext": (5, 4), "textcoords": "offset points"}
         ax.annotate(percent(shares[j]), (points[j], tops[j]), fontsize="small", **place, **PLAIN)
 
 
 def _draw_curve(ax: Axes, view: View, level: float | None, style: dict[str, Any]) -> None:
     x = view.nodes(400)
-    (line,) = ax.plot(x, view.law.pdf(x), **{"label": "fit", **style})
+    heights = view.law.pdf(x)
+    (line,) = ax.plot(x, heights, **{"label": "fit", **style})
     line.sticky_edges.y.append(0)  # type: ignore[union-attr]
     if level is not None and view.law._rows() is not None:
         lower, upper = view.law.interval(x, level)
+        if ax.get_yscale() == "log":  # A limit of zero, to rounding, would stretch the axis.
+            lower = np.maximum(lower, heights[heights > 0].min(initial=upper.max()) / 10)
         # Named curves are being overlaid, and one entry in the legend is enough for each.
         label = None if "label" in style else f"{percent(level)} interval"
         ax.fill_between(x, lower, upper, color=line.get_color(), alpha=0.25, lw=0, label=label)
@@ -143,5 +146,7 @@ def plot_corner(density: Density, data: object = None, *, figure: Figure | None 
         if across == 0 and up > 0:
             ax.set_ylabel(names[up], **PLAIN)
         if (up, across) == (1, 0):
-            figure.legend(*ax.get_legend_handles_labels(), loc="upper right", frameon=False)
+            spare = figure.add_subplot(places[0, -1])
+            spare.set_axis_off()
+            spare.legend(*ax.get_legend_handles_labels(), frameon=False, fontsize="small")
     return figure

@@ -68,14 +68,17 @@ def _criterion_profile(ax: Axes, selection: Selection, places: Any) -> None:
     by_criterion = np.argsort(selection.criterion, kind="stable")
     x, first = np.unique(places[by_criterion], return_index=True)
     best = by_criterion[first]
+    least = selection.criterion[selection.chosen]
+    if least > 0:
+        # Under noise the penalty spans dozens of decades, and only those near the minimum matter.
+        near = np.convolve(selection.criterion[best] < 1e3 * least, [1, 1, 1])[1:-1] > 0
+        x, best = x[near], best[near]
+        ax.set_yscale("log")
+        ax.set_ylim(least / 10, min(1e3 * least, 3 * selection.criterion[best].max()))
     ax.plot(x, selection.criterion[best], ".-", color="k", label="criterion", zorder=3)
     ax.plot(x, selection.comparison[best], "--", label="comparison (bias)")
     ax.plot(x, selection.penalty[best], ":", label="penalty (sampling error)")
     ax.axvline(places[selection.chosen], color="C3", lw=1, label="chosen")
-    # Under noise the penalty spans dozens of decades, and only those near the minimum matter.
-    if (least := selection.criterion[selection.chosen]) > 0:
-        ax.set_yscale("log")
-        ax.set_ylim(least / 10, min(least * 1e3, 3 * selection.criterion[best].max()))
 
 
 def plot_selection(
@@ -105,10 +108,14 @@ def plot_noise_check(check: NoiseCheck, *, ax: Axes | Sequence[Axes] | None = No
     """`NoiseCheck.plot`: the rows' histogram on each axis, against what the fit predicts."""
     count = len(check.curves)
     axes = panels(ax, count)
-    for panel, curve, name in zip(axes, check.curves, column_names(check.names, count), strict=True):
-        panel.stairs(curve.observed, curve.edges, fill=True, color=DATA_GREY, label="observed")
-        label = "fit plus noise, ± 2 standard errors"
-        panel.errorbar(curve.x, curve.expected, 2 * curve.error, fmt=".", lw=1, label=label)
+    for panel, curve, name in zip(
+        axes, check.curves, column_names(check.names, count), strict=True
+    ):
+        lower, upper = (curve.expected - 2 * curve.error).clip(0), curve.expected + 2 * curve.error
+        band = {"color": "C0", "alpha": 0.25, "label": "± 2 standard errors"}
+        panel.stairs(curve.expected, curve.edges, baseline=None, color="C0", label="fit plus noise")
+        panel.stairs(upper, curve.edges, baseline=lower, fill=True, **band)
+        panel.plot(curve.x, curve.observed, "k.", markersize=4, label="observed")
         panel.set_xlabel(name, **PLAIN)
         panel.margins(y=0.2)
     verdict = "consistent with the data" if check.consistent else "not consistent with the data"

@@ -39,7 +39,8 @@ def rows_to_draw(density: Density, data: object) -> Rows | None:
 def _bin_edges(view: View, rows: Rows, step: float) -> Floats:
     count = np.clip(3.5 / np.cbrt(rows.weights @ rows.weights), 10, 90)
     width = (view.upper - view.lower) / count
-    anchor = next((end for end in view.law.bounds[0] if np.isfinite(end)), view.lower)
+    ends = (*view.law.bounds[0], *view.law.edges[0], view.lower)
+    anchor = next(end for end in ends if np.isfinite(end))  # No bar should straddle a jump.
     if view.law.periodic[0]:
         width = np.ptp(view.law.bounds[0]) / round(count)
     elif step > 0:  # Every bin takes as many rounded values, or the bars would form a comb.
@@ -68,5 +69,7 @@ def draw_dots(ax: Axes, across: View, up: View, rows: Rows) -> None:
         points = np.random.default_rng(0).choice(points, _MOST_DOTS, p=rows.weights)
     seen = (points >= [across.lower, up.lower]) & (points <= [across.upper, up.upper])
     x, y = points[seen.all(axis=1)].T
-    size = np.clip(3000 / len(points), 2, 9)
+    # Dots cover about the same share of a small panel as of a large one. Areas are in points².
+    panel = ax.bbox.width * ax.bbox.height * (72 / ax.figure.dpi) ** 2
+    size = np.clip(0.08 * panel / len(points), 0.3, 12)
     ax.scatter(x, y, s=size, color="0.35", alpha=0.45, linewidths=0, label="observed", zorder=0.5)
