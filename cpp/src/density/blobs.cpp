@@ -18,6 +18,9 @@ using Table = BlobSum::Table;
 
 // Up to this many blobs are all summed, with the vector lanes spent on the points.
 constexpr std::size_t few_blobs = 12;
+
+// How many times more a term costs when it is found through the index.
+constexpr std::size_t index_penalty = 6;
 constexpr std::size_t block = 256;
 constexpr double lowest = std::numeric_limits<double>::lowest();
 
@@ -57,39 +60,45 @@ LEPSKI_CLONES void add_few(const Table& table, const double* points, std::span<d
   }
 }
 
-constexpr std::size_t dense_lanes = 32;
-
-/// Every blob at every point. A tile of points stays in registers while the blobs stream past it.
-LEPSKI_CLONES void add_dense(const Table& table, const double* points, std::span<double> sums) {
-  using Lanes = std::array<double, dense_lanes>;
-  alignas(64) std::array<Lanes, max_dimension> tile{};
-  for (std::size_t start = 0; start < sums.size(); start += dense_lanes) {
-    const std::size_t count = std::min(dense_lanes, sums.size() - start);
+/// Every blob at the points from `start` on. They stay in registers while the blobs stream past.
+template <std::size_t Width>
+LEPSKI_INLINE void add_tile(const Table& table, const double* points, std::size_t start,
+                            std::span<double> sums) {
+  using Lanes = std::array<double, Width>;
+  alignas(64) std::array<Lanes, max_dimension> tile;
+  const std::size_t count = std::min(Width, sums.size() - start);
+  for (std::size_t j = 0; j < table.dimension; ++j) {
+    tile[j].fill(0.0);
+    std::copy_n(points + j * sums.size() + start, count, tile[j].begin());
+  }
+  alignas(64) Lanes total{};
+  for (std::size_t blob = 0; blob < table.count; ++blob) {
+    alignas(64) Lanes squares{};
     for (std::size_t j = 0; j < table.dimension; ++j) {
-      std::copy_n(points + j * sums.size() + start, count, tile[j].begin());
-    }
-    alignas(64) Lanes total{};
-    for (std::size_t blob = 0; blob < table.count; ++blob) {
-      alignas(64) Lanes squares{};
-      for (std::size_t j = 0; j < table.dimension; ++j) {
-        const double centre = table.centres[j * table.count + blob];
+      const double centre = table.centres[j * table.count + blob];
 #pragma GCC unroll 4
-        for (std::size_t part = 0; part < dense_lanes; part += 8) {
+      for (std::size_t part = 0; part < Width; part += 8) {
 #pragma omp simd simdlen(8)
-          for (std::size_t i = part; i < part + 8; ++i) {
-            squares[i] += (tile[j][i] - centre) * (tile[j][i] - centre);
-          }
+        for (std::size_t i = part; i < part + 8; ++i) {
+          squares[i] += (tile[j][i] - centre) * (tile[j][i] - centre);
         }
       }
-      const double log_peak = table.log_peaks[blob];
-      const double sharpness = table.sharpness[blob];
-#pragma omp simd simdlen(8)
-      for (std::size_t i = 0; i < dense_lanes; ++i) {
-        total[i] += exp_or_zero(log_peak - sharpness * squares[i]);
-      }
     }
-    for (std::size_t i = 0; i < count; ++i) sums[start + i] += total[i];
+    const double log_peak = table.log_peaks[blob];
+    const double sharpness = table.sharpness[blob];
+#pragma omp simd simdlen(8)
+    for (std::size_t i = 0; i < Width; ++i) {
+      total[i] += exp_or_zero(log_peak - sharpness * squares[i]);
+    }
   }
+  for (std::size_t i = 0; i < count; ++i) sums[start + i] += total[i];
+}
+
+/// Tiles of both widths do the same arithmetic, so a value does not depend on its company.
+LEPSKI_CLONES void add_dense(const Table& table, const double* points, std::span<double> sums) {
+  std::size_t start = 0;
+  for (; start + 32 <= sums.size(); start += 32) add_tile<32>(table, points, start, sums);
+  for (; start < sums.size(); start += 8) add_tile<8>(table, points, start, sums);
 }
 
 /// Terms wait here until there are enough for their exponentials to fill the vector lanes.
@@ -140,13 +149,13 @@ LEPSKI_CLONES void add_indexed(const Table& table, const double* points, std::sp
   if (table.dimension == 3) add_reaching<3>(table, points, sums);
 }
 
-LEPSKI_CLONES double log_sum_of_all(const Table& table, const double* point, std::size_t stride) {
+LEPSKI_CLONES double log_sum_of_all(const Table& table, const double* point) {
   std::array<double, 4 * block> exponents;
   double largest = lowest;
   double sum = 0.0;
   for (std::size_t start = 0; start < table.count; start += exponents.size()) {
     const std::size_t count = std::min(exponents.size(), table.count - start);
-    squared_distances(point, stride, &table.centres[start], table.count, table.dimension,
+    squared_distances(point, 1, &table.centres[start], table.count, table.dimension,
                       {exponents.data(), count});
     double top = largest;
 #pragma omp simd reduction(max : top)
@@ -183,6 +192,16 @@ LEPSKI_CLONES void whiten(const Matrix& factor, const double* middle,
   }
 }
 
+std::size_t reaching_the_middle(const Table& table) {
+  std::size_t count = 0;
+  for (std::size_t word = 0; word < table.reach[0].words(); ++word) {
+    std::uint64_t bits = ~std::uint64_t{0};
+    for (const ReachIndex& reach : table.reach) bits &= reach.members(reach.cell(0.0))[word];
+    count += static_cast<std::size_t>(std::popcount(bits));
+  }
+  return count;
+}
+
 }  // namespace
 
 double log_sum(double a, double b) {
@@ -213,6 +232,11 @@ BlobSum::BlobSum(const Blobs& blobs, std::span<const Bounds> bounds)
     table_.reach.emplace_back(std::span(table_.centres).subspan(j * table_.count, table_.count),
                               radii);
   }
+  // Where wide blobs reach the middle anyway, summing them all in vector lanes is quicker.
+  if (index_penalty * reaching_the_middle(table_) > table_.count) {
+    table_.reach.clear();
+    return;
+  }
   for (const double log_peak : table_.log_peaks) {
     neglected_ += std::exp(log_peak - 0.5 * normal_reach * normal_reach);
   }
@@ -235,15 +259,12 @@ void BlobSum::add_values(std::span<const double> points, std::span<double> sums)
   const std::vector<double> round = whitened(points);
   if (table_.count <= few_blobs) return add_few(table_, round.data(), sums);
   if (!table_.reach.empty()) return add_indexed(table_, round.data(), sums);
-  if (sums.size() >= dense_lanes / 2) return add_dense(table_, round.data(), sums);
-  for (std::size_t i = 0; i < sums.size(); ++i) {
-    sums[i] += std::exp(log_sum_of_all(table_, &round[i], sums.size()));
-  }
+  add_dense(table_, round.data(), sums);
 }
 
 double BlobSum::log_value(std::span<const double> point) const {
   if (!periodic_bounds_.empty()) return wrapped_log_value(point);
-  return log_sum_of_all(table_, whitened(point).data(), 1);
+  return log_sum_of_all(table_, whitened(point).data());
 }
 
 double BlobSum::wrapped_log_value(std::span<const double> point) const {

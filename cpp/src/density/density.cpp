@@ -49,8 +49,10 @@ std::uint64_t Density::rows() const {
 
 std::vector<double> Density::pdf(std::span<const double> points) const {
   state_->count(points);
+  const auto& raw = estimate().raw;
+  if (!raw) return state_->scattered_values().values(points);
   std::vector<double> result = state_->shown_values().values(points);
-  if (const auto& raw = estimate().raw) add_direct_values(*raw, points, result);
+  add_direct_values(*raw, points, result);
   return result;
 }
 
@@ -76,7 +78,7 @@ std::vector<double> Density::pdf_grid(std::span<const std::vector<double>> axes)
 
 std::vector<double> Density::logpdf(std::span<const double> points) const {
   state_->count(points);
-  return state_->proper_values().log_values(points);
+  return state_->scattered_values().log_values(points);
 }
 
 std::vector<double> Density::derivative(std::span<const double> points,

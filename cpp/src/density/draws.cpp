@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <utility>
 #include <stdexcept>
+#include <utility>
 
 #include "base/threads.hpp"
 #include "density/axis.hpp"

@@ -110,13 +110,15 @@ void fill_lines(std::span<const std::vector<double>> axes, std::span<double> gri
 
 }  // namespace
 
-Evaluator::Evaluator(const Field& field) : field_(&field) {
+Evaluator::Evaluator(const Field& field, std::vector<Patch> shortcuts)
+    : field_(&field), shortcuts_(std::move(shortcuts)) {
   std::size_t cost = 1;
   for (const Blobs& blobs : field.blobs) {
     const BlobSum& sum = blob_sums_.emplace_back(blobs, field.bounds);
     neglected_ += sum.neglected();
     cost += sum.cost();
   }
+  if (!shortcuts_.empty()) cost = 1 + cost / 8;
   block_ = std::clamp<std::size_t>(200'000 / cost / 32 * 32, 32, 4096);  // Whole tiles of blobs.
 }
 
@@ -152,14 +154,35 @@ std::vector<double> Evaluator::in_blocks(std::span<const double> points, double 
   return results;
 }
 
-void Evaluator::add_values(std::span<const double> points, std::span<double> sums) const {
-  for (const Patch& patch : field_->patches) add_patch_values(patch, points, sums);
-  for (const BlobSum& blobs : blob_sums_) blobs.add_values(points, sums);
+void Evaluator::fill_values(std::span<const double> points, std::span<double> sums,
+                            std::size_t shortcut) const {
+  if (shortcut == shortcuts_.size()) {
+    for (const Patch& patch : field_->patches) add_patch_values(patch, points, sums);
+    for (const BlobSum& blobs : blob_sums_) blobs.add_values(points, sums);
+    return;
+  }
+  add_patch_values(shortcuts_[shortcut], points, sums);
+  std::vector<std::size_t> places(sums.size());
+  std::size_t missed = 0;
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    places[missed] = i;
+    missed += static_cast<std::size_t>(!(sums[i] > 0.0));
+  }
+  if (missed == 0) return;
+  const std::size_t dimension = field_->dimension;
+  std::vector<double> rest(missed * dimension);
+  for (std::size_t k = 0; k < missed; ++k) {
+    for (std::size_t j = 0; j < dimension; ++j)
+      rest[k * dimension + j] = points[places[k] * dimension + j];
+  }
+  std::vector<double> found(missed);
+  fill_values(rest, found, shortcut + 1);
+  for (std::size_t k = 0; k < missed; ++k) sums[places[k]] = found[k];
 }
 
 std::vector<double> Evaluator::values(std::span<const double> points) const {
   return in_blocks(points, 0.0, [&](std::span<const double> inside, std::span<double> sums) {
-    add_values(inside, sums);
+    fill_values(inside, sums);
   });
 }
 
@@ -174,7 +197,7 @@ double Evaluator::log_value(std::span<const double> point) const {
 std::vector<double> Evaluator::log_values(std::span<const double> points) const {
   const std::size_t dimension = field_->dimension;
   return in_blocks(points, -infinity, [&](std::span<const double> inside, std::span<double> sums) {
-    add_values(inside, sums);
+    fill_values(inside, sums);
     take_logarithms(sums, std::max(1e6 * neglected_, smallest_trusted));
     for (std::size_t i = 0; i < sums.size(); ++i) {
       if (std::isnan(sums[i])) sums[i] = log_value(inside.subspan(i * dimension, dimension));

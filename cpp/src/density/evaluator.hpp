@@ -13,8 +13,8 @@ namespace lepski {
 /// field is zero at infinity.
 class Evaluator {
  public:
-  /// `field` must outlive this.
-  explicit Evaluator(const Field& field);
+  /// `field` must outlive this. Scattered points try the `shortcuts` first (see shortcuts.hpp).
+  explicit Evaluator(const Field& field, std::vector<Patch> shortcuts = {});
 
   [[nodiscard]] std::vector<double> values(std::span<const double> points) const;
 
@@ -29,11 +29,14 @@ class Evaluator {
   template <typename Evaluate>
   std::vector<double> in_blocks(std::span<const double> points, double outside,
                                 Evaluate evaluate) const;
-  void add_values(std::span<const double> points, std::span<double> sums) const;
+  /// Into zeros, by the shortcuts from number `shortcut` on, and then by the pieces.
+  void fill_values(std::span<const double> points, std::span<double> sums,
+                   std::size_t shortcut = 0) const;
   [[nodiscard]] double log_value(std::span<const double> point) const;
   void add_inseparable(std::span<const std::vector<double>> axes, std::span<double> sums) const;
 
   const Field* field_;
+  std::vector<Patch> shortcuts_;
   std::vector<BlobSum> blob_sums_;
   double neglected_ = 0.0;
   std::size_t block_ = 1;  ///< How many points to take at once.

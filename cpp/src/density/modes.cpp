@@ -73,15 +73,34 @@ void move_inside(std::span<double> points, std::size_t dimension, std::size_t ax
   }
 }
 
+/// The positions of these nodes, moved inside the patch's limits.
+std::vector<double> points_of(const Patch& patch, const Field& field,
+                              std::span<const std::size_t> nodes) {
+  std::vector<double> points;
+  for (const std::size_t node : nodes) {
+    const Coordinates point = node_position(patch.lattice, node);
+    points.insert(points.end(), point.begin(),
+                  point.begin() + static_cast<std::ptrdiff_t>(field.dimension));
+  }
+  for (std::size_t j = 0; j < field.dimension; ++j) {
+    move_inside(points, field.dimension, j, intersection(patch.limits[j], bounds_on(field, j)));
+  }
+  return points;
+}
+
+/// Passes over the lightest nodes, which hold less than `spare` between them.
 void add_hills(std::vector<Hill>& hills, const Patch& patch, const Field& field,
-               const Heights& function) {
+               const Heights& function, double spare) {
   const Lattice& lattice = patch.lattice;
   const std::size_t dimension = field.dimension;
-  std::vector<double> points = node_points(lattice, 0, lattice.size());
-  for (std::size_t j = 0; j < dimension; ++j)
-    move_inside(points, dimension, j, intersection(patch.limits[j], bounds_on(field, j)));
-  const std::vector<double> heights = function(points);
   std::vector<double> masses = node_masses(patch, field);
+  std::vector<std::size_t> heavy;
+  for (std::size_t node = 0; node < masses.size(); ++node) {
+    if (masses[node] * static_cast<double>(masses.size()) > spare) heavy.push_back(node);
+  }
+  const std::vector<double> found = function(points_of(patch, field, heavy));
+  std::vector<double> heights(masses.size());
+  for (std::size_t k = 0; k < heavy.size(); ++k) heights[heavy[k]] = found[k];
   std::vector<std::size_t> higher(heights.size());
   for (std::size_t node = 0; node < higher.size(); ++node) {
     higher[node] = heights[node] > 0.0 ? highest_neighbour(lattice, heights, node) : node;
@@ -93,8 +112,7 @@ void add_hills(std::vector<Hill>& hills, const Patch& patch, const Field& field,
   }
   for (std::size_t node = 0; node < masses.size(); ++node) {
     if (!(masses[node] > 1e-12 && heights[node] > 0.0)) continue;
-    const auto top = std::span(points).subspan(node * dimension, dimension);
-    hills.push_back({{top.begin(), top.end()}, heights[node], masses[node], frame});
+    hills.push_back({points_of(patch, field, {&node, 1}), heights[node], masses[node], frame});
   }
 }
 
@@ -233,7 +251,7 @@ Hill* joined_hill(const Hill& hill, std::span<Hill> higher, const Field& field,
 
 std::vector<double> find_modes(const Field& field, const Heights& heights, double min_share) {
   std::vector<Hill> hills;
-  for (const Patch& patch : field.patches) add_hills(hills, patch, field, heights);
+  for (const Patch& patch : field.patches) add_hills(hills, patch, field, heights, 0.1 * min_share);
   for (const Blobs& blobs : field.blobs) {
     if (!blobs.floor) add_hills(hills, blobs, field, heights);
   }

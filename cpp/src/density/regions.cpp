@@ -108,8 +108,11 @@ void add_atom(Intervals& set, double x) {
 std::vector<double> Density::modes(double min_share) const {
   if (!(min_share >= 0.0 && min_share <= 1.0))
     refuse("min_share must lie between 0 and 1; got ", min_share);
-  return find_modes(
-      state_->proper(), [this](std::span<const double> points) { return pdf(points); }, min_share);
+  // A shortcut's small errors could pass for peaks.
+  const auto heights = [this](std::span<const double> points) {
+    return estimate().raw ? pdf(points) : state_->proper_values().values(points);
+  };
+  return find_modes(state_->proper(), heights, min_share);
 }
 
 Region Density::region(double level) const {

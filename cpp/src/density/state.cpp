@@ -5,6 +5,7 @@
 #include "base/messages.hpp"
 #include "density/field_queries.hpp"
 #include "density/pieces.hpp"
+#include "density/shortcuts.hpp"
 #include "engines.hpp"
 
 namespace lepski {
@@ -40,6 +41,11 @@ const Field& Density::State::proper() const {
 
 const Evaluator& Density::State::proper_values() const {
   return proper_values_.get([&] { return Evaluator(proper()); });
+}
+
+const Evaluator& Density::State::scattered_values() const {
+  if (estimate.raw || !wants_shortcuts(proper())) return proper_values();
+  return scattered_values_.get([&] { return Evaluator(proper(), shortcuts_for(proper())); });
 }
 
 const Evaluator& Density::State::shown_values() const {

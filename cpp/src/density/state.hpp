@@ -31,7 +31,10 @@ struct Density::State {
   [[nodiscard]] const Field& proper() const;
   [[nodiscard]] const Evaluator& proper_values() const;
 
-  /// What `pdf` reads, apart from any direct sum.
+  /// The same, with shortcuts where scattered points gain from them.
+  [[nodiscard]] const Evaluator& scattered_values() const;
+
+  /// What `pdf` shows, exactly, apart from any direct sum.
   [[nodiscard]] const Evaluator& shown_values() const;
 
   [[nodiscard]] const Surface& derivative(const std::vector<int>& order) const;
@@ -55,7 +58,7 @@ struct Density::State {
 
  private:
   Lazy<Field> projection_;
-  Lazy<Evaluator> proper_values_, raw_values_;
+  Lazy<Evaluator> proper_values_, scattered_values_, raw_values_;
   LazyMap<std::vector<int>, Surface> derivatives_;
   Lazy<Cumulative> cumulative_;
   Lazy<Quantiles> quantiles_;

@@ -48,6 +48,13 @@ double filtered_sum(std::vector<double> values, const Lattice& lattice, const Ax
          (lattice.cell_volume() * static_cast<double>(lattice.size()));
 }
 
+/// The integral of the estimate's square: the mean of the density over its own law.
+double typical_density(const Observed& observed, const AxisFactors& filter) {
+  std::vector<double> power;
+  for (const Complex& entry : deconvolved(observed)) power.push_back(std::norm(entry));
+  return filtered_sum(std::move(power), observed.lattice, filter);
+}
+
 /// The variance with the noise law's own error, over that without.
 double inflation(const Observed& observed, const AxisFactors& filter) {
   if (observed.transfer_variance.empty()) return 1.0;
@@ -83,12 +90,16 @@ Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds)
   bandwidth = estimate_on_lattice(sample, options, {}).bandwidth;
   const std::vector<double> resolution = find_rounding(sample).resolution;
 
-  const double least_share = tuning::least_bandwidth_share[target.dimension - 1];
-  observed = observe(sample, kernel_lattice(sample, target, bandwidth, least_share));
+  observed = observe(sample, kernel_lattice(sample, target, bandwidth,
+                                            tuning::least_bandwidth_share[target.dimension - 1]));
   const std::vector<double> gain = variance_gain(observed);
   double energy = filtered_sum(gain, observed.lattice, filter());
-  const double most_energy = energy * tuning::most_variance_growth[target.dimension - 1];
-  for (double share = tuning::undersmoothing_step; share >= least_share;
+  const double most_energy = energy * tuning::most_variance_growth;
+  const double least_energy = tuning::least_relative_variance[target.dimension - 1] *
+                              std::pow(observed.size, tuning::least_variance_exponent) *
+                              typical_density(observed, filter());
+  for (double share = tuning::undersmoothing_step;
+       share >= tuning::least_bandwidth_share[target.dimension - 1];
        share *= tuning::undersmoothing_step) {
     std::vector<double> before = bandwidth;
     for (std::size_t j = 0; j < bandwidth.size(); ++j) {
@@ -97,7 +108,9 @@ Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds)
       if (bandwidth[j] > finest) bandwidth[j] *= tuning::undersmoothing_step;
     }
     const double next = filtered_sum(gain, observed.lattice, filter());
-    if (!(next <= most_energy)) {
+    const bool wanted =
+        share >= tuning::usual_bandwidth_share[target.dimension - 1] && next <= most_energy;
+    if (!(wanted || next <= least_energy)) {
       bandwidth = std::move(before);
       break;
     }
