@@ -74,7 +74,7 @@ def test_limits_set_beforehand_are_filled(rng):
 def test_an_atom_is_a_stem_and_not_a_bar(rng):
     ax = lepski.fit(np.concatenate([np.zeros(1400), rng.gamma(3, size=600)])).plot()
     assert list(artist(ax, "atom").get_xdata()) == [0]
-    assert [text.get_text() for text in ax.texts] == ["70%"]
+    assert [text.get_text().strip() for text in ax.texts] == ["70%"]
     heights, edges, _ = artist(ax, "observed").get_data()
     assert heights @ np.diff(edges) == pytest.approx(0.3, abs=0.01)
 

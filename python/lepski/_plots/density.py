@@ -34,15 +34,14 @@ def _draw_atoms(ax: Axes, view: View, color: Any) -> None:
     ax.vlines(points, 0, tops, transform=frame, color=color)
     ax.plot(points, tops, "o", markersize=4, transform=frame, color=color, label="atom")
     for j in np.flatnonzero(shares >= _LEAST_LABELLED_ATOM):
-        place = {"xycoords": frame, "xytext": (5, 4), "textcoords": "offset points"}
-        ax.annotate(percent(shares[j]), (points[j], tops[j]), fontsize="small", **place, **PLAIN)
+        ax.text(points[j], tops[j], f"  {percent(shares[j])}", transform=frame, **PLAIN)
 
 
 def _draw_curve(ax: Axes, view: View, level: float | None, style: dict[str, Any]) -> None:
     x = view.nodes(400)
     heights = view.law.pdf(x)
     (line,) = ax.plot(x, heights, **{"label": "fit", **style})
-    line.sticky_edges.y.append(0)  # type: ignore[union-attr]
+    line.sticky_edges.y.append(0)
     if level is not None and view.law._rows() is not None:
         lower, upper = view.law.interval(x, level)
         if ax.get_yscale() == "log":  # A limit of zero, to rounding, would stretch the axis.
@@ -64,14 +63,14 @@ def _draw_contours(ax: Axes, law: Density, across: View, up: View, style: dict[s
         if not 0 < threshold < heights.max():
             continue  # Atoms alone hold this share, or the region is out of view.
         ax.contourf(x, y, heights, [threshold, np.inf], colors=[color], alpha=0.18)
-        strokes = {"linewidths": line.get_linewidth(), "linestyles": [line.get_linestyle()]}
-        ax.contour(x, y, heights, [threshold], colors=[color], **strokes)
+        border = ax.contour(x, y, heights, [threshold], colors=[color])
+        border.set(linewidth=line.get_linewidth(), linestyle=line.get_linestyle())
         if "label" not in style:
             label = f"{percent(share)} of the mass"
             ax.fill([], [], color=color, alpha=1 - 0.82**depth, label=label)
     if len(law.atoms.shares):
-        sizes = 20 + 200 * law.atoms.shares
-        ax.scatter(*law.atoms.points.T, s=sizes, color=color, edgecolors="k", label="atom")
+        (x, y), sizes = law.atoms.points.T, 20 + 200 * law.atoms.shares
+        ax.scatter(x, y, s=sizes, color=color, edgecolors="k", label="atom")
 
 
 def plot_density(
@@ -137,9 +136,9 @@ def plot_corner(density: Density, data: object = None, *, figure: Figure | None 
         inches = min(1.2 + 2.1 * size, 20)
         figure = plt.figure(figsize=(inches, inches), layout="constrained")
     places = figure.add_gridspec(size, size)
-    for up, across in zip(*np.tril_indices(size), strict=True):
+    for up, across in np.argwhere(np.tri(size)).tolist():
         ax = figure.add_subplot(places[up, across])
-        _draw_panel(ax, density, views, rows, int(across), int(up))
+        _draw_panel(ax, density, views, rows, across, up)
         ax.tick_params(labelbottom=up == size - 1, labelleft=across == 0)
         if up == size - 1:
             ax.set_xlabel(names[across], **PLAIN)

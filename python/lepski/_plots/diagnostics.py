@@ -112,7 +112,7 @@ def plot_noise_check(check: NoiseCheck, *, ax: Axes | Sequence[Axes] | None = No
         axes, check.curves, column_names(check.names, count), strict=True
     ):
         lower, upper = (curve.expected - 2 * curve.error).clip(0), curve.expected + 2 * curve.error
-        band = {"color": "C0", "alpha": 0.25, "label": "± 2 standard errors"}
+        band: dict[str, Any] = {"color": "C0", "alpha": 0.25, "label": "± 2 standard errors"}
         panel.stairs(curve.expected, curve.edges, baseline=None, color="C0", label="fit plus noise")
         panel.stairs(upper, curve.edges, baseline=lower, fill=True, **band)
         panel.plot(curve.x, curve.observed, "k.", markersize=4, label="observed")

@@ -37,12 +37,12 @@ def rows_to_draw(density: Density, data: object) -> Rows | None:
 
 
 def _bin_edges(view: View, rows: Rows, step: float) -> Floats:
-    count = np.clip(3.5 / np.cbrt(rows.weights @ rows.weights), 10, 90)
+    count = int(np.clip(3.5 / np.cbrt(rows.weights @ rows.weights), 10, 90))
     width = (view.upper - view.lower) / count
     ends = (*view.law.bounds[0], *view.law.edges[0], view.lower)
     anchor = next(end for end in ends if np.isfinite(end))  # No bar should straddle a jump.
     if view.law.periodic[0]:
-        width = np.ptp(view.law.bounds[0]) / round(count)
+        width = np.ptp(view.law.bounds[0]) / count
     elif step > 0:  # Every bin takes as many rounded values, or the bars would form a comb.
         width = step * max(1, round(width / step))
         anchor = rows.points[rows.weights.argmax(), 0] - step / 2
