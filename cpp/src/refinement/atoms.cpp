@@ -98,4 +98,18 @@ std::vector<Atom> extract_atoms(Sample& sample) {
   return atoms;
 }
 
+void merge_repeats(Cloud& cloud) {
+  if (cloud.rows != cloud.size()) return;
+  const std::vector<Tie> ties = distinct_points(cloud);
+  for (std::size_t i = 0; i < ties.size(); ++i) {
+    for (std::size_t j = 0; j < cloud.dimension; ++j) cloud.points[i * cloud.dimension + j] = cloud.point(ties[i].place)[j];
+    cloud.weights[i] = ties[i].weight;
+    cloud.squared_weights[i] = ties[i].weight * ties[i].weight;
+  }
+  cloud.rows = ties.size();
+  cloud.points.resize(ties.size() * cloud.dimension);
+  cloud.weights.resize(ties.size());
+  cloud.squared_weights.resize(ties.size());
+}
+
 }  // namespace lepski

@@ -89,6 +89,9 @@ Estimate refine(Sample sample, const Options& options, std::span<const int> orde
   const Rounding rounding = find_rounding(sample);
   estimate.rounding = rounding.step;
   estimate.edges.resize(dimension);
+ if (std::ranges::min(rounding.resolution) == 0.0) {
+ for (Group& group : sample.groups) merge_repeats(group.cloud);
+ }
 
   std::vector<Sample> parts =
       split_into_parts(std::move(sample), options.bounds, rounding.resolution);

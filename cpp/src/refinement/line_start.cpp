@@ -17,7 +17,7 @@ constexpr double anything = -std::numeric_limits<double>::infinity();
 
 /// A normal bump that the model lacks.
 struct Bump {
-  double gain = -1.0, node = 0.0, width = 0.0, mass = 0.0;
+  double gain = anything, node = 0.0, width = 0.0, mass = 0.0;
 };
 
 /// Scans places and widths for the greatest excess of rows, by the Poisson deviance of the counts
@@ -30,7 +30,8 @@ Bump missing_bump(const Canvas& canvas, const LineFitter& fitter, const LineMode
   const double size = fitter.likelihood().size();
   const auto nodes = static_cast<double>(lattice.size());
   Bump best;
-  for (double width = 0.5 / line.step; width * line.step > line.least_width; width /= 2.5) {
+  const double least = line.least_width / line.step;
+ for (double width = std::max(0.5 / line.step, least); width >= least; width /= 2.5) {
     Spectrum seen = canvas.observed.spectrum;
     Spectrum due = expected;
     double energy = -1.0;

@@ -95,7 +95,9 @@ LEPSKI_CLONES void evaluate_curve(Standardised curve, double share, double* mass
     curve.peaked ? write_rises<true>(curve, masses) : write_rises<false>(curve, masses);
     running_sum(masses, curve.count);
   }
-  const double peak_place = std::clamp(-curve.start / curve.step, 0.0, curve.count - 1.0);
+  // Written so that a step gone astray, to NaN, still reads a node.
+ const double place = -curve.start / curve.step;
+ const double peak_place = place > 0.0 ? std::min(place, curve.count - 1.0) : 0.0;
   const double peak = masses[static_cast<int>(peak_place)];
   double sum = 0.0;
 #pragma omp simd reduction(+ : sum)
