@@ -243,3 +243,29 @@ def test_rounded_columns_give_no_comb():
     rows[:, 0] = np.round(rows[:, 0])
     fitted = lepski.fit(rows)
     assert fitted.pdf([0.5, 0, 0, 0]) > 0.7 * fitted.pdf([0, 0, 0, 0])
+
+
+@pytest.mark.parametrize("others", [2, 300])
+def test_an_atom_is_reported(others):
+    rows = np.vstack([np.zeros((700, 4)), normal_rows(others, 4), np.tile(np.eye(4), (50, 1))])
+    fitted = lepski.fit(rows)
+    assert np.sum([share for _, share in fitted.atoms]) >= 700 / len(rows)
+    assert 0 < fitted.pdf(np.full(4, 1e-9)) < 1
+
+
+@pytest.mark.parametrize("periodic", [False, True])
+def test_default_finds_a_uniform_law_between_bounds(periodic):
+    rows, held = np.split(RNG(0).random((1200, 4)), [1000])
+    assert lepski.fit(rows, bounds=(0, 1), periodic=periodic).logpdf(held).mean() > -0.04
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"rule": "pointwise"}, {"rule": "pointwise", "constants": "theory", "isotropic": True}],
+)
+@pytest.mark.filterwarnings("ignore::lepski.LepskiWarning")
+def test_a_saved_fit_gives_the_same_values(options, tmp_path):
+    rows = normal_rows(200, 4)
+    fitted = lepski.fit(rows, lepski.Laplace(sd=0.2), **options)
+    fitted.save(tmp_path / "fit")
+    np.testing.assert_array_equal(lepski.load(tmp_path / "fit").pdf(rows), fitted.pdf(rows))

@@ -2,14 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 #include <random>
 #include <utility>
 
+#include "density/axis.hpp"
+#include "density/evaluator.hpp"
+#include "density/field_queries.hpp"
 #include "direct/blob_path.hpp"
 #include "direct/bounded_blobs.hpp"
 #include "direct/mixture_start.hpp"
 #include "direct/subsets.hpp"
+#include "refinement/atoms.hpp"
+#include "rules/subset.hpp"
 #include "spectrum/rounding.hpp"
 #include "spectrum/statistics.hpp"
 #include "tuning/direct.hpp"
@@ -31,23 +37,120 @@ void undo_rounding(Sample& sample, std::span<const double> steps) {
   }
 }
 
-void to_data_units(Estimate& estimate, std::span<const double> scales) {
+/// Of mass 1, and not yet reflected at the bounds.
+Estimate blobs_around(const Sample& sample, const NormalMixture& mixture,
+                      std::span<const Bounds> bounds) {
+  const auto members = share_rows(sample, mixture, tuning::least_blob_share);
+  const double rows_per_weight = effective_size(sample) / total_weight(sample);
+  Estimate estimate;
+  estimate.density.dimension = sample.dimension();
+  double heaviest = 0.0;
+  for (std::size_t k = 0; k < mixture.size(); ++k) {
+    if (members[k].empty()) continue;
+    const Members all = merged(members[k]);
+    const double rows = total_weight(all.cloud) * rows_per_weight;
+    auto [point, selection] = choose_on_path(all, mixture[k], bounds, rows);
+    // At full width nothing is left of the rows' own noise, so one set of blobs serves every law.
+    const bool plain = bounds.empty() && point.width == 1;
+    for (const Members& some : plain ? std::span(&all, 1) : std::span(members[k])) {
+      estimate.density.blobs.push_back(blobs_on_path(some, mixture[k], point, bounds, rows));
+    }
+    if (rows <= heaviest) continue;
+    heaviest = rows;
+    estimate.selection = std::move(selection);
+    estimate.bandwidth.clear();
+    for (std::size_t j = 0; j < sample.dimension(); ++j) {
+      estimate.bandwidth.push_back(point.width * std::sqrt(mixture[k].covariance(j, j)));
+    }
+  }
+  normalise(estimate.density);
+  return estimate;
+}
+
+NormalMixture single_component(const Sample& sample) {
+  auto [mean, covariance] = moments(pooled(sample));
+  for (std::size_t j = 0; j < mean.size(); ++j)
+    covariance(j, j) += tuning::least_component_variance;
+  return {{1.0, std::move(mean), std::move(covariance)}};
+}
+
+// A mixture spends components on the edges that bounds make, which reflection gives for nothing.
+// So with bounds it must beat one component, on rows that neither has seen.
+bool mixture_helps(const Sample& sample, std::span<const Bounds> bounds) {
+  if (bounds.empty() || has_noise(sample) || effective_size(sample) < 100) return true;
+  const auto [training, rest] = split_in_half(thinned(sample, tuning::gaussian_rows));
+  const Sample rows = shuffled(training);
+  const Cloud test = pooled(thinned(shuffled(rest), tuning::scored_rows / 2));
+  const auto score = [&](const NormalMixture& mixture) {
+    const Field field = within_bounds(blobs_around(rows, mixture, bounds).density, bounds);
+    std::vector<double> logs = Evaluator(field).log_values(test.points);
+    // Undoing the rounding may have moved a row out of bounds.
+    std::ranges::replace_if(logs, [](double x) { return std::isinf(x); }, 0.0);
+    return std::inner_product(logs.begin(), logs.end(), test.weights.begin(), 0.0);
+  };
+  return score(mixture_start(rows)) > score(single_component(rows));
+}
+
+Estimate fit_in_own_units(Sample sample, std::span<const double> scales,
+                          const std::vector<Bounds>& given) {
+  sample = in_units(std::move(sample), scales);
+  const std::vector<Bounds> bounds = in_units(given, scales);
+  Estimate estimate = blobs_around(
+      sample, mixture_helps(sample, bounds) ? mixture_start(sample) : single_component(sample),
+      bounds);
   const auto rescale = [&](std::vector<double>& points) {
     for (std::size_t i = 0; i < points.size(); ++i) points[i] *= scales[i % scales.size()];
   };
   rescale(estimate.selection.candidates);
   rescale(estimate.bandwidth);
-  double total = 0.0;
-  for (const Blobs& blobs : estimate.density.blobs) {
-    total += std::reduce(blobs.weights.begin(), blobs.weights.end());
-  }
   for (Blobs& blobs : estimate.density.blobs) {
     rescale(blobs.centres);
-    for (double& weight : blobs.weights) weight /= total;
     for (std::size_t e = 0; e < blobs.factor.values.size(); ++e) {
       blobs.factor.values[e] *= scales[e / scales.size()];
     }
   }
+  return estimate;
+}
+
+// Too few rows to have a shape of their own borrow the whole sample's spread.
+Estimate fit_lone_rows(const Sample& sample, const Matrix& spread) {
+  Estimate estimate;
+  for (std::size_t j = 0; j < spread.size; ++j)
+    estimate.bandwidth.push_back(std::sqrt(spread(j, j)));
+  estimate.density = gaussian_blobs(pooled(sample), estimate.bandwidth);
+  return estimate;
+}
+
+/// Fits the rows near the median, and then in the same way those that were far from it.
+// NOLINTNEXTLINE(misc-no-recursion): each call has at most half the rows.
+Estimate fit_outwards(Sample sample, const std::vector<Bounds>& bounds, const Matrix& spread) {
+  const std::size_t dimension = sample.dimension();
+  const Sample few = thinned(sample, 4 * tuning::gaussian_rows);
+  const Cloud some = pooled(few);
+  if (some.size() <= dimension) return fit_lone_rows(sample, spread);
+  const std::vector<double> scales = robust_scales(few);
+  const std::vector<double> centre = median_point(some.points, dimension);
+  std::vector<Pick> near;
+  std::vector<Pick> far;
+  for (const Pick& pick : every_point(sample)) {
+    const std::span<const double> point = sample.groups[pick.group].cloud.point(pick.index);
+    double distance = 0.0;
+    for (std::size_t j = 0; j < dimension; ++j) {
+      distance = std::max(distance, std::abs(point[j] - centre[j]) / scales[j]);
+    }
+    (distance > tuning::far_distance ? far : near).push_back(pick);
+  }
+  if (far.empty() || far.size() > near.size() || near.size() <= dimension) {
+    return fit_in_own_units(std::move(sample), scales, bounds);
+  }
+  const Sample outer = subset(sample, far);
+  const double share = total_weight(outer) / total_weight(sample);
+  Estimate estimate = fit_in_own_units(subset(sample, near), scales, bounds);
+  Field more = fit_outwards(outer, bounds, spread).density;
+  scale(estimate.density, 1 - share);
+  scale(more, share);
+  std::ranges::move(more.blobs, std::back_inserter(estimate.density.blobs));
+  return estimate;
 }
 
 bool lacks_moments(const Group& group) {
@@ -58,39 +161,22 @@ bool lacks_moments(const Group& group) {
 }  // namespace
 
 Estimate estimate_by_blobs(const Sample& sample, const Options& options) {
+  Sample rest = with_centred_noise(sample);
+  std::vector<Atom> atoms = extract_atoms(rest);
   Estimate estimate;
-  Sample standard = shuffled(with_centred_noise(sample));
-  const Sample few = thinned(standard, 4 * tuning::gaussian_rows);
-  estimate.rounding = find_rounding(few).step;
-  const std::vector<double> scales = robust_scales(few);
-  undo_rounding(standard, estimate.rounding);
-  standard = in_units(std::move(standard), scales);
-  const std::vector<Bounds> bounds = in_units(options.bounds, scales);
-
-  const NormalMixture mixture = mixture_start(standard);
-  const auto members = share_rows(standard, mixture, tuning::least_blob_share);
-  const double rows_per_weight = effective_size(standard) / total_weight(standard);
+  estimate.bandwidth.resize(sample.dimension());
   estimate.density.dimension = sample.dimension();
-  double heaviest = 0.0;
-  for (std::size_t k = 0; k < mixture.size(); ++k) {
-    if (members[k].empty()) continue;
-    const Members all = merged(members[k]);
-    const double rows = total_weight(all.cloud) * rows_per_weight;
-    auto [point, selection] = choose_on_path(all, mixture[k], bounds, rows);
-    const bool plain = bounds.empty() && point.width == 1;
-    for (const Members& some : plain ? std::span(&all, 1) : std::span(members[k])) {
-      estimate.density.blobs.push_back(blobs_on_path(some, mixture[k], point, bounds, rows));
-    }
-    if (rows <= heaviest) continue;
-    heaviest = rows;
-    estimate.selection = std::move(selection);
-    estimate.bandwidth.clear();
-    for (std::size_t j = 0; j < scales.size(); ++j) {
-      estimate.bandwidth.push_back(point.width * std::sqrt(mixture[k].covariance(j, j)));
-    }
+  if (!rest.groups.empty()) {
+    const double share = total_weight(rest) / total_weight(sample);
+    rest = shuffled(std::move(rest));
+    std::vector<double> steps = find_rounding(thinned(rest, 4 * tuning::gaussian_rows)).step;
+    undo_rounding(rest, steps);
+    estimate = fit_outwards(std::move(rest), options.bounds, moments(pooled(sample)).covariance);
+    estimate.rounding = std::move(steps);
+    scale(estimate.density, share);
   }
-  to_data_units(estimate, scales);
   estimate.density = within_bounds(std::move(estimate.density), options.bounds);
+  estimate.atoms = std::move(atoms);
   if (std::ranges::any_of(sample.groups, lacks_moments)) {
     estimate.notices.push_back(
         {"noise_tails",

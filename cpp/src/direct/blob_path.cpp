@@ -65,14 +65,16 @@ Fold make_fold(const Members& members, const NormalComponent& whole, std::size_t
 
 std::vector<double> log_scores(std::span<const Fold> splits, PathPoint point,
                                std::span<const Bounds> bounds, double rows) {
+  // Reflection stands in for wrapping, which is far slower to evaluate.
+  std::vector<Bounds> mirrors(bounds.begin(), bounds.end());
+  for (Bounds& axis : mirrors) axis.periodic = false;
   std::vector<double> scores;
   for (const Fold& fold : splits) {
     Field field{fold.test.dimension,
                 {},
                 {blobs_on_path(fold.training, fold.component, point, bounds, rows)},
                 {}};
-    field = within_bounds(std::move(field), bounds);
-    // Wrapping is left out, for speed: it would change only the scores of rows at the seam.
+    field = within_bounds(std::move(field), mirrors);
     const BlobSum sum(field.blobs.front(), {});
     const std::size_t start = scores.size();
     scores.resize(start + fold.test.size());

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/threads.hpp"
+#include "spectrum/statistics.hpp"
 
 namespace lepski {
 namespace {
@@ -51,6 +52,18 @@ void add_reflected(Blobs& to, std::vector<double> centre, double weight, double 
 }
 
 }  // namespace
+
+Field gaussian_blobs(Cloud cloud, std::span<const double> widths) {
+  const double total = total_weight(cloud);
+  Field field;
+  field.dimension = cloud.dimension;
+  Blobs& blobs = field.blobs.emplace_back(
+      Blobs{Matrix(cloud.dimension), std::move(cloud.points), std::move(cloud.weights), {}});
+  for (std::size_t j = 0; j < widths.size(); ++j) blobs.factor(j, j) = widths[j];
+  for (double& weight : blobs.weights) weight /= total;
+  blobs.scales.assign(blobs.weights.size(), 1.0);
+  return field;
+}
 
 Field within_bounds(Field field, std::span<const Bounds> bounds) {
   if (bounds.empty()) return field;

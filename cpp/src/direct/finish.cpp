@@ -12,13 +12,11 @@ namespace lepski {
 namespace {
 
 Field gaussian_field(const DirectSum& sum) {
-  Cloud cloud = pooled(sum.sample);
-  Blobs blobs{Matrix(cloud.dimension), std::move(cloud.points), std::move(cloud.weights), {}};
-  const double scale = sum.kernel == Kernel::gaussian() ? 1.0 : gaussian_equivalent(sum.kernel);
-  for (std::size_t j = 0; j < cloud.dimension; ++j) blobs.factor(j, j) = scale * sum.bandwidth[j];
-  for (double& weight : blobs.weights) weight /= sum.total_weight;
-  blobs.scales.assign(blobs.weights.size(), 1.0);
-  return within_bounds({cloud.dimension, {}, {std::move(blobs)}, {}}, sum.bounds);
+  std::vector<double> widths = sum.bandwidth;
+  if (sum.kernel != Kernel::gaussian()) {
+    for (double& width : widths) width *= gaussian_equivalent(sum.kernel);
+  }
+  return within_bounds(gaussian_blobs(pooled(sum.sample), widths), sum.bounds);
 }
 
 }  // namespace

@@ -121,7 +121,11 @@ double extrapolation(const DirectSum& sum, double used, double all) {
 Selection select_globally(const DirectSum& sum, const Options& options) {
   const bool plain =
       sum.kernel == Kernel::gaussian() && !has_noise(sum.sample) && sum.order.empty();
-  Sample sample = thinned(sum.sample, plain ? tuning::gaussian_rows : tuning::tabulated_rows);
+  const Noise& noise = sum.sample.groups.front().noise;
+  const bool series = !noise.none() && noise.alpha < 1;
+  Sample sample = thinned(sum.sample, plain    ? tuning::gaussian_rows
+                                      : series ? tuning::series_rows
+                                               : tuning::tabulated_rows);
   if (sum.rotation.size > 0) sample = mapped(std::move(sample), sum.rotation.values);
   const std::vector<double> scales = robust_scales(sample);
   DirectSum standard = sum_over(in_units(std::move(sample), scales), sum.kernel);

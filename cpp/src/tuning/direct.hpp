@@ -11,10 +11,11 @@ namespace lepski::tuning {
 
 // Named rules.
 
-/// Selection looks at no more rows than this: under the plain Gaussian kernel, and under a table,
-/// which is several times slower to read.
+/// Selection looks at no more rows than this: under the plain Gaussian kernel; under a table, which
+/// is several times slower to read; and under the ten or so tables that partial noise needs.
 inline constexpr std::size_t gaussian_rows = 8192;
 inline constexpr std::size_t tabulated_rows = 4096;
+inline constexpr std::size_t series_rows = 1536;
 
 /// Probes come from this many widths, the narrowest about this share of the widest. Neighbouring
 /// widths then differ by 1.5, which importance sampling bridges.
@@ -72,6 +73,9 @@ inline constexpr int deconvolution_steps = 20;
 /// digits.
 inline constexpr double farthest_row = 3e4;
 inline constexpr double least_component_variance = 1e-4;
+
+/// Rows this many robust standard deviations from the median are fitted apart from the others.
+inline constexpr double far_distance = 1e3;
 
 /// Calibrated. From 0.2 to 1 this halves the blobs, nearly, and loses 0.01.
 inline constexpr double least_blob_share = 0.7;
