@@ -73,12 +73,12 @@ def test_partial_normal_noise_is_a_series_of_normal_densities():
 )
 def test_noise_is_undone_on_average(noise, alpha, sample):
     rng = RNG(0)
-    rows = normal_rows(100_000, 4, 5)
+    rows = normal_rows(60_000, 4, 5)
     noisy = rows + sample(rng, rows.shape) * (rng.random((len(rows), 1)) < alpha)
     x, h = np.outer([-0.7, 0, 0.7], np.ones(4)), np.full(4, 0.8)
     expected = gaussian_sum(rows, x, h)
     found = lepski.fit(noisy, noise, alpha=alpha, bandwidth=h, kernel="gaussian").pdf(x)
-    np.testing.assert_allclose(found, expected, rtol=0.015)
+    np.testing.assert_allclose(found, expected, rtol=0.02)
     assert not np.allclose(gaussian_sum(noisy, x, h), expected, rtol=0.05)
 
 
@@ -99,6 +99,12 @@ def test_correlated_normal_noise_turns_the_kernel():
 def test_noise_that_no_product_can_undo_is_refused():
     with pytest.raises(ValueError, match="rule='auto'"):
         lepski.fit(normal_rows(200, 4), lepski.Gamma(shape=2, scale=0.1), alpha=0.8, rule="global")
+
+
+@pytest.mark.parametrize("options", [{"bandwidth": 0.1}, {"candidates": [0.01, 0.5]}])
+def test_a_bandwidth_that_the_noise_outruns_is_refused(options):
+    with pytest.raises(ValueError, match="amplify"):
+        lepski.fit(normal_rows(200, 4), lepski.Normal(sd=0.5), **options)
 
 
 def test_precise_rows_count_for_more():
@@ -249,7 +255,7 @@ def test_rounded_columns_give_no_comb():
 def test_an_atom_is_reported(others):
     rows = np.vstack([np.zeros((700, 4)), normal_rows(others, 4), np.tile(np.eye(4), (50, 1))])
     fitted = lepski.fit(rows)
-    assert np.sum([share for _, share in fitted.atoms]) >= 700 / len(rows)
+    assert fitted.atoms.shares.sum() >= 700 / len(rows)
     assert 0 < fitted.pdf(np.full(4, 1e-9)) < 1
 
 

@@ -229,18 +229,29 @@ def boxes(y, count, derivative=0):
     return sum(terms) * count / 2
 
 
-def pointwise_table(rows, x, lattice, p, scale, laplace):
-    """Lepski-Willer, Section 2.1, for Laplace noise of this scale on every row, or none."""
+def laplace_kernel(y, h, count, laplace, alpha):
+    """M_h(y) on one axis, in closed form."""
+    plain = boxes(y / h, count) / h
+    if alpha == 1:
+        return plain - laplace**2 * boxes(y / h, count, 2) / h**3
+    u, narrower = np.linspace(-4, 4, 4001), laplace * sqrt(1 - alpha)
+    blurred = np.exp(-np.abs(y[..., None] - h * u) / narrower) @ boxes(u, count) * 0.001 / narrower
+    return (plain - alpha * blurred) / (1 - alpha)
+
+
+def pointwise_table(rows, x, lattice, p, scale, laplace, alpha=1):
+    """Lepski-Willer, Section 2.1, for Laplace noise of this scale, or none."""
     n, d = rows.shape
-    mu, count = (2, 8) if laplace else (0, 6)
-    t = np.linspace(-600, 600, 120001)
+    mu, count = (2, 8) if laplace and alpha == 1 else (0, 6)
+    t = np.linspace(-300, 300, 30001)
     transform = sum(c * np.sinc(i * t / (count * pi)) ** count for c, i in MIXTURE)
-    k_one = (np.sum(np.abs(transform) * (1 + t**2) ** (mu / 2)) * 0.01) ** d
-    bound = max(1, k_one / (2 * pi) ** d / (min(1, laplace**-2) ** d if laplace else 1))
+    k_one = (np.sum(np.abs(transform) * (1 + t**2) ** (mu / 2)) * 0.02) ** d
+    least = 1 - alpha if alpha < 1 else max(1, laplace) ** (-2 * d)
+    bound = max(1, k_one / (2 * pi) ** d / least)
     estimate, majorant = {}, {}
     for h in lattice:
-        y, width = (rows - x) / h, np.array(h)
-        m = np.prod((boxes(y, count) - (laplace / width) ** 2 * boxes(y, count, 2)) / h, axis=1)
+        width = np.array(h)
+        m = laplace_kernel(rows - x, width, count, laplace, alpha).prod(axis=1)
         level = 4 * log(bound) + 6 * log(n) + (8 * p + 26) * (1 + mu) * np.abs(np.log(h)).sum()
         floor = 4 * bound * level / (3 * n * np.prod(width * np.minimum(width, 1) ** mu))
         estimate[h], majorant[h] = m.mean(), scale * (sqrt(2 * level * np.mean(m**2) / n) + floor)
@@ -287,6 +298,29 @@ def test_pointwise_rule(d, isotropic, laplace, p, full):
         np.testing.assert_allclose(np.ravel(fitted.bandwidth_at(x)), lattice[table.chosen])
         compared |= comparison.any()
     assert compared != full
+
+
+@pytest.mark.parametrize("scale", [1, 1e-4])
+def test_pointwise_rule_under_partial_noise(scale):
+    rows, bandwidths = 3 * spiky(200), np.exp(np.arange(-3, 1))
+    lattice = [(h,) for h in bandwidths]
+    comparison, penalty, _ = pointwise_table(rows, 0, lattice, 2, scale, 0.3, alpha=0.4)
+    assert comparison.any() == (scale < 1)
+    noise = lepski.Laplace(scale=0.3)
+    fitted = printed(
+        rows, noise, alpha=0.4, rule="pointwise", candidates=bandwidths, majorant_scale=scale
+    )
+    assert_same_table(fitted.selection_at(0), lattice, comparison, penalty, tolerance=1e-4)
+
+
+@pytest.mark.parametrize("p", [1.5, 2, 4])
+def test_majorants_bound_the_stochastic_error(p):
+    rows, x = np.random.default_rng(0).normal(size=1000), np.linspace(-5, 5, 3001)
+    table = printed(rows, rule="global", p=p).selection
+    for (h,), penalty in zip(table.candidates, table.penalty, strict=True):
+        mean = sum(c * normal(x, np.hypot(1, i * h)) for c, i in MIXTURE)
+        error = printed(rows, rule="global", bandwidth=h).pdf(x) - mean
+        assert 0 < (np.sum(np.abs(error) ** p) / 300) ** (1 / p) < penalty / 2
 
 
 @pytest.mark.parametrize(

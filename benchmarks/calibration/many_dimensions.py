@@ -119,8 +119,9 @@ def problems(sizes: list[tuple[int, int]]) -> Iterator[tuple[str, Floats, Floats
 def peer_scores(rows: Floats, held: Floats) -> tuple[float, float]:
     """Return the held-out scores of SciPy and of scikit-learn."""
     scale = rows.std(axis=0)
-    scored = np.arange(len(rows)) < min(400, len(rows) // 5)
-    split = [(np.flatnonzero(~scored), np.flatnonzero(scored))]
+    everything = np.arange(len(rows))
+    scored = np.array_split(everything[:1000], 5)
+    split = [(np.delete(everything, fold), fold) for fold in scored]
     # One leaf makes the sum exact: the tree's bounds lose the density far from the rows.
     model = KernelDensity(leaf_size=len(rows))
     search = GridSearchCV(model, {"bandwidth": np.geomspace(0.05, 1, 12)}, cv=split).fit(

@@ -49,19 +49,16 @@ Estimate blobs_around(const Sample& sample, const NormalMixture& mixture,
     if (members[k].empty()) continue;
     const Members all = merged(members[k]);
     const double rows = total_weight(all.cloud) * rows_per_weight;
-    auto [point, selection] = choose_on_path(all, mixture[k], bounds, rows);
+    auto [point, bandwidth, selection] = choose_on_path(all, mixture[k], bounds, rows);
     // At full width nothing is left of the rows' own noise, so one set of blobs serves every law.
-    const bool plain = bounds.empty() && point.width == 1;
+    const bool plain = !point.aligned && point.width == 1;
     for (const Members& some : plain ? std::span(&all, 1) : std::span(members[k])) {
       estimate.density.blobs.push_back(blobs_on_path(some, mixture[k], point, bounds, rows));
     }
     if (rows <= heaviest) continue;
     heaviest = rows;
     estimate.selection = std::move(selection);
-    estimate.bandwidth.clear();
-    for (std::size_t j = 0; j < sample.dimension(); ++j) {
-      estimate.bandwidth.push_back(point.width * std::sqrt(mixture[k].covariance(j, j)));
-    }
+    estimate.bandwidth = std::move(bandwidth);
   }
   normalise(estimate.density);
   return estimate;

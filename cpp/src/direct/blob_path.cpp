@@ -1,8 +1,8 @@
 #include "direct/blob_path.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <iterator>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -98,24 +98,45 @@ double excess(std::span<const double> own, std::span<const double> rival,
   return mean - tuning::score_errors * std::sqrt(variance);
 }
 
+std::vector<PathPoint> variants_at(double width, bool bounded) {
+  if (bounded) {
+    return {{width, 0.0, true, true},
+            {width, tuning::tail_share, true, true},
+            {width, 0.0, false, true}};
+  }
+  return {{width, 0.0},
+          {width, tuning::tail_share},
+          {width, tuning::heavy_tail_share},
+          {width, 0.0, true, true}};
+}
+
+std::vector<double> deviations(const NormalComponent& component, PathPoint point) {
+  const Matrix shape = kernel_shape(component.covariance, point.aligned);
+  std::vector<double> widths;
+  for (std::size_t j = 0; j < shape.size; ++j)
+    widths.push_back(point.width * std::sqrt(shape(j, j)));
+  return widths;
+}
+
 }  // namespace
 
 Blobs blobs_on_path(const Members& members, const NormalComponent& component, PathPoint point,
                     std::span<const Bounds> bounds, double rows) {
   const Cloud& cloud = members.cloud;
   const std::size_t dimension = cloud.dimension;
-  const bool aligned = !bounds.empty();
+  const bool aligned = point.aligned;
   Matrix covariance = kernel_shape(component.covariance, aligned);
   std::vector<double> pull(dimension, 1.0);
   for (std::size_t j = 0; j < dimension; ++j) {
-    if (!point.shrunk || (aligned && bounds[j].periodic)) continue;
+    if (!point.shrunk || (!bounds.empty() && bounds[j].periodic)) continue;
     const double taken = point.width * point.width * covariance(j, j) / component.covariance(j, j);
     pull[j] = std::sqrt(std::max(0.0, 1 - taken));
   }
   for (std::size_t i = 0; i < dimension; ++i) {
     for (std::size_t j = 0; j < dimension; ++j) {
       covariance(i, j) *= point.width * point.width;
-      if (!aligned || i == j) covariance(i, j) += pull[i] * pull[j] * members.uncertainty(i, j);
+      if (bounds.empty() || i == j)
+        covariance(i, j) += pull[i] * pull[j] * members.uncertainty(i, j);
     }
   }
 
@@ -164,19 +185,14 @@ PathChoice choose_on_path(const Members& members, const NormalComponent& compone
   double width = 1.0;
   // The path is followed until two steps in a row bring nothing.
   for (int idle = 0; idle < 2 && width > tuning::least_width; ++idle) {
-    const std::array variants{PathPoint{width, 0.0, true},
-                              PathPoint{width, tuning::tail_share, true},
-                              bounds.empty() ? PathPoint{width, tuning::heavy_tail_share, true}
-                                             : PathPoint{width, 0.0, false}};
-    for (const PathPoint point : variants) {
+    for (const PathPoint point : variants_at(width, !bounds.empty())) {
       points.push_back(point);
       scores.push_back(log_scores(splits, point, bounds, rows));
       const double mean =
           std::inner_product(shares.begin(), shares.end(), scores.back().begin(), 0.0);
       if (mean > best) idle = -1;
       best = std::max(best, mean);
-      for (std::size_t j = 0; j < dimension; ++j)
-        table.push_back(width * std::sqrt(component.covariance(j, j)));
+      std::ranges::copy(deviations(component, point), std::back_inserter(table));
     }
     width /= tuning::width_ratio;
   }
@@ -189,7 +205,7 @@ PathChoice choose_on_path(const Members& members, const NormalComponent& compone
     const double used = static_cast<double>(count) / static_cast<double>(members.cloud.size());
     chosen.width *= std::pow(used, 1 / (static_cast<double>(dimension) + 4));
   }
-  return {chosen, std::move(selection)};
+  return {chosen, deviations(component, chosen), std::move(selection)};
 }
 
 }  // namespace lepski

@@ -16,15 +16,19 @@ struct PathPoint {
   double tails = 0.0;
   /// Whether centres move towards the mean by just enough to keep the covariance.
   bool shrunk = true;
+  /// Whether blobs lie along the axes, as thin as the component allows. That suits a curved ridge,
+  /// and bounds require it.
+  bool aligned = false;
 };
 
 /// One blob for each member, with the member's weight, and a faint wide one for what was not seen.
-/// With bounds the blobs are aligned with the axes. They are not yet reflected.
+/// They are not yet reflected at the bounds.
 Blobs blobs_on_path(const Members& members, const NormalComponent& component, PathPoint point,
                     std::span<const Bounds> bounds, double rows);
 
 struct PathChoice {
   PathPoint point;
+  std::vector<double> bandwidth;  ///< The standard deviations of a blob.
   Selection selection;
 };
 

@@ -5,11 +5,13 @@
 #include <utility>
 
 #include "base/linear_algebra.hpp"
+#include "base/messages.hpp"
 #include "direct/blob_estimate.hpp"
 #include "direct/finish.hpp"
 #include "direct/global_rule.hpp"
 #include "direct/probes.hpp"
 #include "direct/subsets.hpp"
+#include "direct/summation.hpp"
 #include "engines.hpp"
 #include "family/smoothness.hpp"
 #include "rules/subset.hpp"
@@ -161,6 +163,31 @@ Selection select_by_plugin(DirectSum& sum, const Options& options) {
   return select_globally(observed, options);
 }
 
+// Refuses a bandwidth at which undoing the noise multiplies the kernel's peak by more than `limit`.
+void require_wide_enough(const DirectSum& sum, std::span<const double> bandwidth, double limit,
+                         const char* name) {
+  DirectSum few = sum_over(thinned(sum.sample, tuning::series_rows), sum.kernel);
+  few.rotation = sum.rotation;
+  const DirectSum clean = sum_over({{{pooled(few.sample), {}}}}, sum.kernel);
+  const double gain = Summation(few, 0).smoother(bandwidth).largest_step /
+                      Summation(clean, 0).smoother(bandwidth).largest_step;
+  if (!(gain < limit)) {
+    refuse(name, " as small as ", std::ranges::min(bandwidth),
+           " would amplify the sampling error more than ", limit,
+           " times under this noise. Use larger ones, or leave the choice to the rule");
+  }
+}
+
+// A fixed bandwidth must leave some digits. A candidate need only keep its squares finite.
+void check_against_noise(const DirectSum& sum, const Options& options) {
+  if (!has_noise(sum.sample)) return;
+  if (!options.bandwidth.empty()) {
+    require_wide_enough(sum, options.bandwidth, 1e12, "a bandwidth");
+  } else if (!options.candidates.empty()) {
+    require_wide_enough(sum, given_candidates(options).bandwidth(0), 1e100, "candidates");
+  }
+}
+
 LocalRule local_rule(std::span<const double> global, const Options& options) {
   std::vector<double> top(global.begin(), global.end());
   for (double& bandwidth : top) bandwidth *= tuning::local_chain_top;
@@ -189,6 +216,7 @@ Estimate estimate_directly(const Sample& sample, const Options& options,
   if (derivative) sum.order.assign(order.begin(), order.end());
   sum.bounds = options.bounds;
   sum.rotation = noise_frame(sample);
+  check_against_noise(sum, options);
 
   Estimate estimate;
   if (options.bandwidth.empty()) {
