@@ -117,25 +117,40 @@ class Density(Law):
     def plot(
         self, data: Any = None, *, ax: Axes | None = None, level: float | None = 0.95, **style: Any
     ) -> Any:
-        """Draw the curve and its band over the data, or contours in two dimensions."""
+        """Draw the curve and its band over the data, or contours in two dimensions.
+
+        Parameters
+        ----------
+        data : rows, None or False
+            None draws the fit's own rows, and False none.
+        ax : matplotlib.axes.Axes, optional
+        level : float or None
+            Of the confidence band. None leaves it out.
+        **style
+            Passed on to the line.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
         from . import _plots
 
         return _plots.plot_density(self, data, ax=ax, level=level, **style)
 
     def plot_corner(self, data: Any = None, *, figure: Figure | None = None) -> Any:
-        """Draw every marginal of one axis and of two."""
+        """Draw every marginal of one axis and of two, and return the figure."""
         from . import _plots
 
         return _plots.plot_corner(self, data, figure=figure)
 
-    def plot_bandwidth(self, *, ax: Axes | None = None) -> Any:
-        """Draw the local bandwidth."""
+    def plot_bandwidth(self, *, ax: Any = None) -> Any:
+        """Draw the local bandwidth. It takes and returns one Axes for each column."""
         from . import _plots
 
         return _plots.plot_bandwidth(self, ax=ax)
 
-    def plot_selection(self, *, ax: Axes | None = None) -> Any:
-        """Draw the selection criterion against the candidates."""
+    def plot_selection(self, *, ax: Any = None) -> Any:
+        """Draw the selection criterion against the candidates, on one Axes for each column."""
         from . import _plots
 
         return _plots.plot_selection(self.selection, self._names, ax=ax)

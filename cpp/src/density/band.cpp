@@ -11,6 +11,7 @@
 #include "density/undersmoothing.hpp"
 #include "rules/linear.hpp"
 #include "spectrum/parts.hpp"
+#include "tuning/intervals.hpp"
 
 namespace lepski {
 namespace {
@@ -68,7 +69,9 @@ Band::Band(const Sample& sample, const Options& options, const Estimate& estimat
   if (rows.groups.empty() || effective_size(rows) < 1.1)
     refuse("interval needs at least 2 rows that are not atoms");
   const std::vector<Bounds> support = support_of(options, estimate, frame_.dimension);
+  std::vector<double> fitted = default_bandwidth(options, estimate);
   if (support.empty() && estimate.rotation.size > 0) {
+    if (!fitted.empty()) fitted = estimate.bandwidth;
     for (std::size_t j = 0; j < frame_.dimension; ++j) {
       for (std::size_t k = 0; k < frame_.dimension; ++k)
         frame_.steps[j][k] = estimate.rotation(j, k);
@@ -77,7 +80,15 @@ Band::Band(const Sample& sample, const Options& options, const Estimate& estimat
     for (Group& group : rows.groups) move_into_frame(frame_, group);
   }
   factor_ = total_weight(rows) / total_weight(sample) / frame_.cell_volume();
-  const Undersmoothing linear(std::move(rows), support);
+  const Undersmoothing linear(std::move(rows), support, fitted);
+  if (frame_.dimension == 1) {
+    const double least_reach =
+        tuning::sparse_reach * std::max(linear.bandwidth[0], noise_width(linear.sample)[0]);
+    sparse_.emplace(linear.sample,
+                    has_noise(sample) ? Bounds{.periodic = linear.target.bounds[0].periodic}
+                                      : linear.target.bounds[0],
+                    least_reach);
+  }
   estimate_ = linear_estimate(linear.sample, linear.target, linear.bandwidth);
   variance_ = linear_variance(linear.sample, linear.target, linear.bandwidth);
   size_ = effective_size(sample);
@@ -100,8 +111,11 @@ Intervals Band::at(std::span<const double> points, double deviations) const {
     const double variance = inflation_ * std::max(squares[i] - dense[i] * dense[i] / size_, 0.0) +
                             unit_variance_ * std::abs(strays[i]);
     const double half = std::sqrt(deviations * deviations * variance + shift * shift);
-    band.lower.push_back(factor_ * std::max(value + shift - half, 0.0));
-    band.upper.push_back(factor_ * (std::max(value, 0.0) + shift + half));
+    double lower = std::max(value + shift - half, 0.0);
+    double upper = std::max(value, 0.0) + shift + half;
+    if (sparse_) sparse_->tighten(points[i], deviations, lower, upper);
+    band.lower.push_back(factor_ * lower);
+    band.upper.push_back(factor_ * upper);
   }
   return band;
 }

@@ -1,8 +1,10 @@
 // Pointwise confidence intervals for a density.
 #pragma once
 
+#include <optional>
 #include <span>
 
+#include "density/sparse_limits.hpp"
 #include "lepski/density.hpp"
 #include "lepski/estimate.hpp"
 
@@ -20,6 +22,7 @@ class Band {
   Lattice frame_;  ///< The estimate is made in this lattice's indices, which follow any rotation.
   Surface estimate_;
   Field variance_;
+  std::optional<SparseLimits> sparse_;  ///< In one dimension.
   double size_ = 1.0, unit_variance_ = 0.0, inflation_ = 1.0;
   double factor_ = 1.0;  ///< The share that is not atoms, times the frame's Jacobian.
 };

@@ -9,6 +9,7 @@
 #include "base/threads.hpp"
 #include "density/axis.hpp"
 #include "density/box.hpp"
+#include "density/merged_rows.hpp"
 #include "density/patch_values.hpp"
 #include "spectrum/frequencies.hpp"
 #include "spectrum/statistics.hpp"
@@ -110,7 +111,8 @@ void add_corners(const Cloud& cloud, const Patch& kernel, std::span<const std::v
 
 /// What each row counts for in the box.
 std::vector<double> counts_in(const Cloud& cloud, const std::optional<Patch>& kernel,
-                              const Sides& box, std::span<const Bounds> bounds) {
+                              const Sides& box, const Density& density) {
+  const std::vector<Bounds>& bounds = density.options().bounds;
   std::vector<std::vector<End>> ends;
   for (std::size_t j = 0; j < box.size(); ++j)
     ends.push_back(ends_of(box[j], bounds.empty() ? Bounds{} : bounds[j], kernel.has_value()));
@@ -119,7 +121,8 @@ std::vector<double> counts_in(const Cloud& cloud, const std::optional<Patch>& ke
   for (std::size_t j = 0; j < box.size() && !kernel; ++j) {
     for (std::size_t i = 0; i < counts.size(); ++i) {
       double inside = 0.0;
-      for (const End& end : ends[j]) inside += cloud.point(i)[j] <= end.position ? end.sign : 0.0;
+      for (const End& end : ends[j])
+        inside += end.sign * share_below(cloud, i, j, end.position, density.estimate());
       counts[i] *= inside;
     }
   }
@@ -133,9 +136,9 @@ struct Tally {
 
 }  // namespace
 
-Intervals share_intervals(const Sample& sample, const Undersmoothing* linear,
-                          std::span<const Bounds> bounds, std::span<const Sides> boxes,
-                          double deviations) {
+Intervals share_intervals(const Density& density, const Undersmoothing* linear,
+                          std::span<const Sides> boxes, double deviations) {
+  const Sample& sample = density.sample();
   std::vector<Tally> tallies(boxes.size());
   for (const Group& group : (linear != nullptr ? linear->sample : sample).groups) {
     const Cloud& cloud = group.cloud;
@@ -144,7 +147,7 @@ Intervals share_intervals(const Sample& sample, const Undersmoothing* linear,
     parallel_for(
         boxes.size(), 1 + 50'000 / cloud.size(), [&](std::size_t begin, std::size_t end, int) {
           for (std::size_t box = begin; box < end; ++box) {
-            const std::vector<double> counts = counts_in(cloud, kernel, boxes[box], bounds);
+            const std::vector<double> counts = counts_in(cloud, kernel, boxes[box], density);
             Tally tally = tallies[box];
             for (std::size_t i = 0; i < counts.size(); ++i) {
               tally.weighted += cloud.weights[i] * counts[i];

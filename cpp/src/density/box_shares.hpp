@@ -13,8 +13,7 @@ using Sides = std::vector<Bounds>;
 
 /// Wilson's interval for the share of the rows in each box. Without noise, `linear` is null and
 /// rows are counted. With noise, each row counts for the integral of M over the box.
-Intervals share_intervals(const Sample& sample, const Undersmoothing* linear,
-                          std::span<const Bounds> bounds, std::span<const Sides> boxes,
-                          double deviations);
+Intervals share_intervals(const Density& density, const Undersmoothing* linear,
+                          std::span<const Sides> boxes, double deviations);
 
 }  // namespace lepski

@@ -39,12 +39,12 @@ void require_lattice(std::size_t dimension, const char* what) {
          ": take a marginal first");
 }
 
-Intervals shares(const Density::State& state, std::span<const Sides> boxes, double deviations) {
+Intervals shares(const Density& density, const Density::State& state, std::span<const Sides> boxes,
+                 double deviations) {
   const bool noisy = has_noise(state.sample);
   if (noisy)
     require_lattice(state.dimension(), "under noise, a box for probability_interval may cut");
-  return share_intervals(state.sample, noisy ? &state.undersmoothing() : nullptr,
-                         state.options.bounds, boxes, deviations);
+  return share_intervals(density, noisy ? &state.undersmoothing() : nullptr, boxes, deviations);
 }
 
 /// The least point at which the upper limit of the cdf reaches each probability, or with `upper`
@@ -76,7 +76,7 @@ std::vector<double> quantile_limits(const Density& density, const Density::State
     }
     std::vector<Sides> boxes;
     for (const double x : points_at(trial)) boxes.push_back({{-infinity, x}});
-    const Intervals found = shares(state, boxes, deviations);
+    const Intervals found = shares(density, state, boxes, deviations);
     for (std::size_t i = 0; i < trial.size(); ++i) {
       const bool plausible =
           upper ? found.lower[i] <= probabilities[i] : found.upper[i] >= probabilities[i];
@@ -129,7 +129,8 @@ Intervals Density::probability_interval(std::span<const double> lower,
   }
   Intervals intervals{fit, fit};
   for (const auto& [axes, batch] : batches) {
-    const Intervals found = shares(*marginal(axes).state_, batch.boxes, deviations);
+    const Density part = marginal(axes);
+    const Intervals found = shares(part, *part.state_, batch.boxes, deviations);
     for (std::size_t k = 0; k < batch.places.size(); ++k) {
       intervals.lower[batch.places[k]] = found.lower[k];
       intervals.upper[batch.places[k]] = found.upper[k];

@@ -4,6 +4,7 @@
 
 #include "base/messages.hpp"
 #include "density/field_queries.hpp"
+#include "density/merged_rows.hpp"
 #include "density/section.hpp"
 #include "density/state.hpp"
 
@@ -21,20 +22,11 @@ void check_axes(Axes axes, std::size_t dimension) {
   }
 }
 
-Group picked(const Group& group, Axes axes) {
+Group picked(const Group& group, Axes axes, const Estimate& estimate) {
   const Cloud& whole = group.cloud;
-  Cloud cloud = whole;
-  cloud.dimension = axes.size();
-  cloud.lower = lepski::picked(whole.lower, axes);
-  cloud.upper = lepski::picked(whole.upper, axes);
-  cloud.cell = lepski::picked(whole.cell, axes);
-  cloud.points.clear();
-  for (std::size_t i = 0; i < whole.size(); ++i) {
-    for (const std::size_t axis : axes) cloud.points.push_back(whole.point(i)[axis]);
-  }
   std::vector<double> projection(axes.size() * whole.dimension);
   for (std::size_t j = 0; j < axes.size(); ++j) projection[j * whole.dimension + axes[j]] = 1.0;
-  return {std::move(cloud), group.noise.mapped(projection)};
+  return {marginal_cloud(whole, axes, estimate), group.noise.mapped(projection)};
 }
 
 Options picked(Options options, Axes axes) {
@@ -82,7 +74,8 @@ Density Density::marginal(std::span<const std::size_t> axes) const {
     if (!field.patches.empty() || !field.blobs.empty())
       normalise(part.density, 1.0 - state_->atom_share());
     Sample rows;
-    for (const Group& group : sample().groups) rows.groups.push_back(picked(group, axes));
+    for (const Group& group : sample().groups)
+      rows.groups.push_back(picked(group, axes, estimate()));
     return Density(std::move(rows), picked(options(), axes), std::move(part));
   });
 }

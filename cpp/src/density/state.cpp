@@ -95,8 +95,10 @@ const Band& Density::State::band() const {
 }
 
 const Undersmoothing& Density::State::undersmoothing() const {
-  return undersmoothing_.get(
-      [&] { return Undersmoothing(with_centred_noise(sample), options.bounds); });
+  return undersmoothing_.get([&] {
+    return Undersmoothing(with_centred_noise(sample), options.bounds,
+                          default_bandwidth(options, estimate));
+  });
 }
 
 void Density::State::require_line(const char* query) const {

@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "density/axis.hpp"
 #include "engines.hpp"
 #include "rules/layout.hpp"
 #include "spectrum/frequencies.hpp"
@@ -82,12 +83,15 @@ AxisFactors integrated(AxisFactors filter, const Lattice& lattice) {
 
 }  // namespace
 
-Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds)
+Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds,
+                               std::span<const double> fitted)
     : sample(std::move(rows)), target(sample.dimension(), Kernel{}, bounds) {
   Options options;
   options.rule = Rule::global;
   options.bounds.assign(bounds.begin(), bounds.end());
   bandwidth = estimate_on_lattice(sample, options, {}).bandwidth;
+  for (std::size_t j = 0; j < fitted.size(); ++j)
+    bandwidth[j] = std::max(bandwidth[j], tuning::least_share_of_fit * fitted[j]);
   const std::vector<double> resolution = find_rounding(sample).resolution;
 
   observed = observe(sample, kernel_lattice(sample, target, bandwidth,
@@ -119,6 +123,11 @@ Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds)
   unit_variance = energy / observed.size;
   density_inflation = inflation(observed, filter());
   probability_inflation = inflation(observed, integrated(filter(), observed.lattice));
+}
+
+std::vector<double> default_bandwidth(const Options& options, const Estimate& estimate) {
+  if (options.rule != Rule::automatic) return {};
+  return along_data_axes(estimate.bandwidth, estimate.rotation);
 }
 
 AxisFactors Undersmoothing::filter() const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/separable.hpp"
+#include "lepski/estimate.hpp"
 #include "lepski/sample.hpp"
 #include "rules/target.hpp"
 #include "spectrum/observed.hpp"
@@ -13,8 +14,10 @@
 namespace lepski {
 
 struct Undersmoothing {
-  /// `rows` has centred noise, and at most three dimensions.
-  Undersmoothing(Sample rows, std::span<const Bounds> bounds);
+  /// `rows` has centred noise, and at most three dimensions. It starts from the global rule's
+  /// bandwidth, but not far below `fitted`, which is the default rule's or empty: that rule knows
+  /// heaped values from structure.
+  Undersmoothing(Sample rows, std::span<const Bounds> bounds, std::span<const double> fitted);
 
   Sample sample;
   Target target;
@@ -34,5 +37,8 @@ struct Undersmoothing {
   /// The kernel's transform at the frequencies of `observed`.
   [[nodiscard]] AxisFactors filter() const;
 };
+
+/// The default rule's bandwidth along the data's axes; empty under a named rule.
+std::vector<double> default_bandwidth(const Options& options, const Estimate& estimate);
 
 }  // namespace lepski

@@ -6,6 +6,9 @@
 
 namespace lepski::tuning {
 
+/// The start is at least this share of the default fit's bandwidth.
+inline constexpr double least_share_of_fit = 0.6;
+
 /// The global rule's bandwidth shrinks by steps of this ratio, to leave its bias behind.
 inline constexpr double undersmoothing_step = 0.96;
 
@@ -20,6 +23,9 @@ inline constexpr double most_variance_growth = 6.0;
 inline constexpr std::array<double, 3> least_relative_variance{5.0, 20.0, 60.0};
 inline constexpr double least_variance_exponent = 0.15;
 inline constexpr std::array<double, 3> least_bandwidth_share{0.25, 0.4, 0.55};
+
+/// Rows count as sparse where a dozen lie farther off than this many bandwidths or noise widths.
+inline constexpr double sparse_reach = 6.0;
 
 /// The noise check compares bins of at least this many expected rows, and at most this many bins.
 inline constexpr double least_rows_in_bin = 15.0;

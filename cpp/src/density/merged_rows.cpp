@@ -1,0 +1,80 @@
+#include "density/merged_rows.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "density/section.hpp"
+#include "summary/summarise.hpp"
+
+namespace lepski {
+namespace {
+
+constexpr double most_parts = 8.0;
+
+/// Roughly, when weights differ.
+double rows_in(const Cloud& cloud, std::size_t index) {
+  return cloud.weights[index] * cloud.weights[index] / cloud.squared_weights[index];
+}
+
+/// Part k of `parts`, evenly across (-1/2, 1/2). The irrational phases keep cells out of step.
+double offset_of(std::size_t index, std::size_t axis, std::size_t k, std::size_t parts) {
+  constexpr std::array strides{0.8191725133961645, 0.6710436067037893, 0.5497004779019703};
+  const double phase = static_cast<double>(index) * strides[axis % strides.size()] +
+                       static_cast<double>(k) / static_cast<double>(parts);
+  return phase - std::floor(phase) - 0.5;
+}
+
+double spread_of(const Cloud& cloud, std::size_t index, std::size_t axis,
+                 const Estimate& estimate) {
+  if (cloud.cell.empty() || rows_in(cloud, index) < 1.01) return 0.0;
+  if (!estimate.rounding.empty() && estimate.rounding[axis] > 0.0) return 0.0;
+  const auto here = [&](const Atom& atom) {
+    return std::ranges::equal(atom.point, cloud.point(index));
+  };
+  if (std::ranges::any_of(estimate.atoms, here)) return 0.0;
+  const double x = cloud.point(index)[axis];
+  return std::min(cloud.cell[axis], 2.0 * std::min(x - cloud.lower[axis], cloud.upper[axis] - x));
+}
+
+}  // namespace
+
+double share_below(const Cloud& cloud, std::size_t index, std::size_t axis, double limit,
+                   const Estimate& estimate) {
+  const double gap = limit - cloud.point(index)[axis];
+  const bool near = !cloud.cell.empty() && std::abs(gap) < cloud.cell[axis];
+  const double spread = near ? spread_of(cloud, index, axis, estimate) : 0.0;
+  if (spread > 0.0) return std::clamp(0.5 + gap / spread, 0.0, 1.0);
+  return gap >= 0.0 ? 1.0 : 0.0;
+}
+
+Cloud marginal_cloud(const Cloud& cloud, std::span<const std::size_t> axes,
+                     const Estimate& estimate) {
+  Cloud result;
+  result.dimension = axes.size();
+  result.rows = cloud.rows;
+  result.lower = picked(cloud.lower, axes);
+  result.upper = picked(cloud.upper, axes);
+  result.cell = picked(cloud.cell, axes);
+  const bool merged = !cloud.cell.empty() && axes.size() < cloud.dimension;
+  std::vector<double> spreads(axes.size());
+  for (std::size_t i = 0; i < cloud.size(); ++i) {
+    for (std::size_t j = 0; j < axes.size() && merged; ++j)
+      spreads[j] = spread_of(cloud, i, axes[j], estimate);
+    const double parts = std::ranges::max(spreads) > 0.0
+                             ? std::floor(std::min(rows_in(cloud, i) + 1e-6, most_parts))
+                             : 1.0;
+    for (std::size_t k = 0; k < static_cast<std::size_t>(parts); ++k) {
+      for (std::size_t j = 0; j < axes.size(); ++j) {
+        const double x = cloud.point(i)[axes[j]] +
+                         spreads[j] * offset_of(i, j, k, static_cast<std::size_t>(parts));
+        result.points.push_back(std::clamp(x, result.lower[j], result.upper[j]));
+      }
+      result.weights.push_back(cloud.weights[i] / parts);
+      result.squared_weights.push_back(cloud.squared_weights[i] / parts);
+    }
+  }
+  return merged ? compacted(result) : result;
+}
+
+}  // namespace lepski

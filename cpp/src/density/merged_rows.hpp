@@ -1,0 +1,23 @@
+// A large sample is kept as the centroids of cells. That is harmless under a kernel, but a sharp
+// cut or a finer look must know that each centroid stands for rows spread over its cell.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "lepski/cloud.hpp"
+#include "lepski/estimate.hpp"
+
+namespace lepski {
+
+/// The share of one point's rows that lie at or below `limit` on an axis. Lone rows, atoms and
+/// rounded values are not spread.
+double share_below(const Cloud& cloud, std::size_t index, std::size_t axis, double limit,
+                   const Estimate& estimate);
+
+/// The cloud on some of its axes. Cells that line up would pile into a comb there, so their rows
+/// are spread out and summarised anew.
+Cloud marginal_cloud(const Cloud& cloud, std::span<const std::size_t> axes,
+                     const Estimate& estimate);
+
+}  // namespace lepski
