@@ -1,0 +1,258 @@
+"""Time lepski beside its peers, and print each figure with its target as Markdown.
+
+python benchmarks/speed.py                  # every section; wants an idle machine and 4 GB
+python benchmarks/speed.py peers queries    # some of them
+"""
+
+import os
+
+# NumPy's BLAS reads this when it loads. lepski is given its thread count call by call.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import argparse
+import ctypes
+import multiprocessing
+import platform
+import re
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import map_coordinates
+from timing import GRID_POINTS, LAWS, best_times, draw, duration, grid, print_header, print_row
+
+import lepski
+
+RULES = {"global": "global", "default": "auto"}
+SIZES = (10**3, 10**6, 10**7)
+# The least speed-up over the fastest peer at each of SIZES. A name fixes the peer.
+TARGETS = {
+    ("global", 1): (2, 4, 5),
+    ("global", 2): (2, 8, 15),
+    ("default", 1): ((5, "arviz"), 2.5, 4),
+    ("default", 2): ((1, "getdist"), 3, 10),
+    ("default", 3): (2, 100),
+}
+
+
+def fit_and_grid(data, threads=1, **options):
+    axes = grid(data.shape[1])
+    return lambda: lepski.fit(data, threads=threads, **options).pdf_grid(*axes)
+
+
+def judged(ratio, *, least=0.0, most=np.inf):
+    target = f"≥ {least:.3g}×" if least else f"≤ {most:.3g}×"
+    return f"{ratio:.3g}×", target + ("" if least <= ratio <= most else " (missed)")
+
+
+def time_contestants(setup, rows, dimension, extra=()):
+    from peers import BY_DIMENSION, PEERS
+
+    data = draw(setup.law, rows, dimension)
+    calls = {name: PEERS[name](data) for name in (*BY_DIMENSION[dimension], *extra)}
+    rules = [rule for rule in RULES if (rule, dimension) in TARGETS]
+    times = setup.time(calls | {rule: fit_and_grid(data, rule=RULES[rule]) for rule in rules})
+    return times, min(BY_DIMENSION[dimension], key=times.get)
+
+
+def against_peers(setup):
+    title = "Fit and values on a grid, one thread"
+    print_header(title, "rule", "rows", "lepski", "peer", "peer's time", "speed-up", "target")
+    measured = {}
+    for (rule, dimension), targets in TARGETS.items():
+        for rows, target in zip(SIZES, targets, strict=False):
+            if rows > setup.max_rows:
+                continue
+            if (rows, dimension) not in measured:
+                extra = ["arviz"] if (rows, dimension) == (SIZES[0], 1) else []
+                measured[rows, dimension] = time_contestants(setup, rows, dimension, extra)
+            times, fastest = measured[rows, dimension]
+            least, peer = target if isinstance(target, tuple) else (target, fastest)
+            cells = f"{rows:,}", duration(times[rule]), peer, duration(times[peer])
+            ratio = times[peer] / times[rule]
+            print_row(f"{rule}, {dimension}-D", *cells, *judged(ratio, least=least))
+
+
+def with_noise(setup, rows, dimension, sd=0.45):
+    clean = draw(setup.law, rows, dimension)
+    return clean, clean + np.random.default_rng(1).normal(0, sd, clean.shape), sd
+
+
+def deconvolution(setup):
+    rows = min(10**6, setup.max_rows)
+    title = f"Deconvolution of normal noise, {rows:,} rows"
+    print_header(title, "rule", "no noise", "noise", "cost", "target")
+    for rule, dimension in TARGETS:
+        clean, noisy, sd = with_noise(setup, rows, dimension)
+        plain, deconvolved = setup.time(
+            {
+                "plain": fit_and_grid(clean, rule=RULES[rule]),
+                "noise": fit_and_grid(noisy, rule=RULES[rule], noise=lepski.Normal(sd=sd)),
+            }
+        ).values()
+        cells = duration(plain), duration(deconvolved), *judged(deconvolved / plain, most=2)
+        print_row(f"{rule}, {dimension}-D", *cells)
+
+
+def against_pygmmis(setup):
+    from peers import extreme_deconvolution
+
+    rows = min(10**5, setup.max_rows)
+    title = f"Deconvolution in 2-D, {rows:,} rows"
+    print_header(title, "components", "pygmmis", "lepski", "speed-up", "target")
+    _, noisy, sd = with_noise(setup, rows, 2)
+    for components in (2, 10):
+        calls = {
+            "pygmmis": extreme_deconvolution(noisy, sd**2 * np.eye(2), components),
+            "lepski": fit_and_grid(noisy, noise=lepski.Normal(sd=sd)),
+        }
+        # Always the wall clock, because pygmmis works in child processes.
+        theirs, ours = best_times(calls, setup.budget).values()
+        print_row(components, duration(theirs), duration(ours), *judged(theirs / ours, least=50))
+
+
+def two_threads(setup):
+    rows = min(10**7, setup.max_rows)
+    print_header(f"Two threads, {rows:,} rows", "rule", "one", "two", "gain", "target")
+    for rule, dimension in TARGETS:
+        data = draw(setup.law, rows, dimension)
+        calls = {count: fit_and_grid(data, count, rule=RULES[rule]) for count in (1, 2)}
+        one, two = setup.time(calls).values()
+        cells = duration(one), duration(two), *judged(one / two, least=1)
+        print_row(f"{rule}, {dimension}-D", *cells)
+
+
+def queries(setup):
+    title = "pdf at a million scattered points, one thread"
+    print_header(title, "fit", "lepski", "baseline", "its time", "cost", "target")
+    for dimension, name, most in ((1, "numpy.interp", 2), (2, "map_coordinates", 1)):
+        density = lepski.fit(draw(setup.law, 10**5, dimension), threads=1)
+        points, axes = draw(setup.law, 10**6, dimension, seed=1), grid(dimension)
+        table = density.pdf_grid(*axes)
+        if dimension == 1:
+            points = points[:, 0]
+            baseline = partial(np.interp, points, axes[0], table)
+        else:
+            indices = np.ascontiguousarray((points.T - axes[0][0]) / (axes[0][1] - axes[0][0]))
+            baseline = partial(map_coordinates, table, indices, order=1)
+        ours, theirs = setup.time({"pdf": partial(density.pdf, points), name: baseline}).values()
+        cells = duration(ours), name, duration(theirs), *judged(ours / theirs, most=most)
+        print_row(f"default, {dimension}-D", *cells)
+
+
+def compile_bare_loop():
+    with tempfile.TemporaryDirectory() as folder:
+        flags = ["-std=c++20", "-O3", "-march=native", "-fopenmp", "-shared", "-fPIC"]
+        source, library = Path(__file__).with_name("floor.cpp"), f"{folder}/floor.so"
+        subprocess.run([os.environ.get("CXX", "g++"), *flags, source, "-o", library], check=True)
+        loop = ctypes.CDLL(library).bare_loop
+    loop.argtypes = [np.ctypeslib.ndpointer(float), *[ctypes.c_size_t] * 3, ctypes.c_int]
+    loop.restype = ctypes.c_double
+    return loop
+
+
+def against_bare_loop(setup):
+    rows, loop = setup.max_rows // 16 * 16, compile_bare_loop()
+    title = f"The default fit beside a bare scan and binning loop, {rows:,} rows"
+    columns = "lepski", "loop", "cost", "target", "lepski's gain from two threads", "loop's gain"
+    print_header(title, "fit", *columns)
+    for dimension, cells in GRID_POINTS.items():
+        data = draw(setup.law, rows, dimension)
+        bare = partial(loop, data, rows, dimension, cells)
+        np.testing.assert_allclose(bare(2), rows)
+        calls = {("fit", threads): fit_and_grid(data, threads) for threads in (1, 2)}
+        calls |= {("loop", threads): partial(bare, threads) for threads in (1, 2)}
+        ours, ours_on_two, floor, floor_on_two = setup.time(calls).values()
+        gains = f"{ours / ours_on_two:.2f}×", f"{floor / floor_on_two:.2f}×"
+        cost = judged(ours / floor, most=1.5)
+        print_row(f"{dimension}-D", duration(ours), duration(floor), *cost, *gains)
+
+
+def peak_megabytes():
+    # Unlike ru_maxrss, VmHWM starts afresh in a new process.
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
+def extra_megabytes(law, rows, dimension):
+    call = fit_and_grid(draw(law, rows, dimension))
+    before = peak_megabytes()
+    call()
+    return peak_megabytes() - before
+
+
+def memory(setup):
+    sizes = [setup.max_rows // 100, setup.max_rows // 10, setup.max_rows]
+    title = "Peak memory of the default fit beyond its input, one thread"
+    print_header(title, "fit", *(f"{rows:,} rows" for rows in sizes), "target")
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
+        for dimension, most in ((1, 200), (2, 200), (3, 1000)):
+            used = [pool.submit(extra_megabytes, setup.law, n, dimension).result() for n in sizes]
+            target = f"≤ {most} MB" + ("" if max(used) <= most else " (missed)")
+            print_row(f"{dimension}-D", *(f"{size:.0f} MB" for size in used), target)
+
+
+def scaling(setup):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(11, 3.6), layout="constrained")
+    for dimension, ax in enumerate(figure.subplots(1, 3, sharey=True), start=1):
+        largest = min(setup.max_rows, 10**7 if dimension < 3 else 10**6)
+        sizes = [10**power for power in range(3, 8) if 10**power <= largest]
+        times = [time_contestants(setup, rows, dimension)[0] for rows in sizes]
+        for name in times[0]:
+            ours = name in RULES
+            style = {"color": "k", "ls": "-" if name == "default" else "--"} if ours else {}
+            label = f"lepski, {name}" if ours else name
+            ax.loglog(sizes, [row[name] for row in times], marker=".", label=label, **style)
+        ax.set(title=f"{dimension}-D", xlabel="rows")
+        ax.grid(alpha=0.3)
+        ax.legend(frameon=False)
+    figure.axes[0].set_ylabel("seconds, one thread")
+    figure.savefig(setup.plot, dpi=110)
+    print(f"\nTime against rows is drawn in {setup.plot}.")
+
+
+SECTIONS = {
+    "peers": against_peers,
+    "deconvolution": deconvolution,
+    "pygmmis": against_pygmmis,
+    "threads": two_threads,
+    "queries": queries,
+    "floor": against_bare_loop,
+    "memory": memory,
+    "scaling": scaling,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("sections", nargs="*", help=f"any of: {', '.join(SECTIONS)}")
+    parser.add_argument("--law", choices=LAWS, default=LAWS[0], help="the law of the rows")
+    parser.add_argument("--max-rows", type=int, default=10**8, help="leave out larger inputs")
+    parser.add_argument("--budget", type=float, default=1.0, help="seconds for each timing")
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
+    parser.add_argument("--plot", default="speed.png", help="where `scaling` draws")
+    setup = parser.parse_args()
+    if unknown := set(setup.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    clock = time.process_time if setup.cpu_time else time.perf_counter
+    setup.time = partial(best_times, budget=setup.budget, clock=clock)
+
+    processor = re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[1]
+    packages = ["numpy", "KDE-diffusion", "KDEpy", "getdist", "arviz", "fastkde", "pygmmis"]
+    print(f"{processor or platform.machine()}, {os.cpu_count()} cores; law: {setup.law}.")
+    print(f"Python {platform.python_version()},", ", ".join(f"{p} {version(p)}" for p in packages))
+    for name in setup.sections or SECTIONS:
+        SECTIONS[name](setup)
+
+
+if __name__ == "__main__":
+    main()
