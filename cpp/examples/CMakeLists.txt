@@ -6,3 +6,6 @@ find_package(lepski 0.1 REQUIRED)
 
 add_executable(fit_column fit_column.cpp)
 target_link_libraries(fit_column PRIVATE lepski::lepski)
+
+add_executable(tour tour.cpp)
+target_link_libraries(tour PRIVATE lepski::lepski)

@@ -101,7 +101,7 @@ def plot_density(
 
     labels = [*column_names(density.names, density.dimension), "density"]
     for j, view in enumerate(views):
-        if (hidden := view.hidden_share()) >= 0.005:
+        if (hidden := view.hidden_share()) >= 0.01:
             labels[j] += f"  ({100 * hidden:.2g}% of the mass is out of view)"
     ax.set_xlabel(labels[0], **PLAIN)
     ax.set_ylabel(labels[1], **PLAIN)
@@ -147,5 +147,6 @@ def plot_corner(density: Density, data: object = None, *, figure: Figure | None 
         if (up, across) == (1, 0):
             spare = figure.add_subplot(places[0, -1])
             spare.set_axis_off()
-            spare.legend(*ax.get_legend_handles_labels(), frameon=False, fontsize="small")
+            entries = ax.get_legend_handles_labels()
+            spare.legend(*entries, frameon=False, fontsize="small").set_in_layout(False)
     return figure
