@@ -1,0 +1,65 @@
+site_name: lepski
+site_description: Density estimation and deconvolution with nothing to tune
+strict: true
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+
+nav:
+  - Using it:
+      - Getting started: index.md
+      - Describing your noise: noise.md
+      - Reading a result: results.md
+      - Pictures: plots.md
+      - Examples: examples.md
+      - Large data: large-data.md
+      - More than three columns: many-dimensions.md
+      - scikit-learn: scikit-learn.md
+      - C++: cpp.md
+      - Coming from other tools: coming-from.md
+      - Troubleshooting: troubleshooting.md
+  - Methods:
+      - The default estimator: default.md
+      - The named rules: rules.md
+      - The papers: papers.md
+      - Series and regression: series.md
+      - Rates: rates.md
+  - Reference:
+      - Accuracy: accuracy.md
+      - Speed: speed.md
+      - Limits: limits.md
+      - API reference: api.md
+      - File format: file-format.md
+      - Architecture: architecture.md
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+exclude_docs: "*.py"
+
+markdown_extensions:
+  - admonition
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - pymdownx.snippets: { check_paths: true }
+  - toc: { permalink: true }
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [python]
+          options:
+            docstring_style: numpy
+            heading_level: 3
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_root_heading: true
+            show_source: false
