@@ -60,7 +60,7 @@ def fit(
     constants : {"calibrated", "theory"}
         ``"theory"`` runs a named rule with the papers' grids, kernels and constants, literally.
     bandwidth : float or array_like, optional
-        Fixes the h of F[K](th), in the data's units: one value, or one for each column.
+        Fixes the h of ``F[K](th)``, in the data's units: one value, or one for each column.
     kernel : Kernel or str, optional
         The kernel of a named rule or a fixed bandwidth.
     candidates : array_like or sequence of array_like, optional

@@ -102,7 +102,7 @@ class Kernel:
         return values.reshape(positions.shape)[()]
 
     def transform(self, t: ArrayLike) -> Any:
-        """The Fourier transform F[K](t), which is real."""
+        """The Fourier transform ``F[K](t)``, which is real."""
         frequencies = np.asarray(t, dtype=float)
         return self._core.transform(frequencies).reshape(frequencies.shape)[()]
 
