@@ -23,12 +23,15 @@ Estimate from_choice(Choice choice, const Sample& sample, const Target& target) 
   return estimate;
 }
 
-Estimate estimate_globally(const Sample& sample, const Target& target, const Search& search) {
-  const std::vector<Part> parts = parts_of(sample, target, box_of(sample));
+/// The global choice for `rows`, among the bandwidths that the noise of `sample` allows.
+Choice choose_for(const Sample& rows, const Sample& sample, const Target& target,
+                  const Search& search) {
+  const std::vector<Part> parts = parts_of(rows, target, box_of(sample));
   const Part& core = parts.front();
-  const Ladder ladder(sample, target, core.scales, search.isotropic);
-  return from_choice(choose_globally(sample, box_of(core.rows), target, ladder, search), sample,
-                     target);
+  const Ladder ladder(sample, target, core.scales, core.grain.overall_floor(), search.isotropic);
+  // Past the core, a summary's cells are too wide for any bandwidth that suits the core.
+  const bool summarised = core.grain.overall_floor() != Coordinates{};
+  return choose_globally(summarised ? core.rows : rows, box_of(core.rows), target, ladder, search);
 }
 
 /// Lepski (2016), Sections 4 and 5: the first half selects for the density of the rows as they
@@ -42,11 +45,7 @@ Estimate estimate_by_plugging_in(const Sample& sample, const Target& target, con
     // Noise carries rows past a bound, so it is no edge of their density.
     if (has_noise(sample) && !bounds.periodic) bounds = {};
   }
-  const std::vector<Part> parts = parts_of(observed, plain, box_of(sample));
-  const Part& core = parts.front();
-  const Ladder ladder(sample, plain, core.scales, search.isotropic);
-  return from_choice(choose_globally(observed, box_of(core.rows), plain, ladder, search), second,
-                     target);
+  return from_choice(choose_for(observed, sample, plain, search), second, target);
 }
 
 Estimate estimate_centred(const Sample& sample, const Options& options, Target& target,
@@ -65,7 +64,7 @@ Estimate estimate_centred(const Sample& sample, const Options& options, Target& 
     estimate = estimate_by_plugging_in(sample, target, search);
     check_plugin_noise(sample, options.p, estimate.notices);
   } else {
-    estimate = estimate_globally(sample, target, search);
+    estimate = from_choice(choose_for(sample, sample, target, search), sample, target);
   }
   estimate.rounding = std::move(rounding.step);
   return estimate;

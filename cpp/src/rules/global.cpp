@@ -26,20 +26,20 @@ Selection select(const Problem& problem, const Candidates& candidates, double p)
   const Coordinates cell =
       cells_for(*sample, *target, finest_of(candidates), tuning::selection_oversampling);
   const auto count = static_cast<double>(candidates.size());
-  const double room = p == 2.0 ? tuning::most_cells : 0.5 * tuning::most_family_values / count;
+  const double room = p == 2.0 ? tuning::most_nodes : 0.5 * tuning::most_family_values / count;
   Layout layout;
   if (search->candidates) {
     // Wrapping round needs the kernel's reach only once, not to either side.
     Coordinates margins = margins_for(*sample, *target, coarsest_of(candidates));
     for (double& margin : margins) margin *= 0.5;
     layout = lay_out(*target, core.widened(margins), cell);
-    require_room(layout.cells, std::min(room, tuning::most_cells));
+    require_room(layout.cells, std::min(room, tuning::most_nodes));
   } else {
     Coordinates margins = ladder->scales();
     for (double& margin : margins) margin *= tuning::selection_margin;
     layout = lay_out(*target, core.widened(margins), cell,
                      std::min(room, tuning::search_cells[target->dimension - 1]));
-    require_room(layout.cells, tuning::most_cells);
+    require_room(layout.cells, tuning::most_nodes);
   }
   Smoother smoother(observe(*sample, layout.lattice), layout, *target);
   if (p == 2.0) {

@@ -88,7 +88,7 @@ Layout lay_out(const Target& target, const Box& box, const Coordinates& cell, do
     if (!(layout.cells > fold_to) || std::isinf(layout.cells)) break;
     std::ranges::max_element(plans, {}, &AxisPlan::nodes)->period *= 0.5;
   }
-  if (!(layout.cells <= tuning::most_cells)) return layout;
+  if (!(layout.cells <= tuning::most_nodes)) return layout;
 
   layout.lattice.dimension = target.dimension;
   for (std::size_t j = 0; j < plans.size(); ++j) {

@@ -24,7 +24,7 @@ struct Layout {
   Lattice lattice;
   /// 1 where the support lies above a mirror, -1 where it lies below, and 0 with no mirror.
   std::array<int, max_lattice_dimension> side{};
-  /// The count of nodes. Past tuning::most_cells the lattice itself is not filled in.
+  /// The count of nodes. Past tuning::most_nodes the lattice itself is not filled in.
   double cells = 1.0;
 
   [[nodiscard]] bool mirrored() const { return side != decltype(side){}; }

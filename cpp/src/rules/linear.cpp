@@ -88,7 +88,8 @@ Surface sum_of_tiles(const Sample& sample, const Target& target, std::span<const
   DirectSum& direct = surface.direct.emplace();
   // Noise is pooled over all the groups, which the strays cannot do alone. So far from any other
   // row their mass matters and their shape does not, so they are taken as exact.
-  direct.sample = sample.groups.size() > 1 ? Sample{{{pooled(tiling.strays), Noise{}}}} : std::move(tiling.strays);
+  direct.sample = sample.groups.size() > 1 ? Sample{{{pooled(tiling.strays), Noise{}}}}
+                                           : std::move(tiling.strays);
   direct.total_weight = weight;
   direct.kernel = target.kernel;
   direct.bandwidth.assign(bandwidth.begin(), bandwidth.end());

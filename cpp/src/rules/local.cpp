@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <utility>
 
@@ -115,14 +116,39 @@ struct Slab {
       to_majorants(row, family[h].lambda, family[h].jump);
     }
   }
+
+  /// Rules out bandwidths below the grain's floor. An infinite majorant raises no alarm, and loses
+  /// by its penalty.
+  void exclude(const Grain& grain, const Candidates& candidates, const Axes& axes) {
+    if (grain.overall_floor() == grain.lowest_floor()) return;
+    const std::vector<double> table = candidates.table();
+    const std::size_t points = majorants.size() / candidates.size();
+    std::size_t inner = points;
+    for (std::size_t j = 0; j < axes.size(); ++j) {
+      const std::vector<double> floors = grain.floors(j, axes[j]);
+      inner /= floors.size();
+      for (std::size_t h = 0; h < candidates.size(); ++h) {
+        const double bandwidth = table[h * axes.size() + j];
+        if (bandwidth >= std::min(grain.overall_floor()[j], candidates.axes[j].back())) continue;
+        for (std::size_t run = 0; run < points / inner; ++run) {
+          if (bandwidth < floors[run % floors.size()])
+            std::fill_n(&majorants[h * points + run * inner], inner,
+                        std::numeric_limits<double>::infinity());
+        }
+      }
+    }
+  }
 };
 
-Selection table_at(const std::vector<Member>& family, const Candidates& candidates,
-                   const Lattice& nodes, std::size_t node, PointwiseSweep& sweep) {
+Selection table_at(const Grain& grain, const std::vector<Member>& family,
+                   const Candidates& candidates, const Lattice& nodes, std::size_t node,
+                   PointwiseSweep& sweep) {
   const Shape& shape = nodes.shape;
   const Shape place{node / (shape[1] * shape[2]), node / shape[2] % shape[1], node % shape[2]};
   Slab slab;
-  slab.fill(family, node_axes(nodes, place, {1, 1, 1}));
+  const Axes axes = node_axes(nodes, place, {1, 1, 1});
+  slab.fill(family, axes);
+  slab.exclude(grain, candidates, axes);
   std::vector<double> comparison(family.size());
   std::vector<double> penalty(family.size());
   std::uint32_t chosen = 0;
@@ -141,12 +167,12 @@ Layout local_layout(const Sample& rows, const Target& target, const Candidates& 
   return lay_out(target, box_of(rows).widened(margins), cell);
 }
 
-LocalChoice choose_locally(const Sample& rows, const Layout& layout, const Target& target,
+LocalChoice choose_locally(const Part& part, const Layout& layout, const Target& target,
                            const Candidates& candidates, const Search& search) {
   const Lattice nodes = support_nodes(layout, layout.lattice);
   const std::size_t plane = nodes.shape[1] * nodes.shape[2];
-  require_room(static_cast<double>(plane * candidates.size()), tuning::most_cells_in_all);
-  const std::vector<Member> family = make_family(rows, layout, target, candidates, search);
+  require_room(static_cast<double>(plane * candidates.size()), tuning::most_nodes_in_all);
+  const std::vector<Member> family = make_family(part.rows, layout, target, candidates, search);
 
   LocalChoice result;
   result.values.resize(nodes.size());
@@ -157,8 +183,10 @@ LocalChoice choose_locally(const Sample& rows, const Layout& layout, const Targe
   const std::size_t grain = std::max<std::size_t>(1, slab_nodes / plane);
   parallel_for(nodes.shape[0], grain, [&](std::size_t begin, std::size_t end, int thread) {
     Slab& slab = slabs[thread];
-    slab.fill(family,
-              node_axes(nodes, {begin, 0, 0}, {end - begin, nodes.shape[1], nodes.shape[2]}));
+    const Axes axes =
+        node_axes(nodes, {begin, 0, 0}, {end - begin, nodes.shape[1], nodes.shape[2]});
+    slab.fill(family, axes);
+    slab.exclude(part.grain, candidates, axes);
     const std::span<std::uint32_t> chosen(&result.chosen[begin * plane], (end - begin) * plane);
     sweeps[thread].select(slab.estimates, slab.majorants, chosen);
     for (std::size_t i = 0; i < chosen.size(); ++i) {
@@ -167,7 +195,7 @@ LocalChoice choose_locally(const Sample& rows, const Layout& layout, const Targe
   });
 
   const auto peak = std::ranges::max_element(result.values) - result.values.begin();
-  result.at_peak = table_at(family, candidates, nodes, peak, sweeps.front());
+  result.at_peak = table_at(part.grain, family, candidates, nodes, peak, sweeps.front());
   result.patch = interpolating(nodes, result.values);
   set_limits(layout, target, result.patch);
   return result;

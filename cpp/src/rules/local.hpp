@@ -24,7 +24,7 @@ Layout local_layout(const Sample& rows, const Target& target, const Candidates& 
 
 /// Each estimate and its variance is kept as a spline with the cells that its own bandwidth needs,
 /// and the family is put on the fine nodes only one slab at a time.
-LocalChoice choose_locally(const Sample& rows, const Layout& layout, const Target& target,
+LocalChoice choose_locally(const Part& part, const Layout& layout, const Target& target,
                            const Candidates& candidates, const Search& search);
 
 }  // namespace lepski

@@ -28,7 +28,7 @@ struct Outcome {
 Outcome run(const Part& part, const Layout& layout, const Target& target, Candidates candidates,
             const Search& search) {
   Outcome outcome{std::move(candidates), {}, {}};
-  outcome.choice = choose_locally(part.rows, layout, target, outcome.candidates, search);
+  outcome.choice = choose_locally(part, layout, target, outcome.candidates, search);
   std::vector<double> masses(outcome.candidates.size());
   double total = std::numeric_limits<double>::min();
   for (std::size_t i = 0; i < outcome.choice.values.size(); ++i) {
@@ -49,7 +49,8 @@ Outcome run_on_ladder(const Part& part, const Target& target, const Ladder& ladd
   Search in_l2 = search;
   in_l2.p = 2.0;
   in_l2.family = Family::join;
-  Depths centre = choose_globally(part.rows, box_of(part.rows), target, ladder, in_l2).depths;
+  const Ladder global(part.rows, target, part.scales, part.grain.overall_floor(), search.isotropic);
+  Depths centre = choose_globally(part.rows, box_of(part.rows), target, global, in_l2).depths;
 
   const std::size_t row = search.isotropic ? 0 : target.dimension - 1;
   const int stride = tuning::pointwise_stride[row];
@@ -68,7 +69,7 @@ Outcome run_on_ladder(const Part& part, const Target& target, const Ladder& ladd
   }
 
   Layout layout = layout_for(window);
-  require_room(layout.cells, tuning::most_cells);
+  require_room(layout.cells, tuning::most_nodes);
   while (true) {
     Outcome outcome = run(part, layout, target, ladder.candidates(window), search);
     const Depths before = window.finest;
@@ -136,7 +137,8 @@ Estimate estimate_pointwise(const std::vector<Part>& parts, const Target& target
   const double weight = total_weight(parts.front().rows) / parts.front().share;
   for (const Part& part : parts) {
     const bool leading = &part == parts.data();
-    const Ladder ladder(part.rows, target, part.scales, search.isotropic);
+    const Ladder ladder(part.rows, target, part.scales, part.grain.lowest_floor(),
+                        search.isotropic);
     Outcome outcome;
     if (search.candidates) {
       const Layout layout = local_layout(part.rows, target, *search.candidates, 1.0);
@@ -144,7 +146,7 @@ Estimate estimate_pointwise(const std::vector<Part>& parts, const Target& target
         add_scattered(estimate, part.rows, weight, target, *search.candidates);
         continue;
       }
-      require_room(layout.cells, tuning::most_cells);
+      require_room(layout.cells, tuning::most_nodes);
       outcome = run(part, layout, target, *search.candidates, search);
     } else {
       outcome = run_on_ladder(part, target, ladder, search);

@@ -50,7 +50,8 @@ std::vector<Part> parts_of(Sample sample, const Target& target, const Box& whole
                                        {target.resolution.data(), dimension})) {
     const double share = total_weight(rows) / total;
     const Coordinates scales = scales_of(rows);
-    parts.push_back({std::move(rows), share, scales});
+    Grain grain(rows, target);
+    parts.push_back({std::move(rows), share, scales, std::move(grain)});
   }
   // The log of a part's term in the squared L2 norm. A handful of rows can be close by chance.
   const auto energy = [&](const Part& part) {

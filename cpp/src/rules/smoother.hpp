@@ -42,8 +42,8 @@ class Smoother {
   [[nodiscard]] Patch estimate(std::span<const double> bandwidth, const Shape& shape) const;
 
   struct Variance {
-    Patch patch;        ///< sum_i w_i^2 M_h(Z_i - x)^2 / (sum_i w_i)^2.
-    double peak = 0.0;  ///< sup |M_h|.
+    Patch patch;          ///< sum_i w_i^2 M_h(Z_i - x)^2 / (sum_i w_i)^2.
+    double peak = 0.0;    ///< sup |M_h|.
     double energy = 0.0;  ///< ||M_h||_2^2.
   };
 

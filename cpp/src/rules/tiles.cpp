@@ -66,7 +66,7 @@ std::vector<Leaf> leaves_of(std::span<Member> all, const Target& target, const C
       axis = j;
     }
     const bool dense = leaf.points_per_cell() * tuning::cells_per_point >= 1.0 &&
-                       leaf.layout.cells <= tuning::most_cells;
+                       leaf.layout.cells <= tuning::most_nodes;
     if (dense || longest <= 2.0) {
       leaves.push_back(leaf);
       continue;
@@ -87,7 +87,7 @@ bool fits_one_patch(const Sample& sample, double cells) {
   double points = 0.0;
   for (const Group& group : sample.groups) points += static_cast<double>(group.cloud.size());
   const double cheap = tuning::cheap_cells[sample.dimension() - 1];
-  return cells <= std::clamp(tuning::cells_per_point * points, cheap, 0.25 * tuning::most_cells);
+  return cells <= std::clamp(tuning::cells_per_point * points, cheap, 0.25 * tuning::most_nodes);
 }
 
 Tiling tile(const Sample& sample, const Target& target, const Coordinates& cell,
@@ -102,8 +102,8 @@ Tiling tile(const Sample& sample, const Target& target, const Coordinates& cell,
   for (const Leaf& leaf : leaves) {
     const bool repays = leaf.points_per_cell() * tuning::cells_per_point >= 1.0 ||
                         tiling.tiles.size() < tuning::free_patches;
-    const bool fits = leaf.layout.cells <= tuning::most_cells &&
-                      cells + leaf.layout.cells <= tuning::most_cells_in_all;
+    const bool fits = leaf.layout.cells <= tuning::most_nodes &&
+                      cells + leaf.layout.cells <= tuning::most_nodes_in_all;
     std::vector<Pick> picks;
     for (const Member& member : leaf.members)
       (repays && fits ? picks : strays).push_back(member.pick);

@@ -70,6 +70,12 @@ inline constexpr std::array<double, 3> mass_worth_refining = {1e-4, 0.02, 0.2};
 inline constexpr std::array<double, 3> pointwise_cells = {0x1p18, 0x1p19, 0x1p20};
 inline constexpr double pointwise_work = 0x1p26;
 
+/// A summary's cell with more rows than this stands out from the sampling error as a lump. Its
+/// width is read off a run of so many like gaps, and a filter may pass this share of its comb.
+inline constexpr double full_cell_rows = 7.5;
+inline constexpr std::size_t least_run_of_cells = 4;
+inline constexpr double comb_leak = 0.005;
+
 /// Selection leaves this many standard deviations empty to either side of the rows.
 inline constexpr double selection_margin = 2.0;
 
@@ -77,8 +83,8 @@ inline constexpr double selection_margin = 2.0;
 inline constexpr std::array<double, 3> search_cells = {0x1p16, 0x1p18, 0x1p19};
 
 /// Limits on one lattice, on all the patches of an estimate, and on a family held at once.
-inline constexpr double most_cells = 0x1p23;
-inline constexpr double most_cells_in_all = 0x1p24;
+inline constexpr double most_nodes = 0x1p23;
+inline constexpr double most_nodes_in_all = 0x1p24;
 inline constexpr double most_family_values = 0x1p26;
 
 /// Limits on a user's candidates: on each axis, and in all.
