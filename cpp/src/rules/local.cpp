@@ -120,16 +120,17 @@ struct Slab {
   /// Rules out bandwidths below the grain's floor. An infinite majorant raises no alarm, and loses
   /// by its penalty.
   void exclude(const Grain& grain, const Candidates& candidates, const Axes& axes) {
-    if (grain.overall_floor() == grain.lowest_floor()) return;
+    if (!grain.varies()) return;
     const std::vector<double> table = candidates.table();
     const std::size_t points = majorants.size() / candidates.size();
     std::size_t inner = points;
     for (std::size_t j = 0; j < axes.size(); ++j) {
       const std::vector<double> floors = grain.floors(j, axes[j]);
+      const double highest = std::min(std::ranges::max(floors), candidates.axes[j].back());
       inner /= floors.size();
       for (std::size_t h = 0; h < candidates.size(); ++h) {
         const double bandwidth = table[h * axes.size() + j];
-        if (bandwidth >= std::min(grain.overall_floor()[j], candidates.axes[j].back())) continue;
+        if (bandwidth >= highest) continue;
         for (std::size_t run = 0; run < points / inner; ++run) {
           if (bandwidth < floors[run % floors.size()])
             std::fill_n(&majorants[h * points + run * inner], inner,

@@ -9,6 +9,7 @@
 #include "spectrum/parts.hpp"
 #include "spectrum/statistics.hpp"
 #include "tuning/layout.hpp"
+#include "tuning/summary.hpp"
 
 namespace lepski {
 
@@ -45,21 +46,33 @@ Search search_from(const Options& options, std::size_t dimension,
 std::vector<Part> parts_of(Sample sample, const Target& target, const Box& whole) {
   const std::size_t dimension = target.dimension;
   const double total = total_weight(sample);
+  const Coordinates cells = finest_cells(sample);
+  // A summary gives any real peak many cells, so a narrower one is a clump of centroids.
+  Coordinates resolution = target.resolution;
+  for (std::size_t j = 0; j < dimension; ++j) {
+    const auto cells_per_peak = static_cast<double>(tuning::cells_per_peak[dimension - 1]);
+    resolution[j] = std::max(resolution[j], 0.25 * cells_per_peak * cells[j]);
+  }
   std::vector<Part> parts;
   for (Sample& rows : split_into_parts(std::move(sample), target.field_bounds(),
-                                       {target.resolution.data(), dimension})) {
+                                       {resolution.data(), dimension})) {
     const double share = total_weight(rows) / total;
-    const Coordinates scales = scales_of(rows);
+    Coordinates scales = scales_of(rows);
+    // A part within one of the summary's cells has no scale of its own.
+    for (std::size_t j = 0; j < dimension; ++j) scales[j] = scales[j] > cells[j] ? scales[j] : 0.0;
     Grain grain(rows, target);
     parts.push_back({std::move(rows), share, scales, std::move(grain)});
   }
-  // The log of a part's term in the squared L2 norm. A handful of rows can be close by chance.
+  // The log of a part's term in the squared L2 norm. A handful of rows can be close by chance,
+  // and a few of a summary's cells by design.
   const auto energy = [&](const Part& part) {
     double value = 2.0 * std::log(part.share);
     for (std::size_t j = 0; j < dimension; ++j) {
       value -= part.scales[j] > 0.0 ? (2 * target.order[j] + 1) * std::log(part.scales[j]) : 1e6;
     }
-    return effective_size(part.rows) < tuning::least_rows_to_split ? value - 1e5 : value;
+    const bool slight = effective_size(part.rows) < tuning::least_rows_to_split ||
+                        (cells != Coordinates{} && part.share < 0.01);
+    return slight ? value - 1e5 : value;
   };
   if (parts.size() > 1) std::swap(parts.front(), *std::ranges::max_element(parts, {}, energy));
   for (Part& part : parts) {

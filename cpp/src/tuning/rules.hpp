@@ -76,6 +76,10 @@ inline constexpr double full_cell_rows = 7.5;
 inline constexpr std::size_t least_run_of_cells = 4;
 inline constexpr double comb_leak = 0.005;
 
+/// Lumps matter in L2 once their squared rows add up to this share of n. It falls with the
+/// dimension because a kernel merges the cells along the other axes.
+inline constexpr std::array<double, 3> tolerable_lumps = {0.05, 0.005, 0.001};
+
 /// Selection leaves this many standard deviations empty to either side of the rows.
 inline constexpr double selection_margin = 2.0;
 
