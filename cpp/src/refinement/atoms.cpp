@@ -102,7 +102,8 @@ void merge_repeats(Cloud& cloud) {
   if (cloud.rows != cloud.size()) return;
   const std::vector<Tie> ties = distinct_points(cloud);
   for (std::size_t i = 0; i < ties.size(); ++i) {
-    for (std::size_t j = 0; j < cloud.dimension; ++j) cloud.points[i * cloud.dimension + j] = cloud.point(ties[i].place)[j];
+    for (std::size_t j = 0; j < cloud.dimension; ++j)
+      cloud.points[i * cloud.dimension + j] = cloud.point(ties[i].place)[j];
     cloud.weights[i] = ties[i].weight;
     cloud.squared_weights[i] = ties[i].weight * ties[i].weight;
   }

@@ -11,8 +11,8 @@ namespace lepski {
 /// Takes the atoms' rows out of `sample`, which may leave it with no groups. Noisy rows have none.
 std::vector<Atom> extract_atoms(Sample& sample);
 
-/// Makes repeats of a point count as one heavy row. Among continuous values they are copies or round
-/// figures, and so no evidence of a peak.
+/// Makes repeats of a point count as one heavy row. Among continuous values they are copies or
+/// round figures, and so no evidence of a peak.
 void merge_repeats(Cloud& cloud);
 
 }  // namespace lepski

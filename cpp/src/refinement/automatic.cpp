@@ -7,6 +7,7 @@
 #include "base/threads.hpp"
 #include "density/field_queries.hpp"
 #include "engines.hpp"
+#include "fit/checks.hpp"
 #include "refinement/atoms.hpp"
 #include "refinement/edges.hpp"
 #include "refinement/part_fit.hpp"
@@ -65,6 +66,41 @@ void report_edges(const Limits& limits, const Sample& whole, std::span<const Bou
   }
 }
 
+/// Moves the seam of each periodic axis to the middle of its emptiest stretch, and the rows with
+/// it.
+std::vector<Bounds> with_quiet_seams(Sample& sample, std::vector<Bounds> bounds) {
+  for (std::size_t j = 0; j < bounds.size(); ++j) {
+    if (!bounds[j].periodic) continue;
+    constexpr std::size_t bins = 64;
+    for (auto& [cloud, noise] : sample.groups) {
+      cloud.lower[j] = bounds[j].lower;
+      cloud.upper[j] = bounds[j].upper;
+    }
+    const std::vector<double> rows = histogram(sample, j, bins);
+    std::vector<double> crowding(bins);
+    for (std::size_t k = 0; k < bins; ++k) {
+      for (std::size_t i = 0; i < bins; ++i) {
+        const auto apart =
+            static_cast<double>(std::min((k + bins - i) % bins, (i + bins - k) % bins));
+        crowding[k] += rows[i] / (4.0 + apart * apart);
+      }
+    }
+    const double period = bounds[j].upper - bounds[j].lower;
+    const auto quietest =
+        static_cast<double>(std::ranges::min_element(crowding) - crowding.begin());
+    bounds[j].lower += period * (quietest + 0.5) / bins;
+    bounds[j].upper = bounds[j].lower + period;
+    for (auto& [cloud, noise] : sample.groups) {
+      cloud.lower[j] = bounds[j].lower;
+      cloud.upper[j] = bounds[j].upper;
+      for (std::size_t i = j; i < cloud.points.size(); i += cloud.dimension) {
+        cloud.points[i] = wrapped_into(bounds[j], cloud.points[i]);
+      }
+    }
+  }
+  return bounds;
+}
+
 Matrix rotation_of(const Frame& frame, const Lattice& lattice) {
   if (lattice.aligned()) return {};
   Matrix rotation(frame.dimension);
@@ -89,10 +125,11 @@ Estimate refine(Sample sample, const Options& options, std::span<const int> orde
   const Rounding rounding = find_rounding(sample);
   estimate.rounding = rounding.step;
   estimate.edges.resize(dimension);
- if (std::ranges::min(rounding.resolution) == 0.0) {
- for (Group& group : sample.groups) merge_repeats(group.cloud);
- }
+  if (std::ranges::min(rounding.resolution) == 0.0) {
+    for (Group& group : sample.groups) merge_repeats(group.cloud);
+  }
 
+  const std::vector<Bounds> bounds = with_quiet_seams(sample, options.bounds);
   std::vector<Sample> parts =
       split_into_parts(std::move(sample), options.bounds, rounding.resolution);
   std::ranges::stable_sort(parts, std::greater{},
@@ -110,8 +147,8 @@ Estimate refine(Sample sample, const Options& options, std::span<const int> orde
   std::vector<Frame> frames(parts.size());
   std::vector<PartFit> fits(parts.size());
   parallel_for(parts.size(), 1, [&](std::size_t k, std::size_t /*end*/, int /*thread*/) {
-    frames[k] = make_frame(parts[k], limits_of(parts[k], rounding, options.bounds),
-                           rounding.resolution, least);
+    frames[k] =
+        make_frame(parts[k], limits_of(parts[k], rounding, bounds), rounding.resolution, least);
     fits[k] = fit_part(parts[k], frames[k], total_weight(parts[k]) / total, order, constants);
   });
 
@@ -121,7 +158,10 @@ Estimate refine(Sample sample, const Options& options, std::span<const int> orde
   estimate.rotation = rotation_of(frames.front(), fits.front().patch.lattice);
   Field field{.dimension = dimension, .patches = {}, .blobs = {}, .bounds = options.bounds};
   for (std::size_t k = 0; k < parts.size(); ++k) {
-    report_edges(frames[k].limits, whole, options.bounds, estimate.edges);
+    report_edges(frames[k].limits, whole, bounds, estimate.edges);
+    for (std::size_t j = 0; j < bounds.size(); ++j) {
+      if (bounds[j].periodic) fits[k].patch.limits[j] = options.bounds[j];
+    }
     field.patches.push_back(std::move(fits[k].patch));
   }
   if (!order.empty()) {

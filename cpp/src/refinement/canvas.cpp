@@ -134,7 +134,8 @@ Frame make_frame(const Sample& part, const Limits& limits, std::span<const doubl
     // Rows that heavy-tailed noise threw past the range must not set the scale.
     const double deviation = std::min(std::sqrt(observed.covariance(j, j)), 0.5 * range.width());
     frame.centre[j] = std::clamp(observed.mean[j], range.lower, range.upper);
-    frame.resolution[j] = resolution[j];
+    // A cell's centroid stands where its rows are, so it is a far fainter comb than rounding.
+    frame.resolution[j] = std::max(resolution[j], cell_width(part, j));
     frame.deviation[j] =
         std::max(range.width() > 0.0 ? deviation : least_deviation[j], 0.5 * resolution[j]);
     free_to_turn = free_to_turn && deviation < 0.5 * range.width();
@@ -196,13 +197,18 @@ void Canvas::fold(std::vector<double>& masses) const {
   }
 }
 
-Canvas make_canvas(const Sample& part, const Frame& frame, const Shape& shape) {
+Canvas blank_canvas(const Frame& frame, const Shape& shape) {
   Canvas canvas;
   canvas.frame = frame;
   canvas.lattice.dimension = frame.dimension;
   canvas.lattice.origin = frame.centre;
   canvas.support.fill({.begin = 0, .end = 1});
   for (std::size_t axis = 0; axis < frame.dimension; ++axis) lay_axis(canvas, axis, shape[axis]);
+  return canvas;
+}
+
+Canvas make_canvas(const Sample& part, const Frame& frame, const Shape& shape) {
+  Canvas canvas = blank_canvas(frame, shape);
 
   const Lattice& lattice = canvas.lattice;
   if (has_noise(part)) {

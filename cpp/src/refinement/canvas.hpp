@@ -62,6 +62,9 @@ struct Canvas {
 };
 
 /// Lays `shape` nodes over the frame, to within the cell that aligning the walls can add.
+Canvas blank_canvas(const Frame& frame, const Shape& shape);
+
+/// The same, with the part's rows on it.
 Canvas make_canvas(const Sample& part, const Frame& frame, const Shape& shape);
 
 /// The node inside the support that `index` is the mirror image of. An open end mirrors nothing.

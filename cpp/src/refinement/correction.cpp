@@ -8,6 +8,7 @@
 
 #include "base/simd.hpp"
 #include "base/threads.hpp"
+#include "refinement/smoothing.hpp"
 #include "selection/parseval.hpp"
 #include "spectrum/frequencies.hpp"
 #include "spectrum/statistics.hpp"
@@ -124,29 +125,6 @@ Lattice band_lattice(const Canvas& canvas, const Coordinates& finer) {
   return with_shape(canvas.lattice, shape);
 }
 
-std::vector<double> kernel_filter(const Lattice& lattice, const Coordinates& bandwidth) {
-  const Shape half = half_shape(lattice);
-  AxisFactors factors;
-  for (std::size_t j = 0; j < lattice.dimension; ++j) {
-    factors[j] =
-        Kernel{}.filter(axis_frequencies(lattice, j), bandwidth[j] / cell_length(lattice, j));
-  }
-  std::vector<double> filter(half[0] * half[1] * half[2], 1.0);
-  multiply_separable(filter, half, factors);
-  return filter;
-}
-
-Coordinates scaled(Coordinates lengths, double factor) {
-  for (double& length : lengths) length *= factor;
-  return lengths;
-}
-
-std::vector<double> smoothed(const Lattice& lattice, Spectrum spectrum,
-                             const Coordinates& deviations) {
-  multiply_separable(spectrum, half_shape(lattice), normal_filter(lattice, deviations));
-  return inverse_fft(lattice, std::move(spectrum));
-}
-
 struct Thresholds {
   double global, local;
 };
@@ -214,30 +192,6 @@ Spectrum shrunk_band(const Residual& residual, const Canvas& canvas, const Coord
 
 }  // namespace
 
-double cell_length(const Lattice& lattice, std::size_t axis) {
-  const Coordinates& step = lattice.steps[axis];
-  return std::hypot(step[0], step[1], step[2]);
-}
-
-AxisFactors normal_filter(const Lattice& lattice, const Coordinates& deviations) {
-  AxisFactors factors;
-  for (std::size_t j = 0; j < lattice.dimension; ++j) {
-    factors[j] = axis_frequencies(lattice, j);
-    const double cells = deviations[j] / cell_length(lattice, j);
-    for (double& factor : factors[j]) {
-      const double exponent = 0.5 * cells * cells * factor * factor;
-      factor = exponent < 40.0 ? simd_exp(-exponent) : 0.0;
-    }
-  }
-  return factors;
-}
-
-double changed_positively(double mass, double change, double knee) {
-  if (change >= -knee * mass) return mass + change;
-  const double room = (1.0 - knee) * mass;
-  return room * room / (room - change - knee * mass);
-}
-
 std::vector<double> corrected(std::vector<double> start, const Sample& part, const Canvas& canvas,
                               const Coordinates& bandwidth, double caution,
                               const tuning::Refinement& constants) {
@@ -285,8 +239,7 @@ std::vector<double> corrected(std::vector<double> start, const Sample& part, con
       start[i] = changed_positively(start[i], change[i] * rows * rows / (rows * rows + 1.0),
                                     constants.knee);
     }
-    const double scale = 1.0 / std::reduce(start.begin(), start.end());
-    for (double& mass : start) mass *= scale;
+    normalise_masses(start);
   }
   return start;
 }

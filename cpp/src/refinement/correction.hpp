@@ -3,7 +3,6 @@
 
 #include <vector>
 
-#include "base/separable.hpp"
 #include "refinement/canvas.hpp"
 #include "tuning/refinement.hpp"
 
@@ -15,14 +14,5 @@ namespace lepski {
 std::vector<double> corrected(std::vector<double> start, const Sample& part, const Canvas& canvas,
                               const Coordinates& bandwidth, double caution,
                               const tuning::Refinement& constants);
-
-/// mass + change, bent near zero so that it stays positive.
-double changed_positively(double mass, double change, double knee);
-
-/// The transform of a normal law with these deviations, in the data's units along each axis.
-AxisFactors normal_filter(const Lattice& lattice, const Coordinates& deviations);
-
-/// The length of one step of a lattice.
-double cell_length(const Lattice& lattice, std::size_t axis);
 
 }  // namespace lepski

@@ -66,14 +66,13 @@ Limits find_edges(const Sample& part, const Rounding& rounding) {
   Limits edges{};
   const double size = effective_size(part);
   if (has_noise(part) || size < 40.0) return edges;
-  const Cloud& cloud = part.groups.front().cloud;
+
   const double rows = std::min(size / 2.5, 4.0 * std::sqrt(size));
   for (std::size_t axis = 0; axis < part.dimension(); ++axis) {
     const Range range = range_of(part, axis);
     const std::vector<double> counts = histogram(part, axis, bins);
     // Merged rows are known only to within their cells.
-    const double cell =
-        cloud.rows == cloud.size() ? 0.0 : range.width() / (part.dimension() == 1 ? 2048 : 128);
+    const double cell = cell_width(part, axis);
     const double step = rounding.step[axis];
     const double least_span = std::max(2.9 * rounding.resolution[axis], 6.0 * cell);
     if (!(least_span < 0.5 * range.width())) continue;

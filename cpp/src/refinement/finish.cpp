@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/separable.hpp"
+#include "refinement/smoothing.hpp"
 
 namespace lepski {
 namespace {
@@ -124,8 +125,7 @@ std::vector<double> sharpened(std::vector<double> masses, const Canvas& canvas) 
     for (double& factor : factors) factor = factor > 0.0 ? 1.0 : 0.0;
   }
   multiply_separable(sharp, shape, inside);
-  const double scale = 1.0 / std::reduce(sharp.begin(), sharp.end());
-  for (double& value : sharp) value *= scale;
+  normalise_masses(sharp);
   return sharp;
 }
 

@@ -210,6 +210,9 @@ LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const
       }
       for_each_free(moved, [&](PearsonCurve& curve, std::size_t p, std::size_t place) {
         curve.values[p] += step[place] / longest;
+        // Among other curves, one with a hard end would only put a kink in their sum.
+        if (p == tail && curves > 1.0)
+          curve.values[p] = std::max(curve.values[p], -constants_->lightest_tail);
       });
       Point trial = evaluate(std::move(moved), prior);
       if (trial.model.log_posterior > point.model.log_posterior) {
@@ -222,7 +225,7 @@ LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const
     }
     if (gain == 0.0) break;
   }
-  point.model.parameters = static_cast<double>(prior.centre.size());
+  point.model.parameters = static_cast<double>(prior.centre.size()) - (curves > 1.0 ? 1.0 : 0.0);
   point.model.log_evidence =
       point.model.log_posterior - constants_->occam * occam_factor - fixed_cost;
   return std::move(point.model);

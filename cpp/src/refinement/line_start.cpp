@@ -31,7 +31,7 @@ Bump missing_bump(const Canvas& canvas, const LineFitter& fitter, const LineMode
   const auto nodes = static_cast<double>(lattice.size());
   Bump best;
   const double least = line.least_width / line.step;
- for (double width = std::max(0.5 / line.step, least); width >= least; width /= 2.5) {
+  for (double width = std::max(0.5 / line.step, least); width >= least; width /= 2.5) {
     Spectrum seen = canvas.observed.spectrum;
     Spectrum due = expected;
     double energy = -1.0;
@@ -124,11 +124,11 @@ class Search {
 };
 
 /// Flat and exponential densities, which need walls.
-void try_slopes(Search& search, const Support& support) {
-  if (!support.wall_below && !support.wall_above) return;
+void try_slopes(Search& search, const Support& support, bool periodic) {
+  if (!support.wall_below && !support.wall_above && !periodic) return;
   constexpr double very_wide = 4.0;
   PearsonCurve slope{.values = {0.0, 0.0, very_wide}, .free = {}};
-  if (support.wall_below && support.wall_above) {
+  if (support.wall_below == support.wall_above) {
     search.keep(search.fit({slope}));
   } else {
     slope.values[mode] = (support.wall_below ? -1.0 : 1.0) * std::exp(2.0 * very_wide);
@@ -151,10 +151,10 @@ void try_peaks(Search& search, const PearsonCurve& shaped) {
 
 }  // namespace
 
-std::vector<double> line_start(const Canvas& canvas, const tuning::Refinement& constants) {
+Start line_start(const Canvas& canvas, const tuning::Refinement& constants) {
   Search search(canvas, constants);
   const LineFitter& fitter = search.fitter();
-  try_slopes(search, canvas.support[0]);
+  try_slopes(search, canvas.support[0], canvas.periodic());
   LineModel normal = search.keep(search.fit({PearsonCurve{}}, true));
   const LineModel skewed = search.keep(search.fit(with_shapes(normal.mixture, true, false), true));
   search.keep(search.fit(with_shapes(normal.mixture, false, true)));
@@ -194,13 +194,14 @@ std::vector<double> line_start(const Canvas& canvas, const tuning::Refinement& c
   std::vector<double> scores;
   for (const LineModel& model : search.models()) scores.push_back(model.log_evidence);
   const std::vector<double> weights = model_weights(std::move(scores), constants.temperature);
-  std::vector<double> masses(canvas.counts.size());
+  Start start{.masses = std::vector<double>(canvas.counts.size())};
   for (std::size_t k = 0; k < weights.size(); ++k) {
-    for (std::size_t i = 0; i < masses.size(); ++i) {
-      masses[i] += weights[k] * search.models()[k].masses[i];
+    start.parameters += weights[k] * search.models()[k].parameters;
+    for (std::size_t i = 0; i < start.masses.size(); ++i) {
+      start.masses[i] += weights[k] * search.models()[k].masses[i];
     }
   }
-  return masses;
+  return start;
 }
 
 }  // namespace lepski

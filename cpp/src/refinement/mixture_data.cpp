@@ -42,10 +42,11 @@ CoarseData centroids(const Sample& part, const Canvas& canvas) {
   }
   const NodeCoordinates nodes(canvas);
   const double total = total_weight(part);
+  const double size = effective_size(part);
   CoarseData coarse;
   for (const auto& [weight, sum] : cells) {
     if (weight == 0.0) continue;
-    coarse.data.rows.push_back(weight * canvas.observed.size / total);
+    coarse.data.rows.push_back(weight * size / total);
     for (std::size_t j = 0; j < dimension; ++j) {
       coarse.data.points.push_back(nodes.at(j, sum[j] / weight));
       squares[j] -= sum[j] * sum[j] / weight;
@@ -126,8 +127,9 @@ CoarseData coarse_data(const Sample& part, const Canvas& canvas) {
   for (std::size_t j = 0; j < coarse.data.dimension; ++j) {
     // A narrower cluster could sit on one node, or on one rounded value.
     const double rounding = 0.6 * canvas.frame.resolution[j] / canvas.frame.deviation[j];
-    const double cell = (canvas.noisy() ? 0.65 : 0.4) * nodes.step[j];
-    coarse.data.least_variance.push_back(rounding * rounding + cell * cell);
+    const double cell = (canvas.noisy() ? 0.65 : 0.2) * nodes.step[j];
+    coarse.data.least_variance.push_back(
+        std::max(rounding * rounding, cell * cell + 4.0 * coarse.lost_variance[j]));
   }
   return coarse;
 }

@@ -7,7 +7,7 @@
 #include "base/linear_algebra.hpp"
 #include "base/separable.hpp"
 #include "base/spline.hpp"
-#include "refinement/correction.hpp"
+#include "refinement/smoothing.hpp"
 #include "spectrum/statistics.hpp"
 
 namespace lepski {
@@ -154,8 +154,7 @@ void match_moments(std::vector<double>& coefficients, const Sample& part, const 
     }
     tilt(coefficients, lattice.shape, coordinates, terms, slopes, constant, knee);
   }
-  const double scale = 1.0 / std::reduce(coefficients.begin(), coefficients.end());
-  for (double& value : coefficients) value *= scale;
+  normalise_masses(coefficients);
 }
 
 }  // namespace lepski

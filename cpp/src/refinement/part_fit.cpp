@@ -6,7 +6,9 @@
 
 #include "refinement/correction.hpp"
 #include "refinement/finish.hpp"
+#include "refinement/hedge.hpp"
 #include "refinement/moment_match.hpp"
+#include "refinement/smoothing.hpp"
 #include "refinement/start.hpp"
 #include "selection/parseval.hpp"
 #include "spectrum/frequencies.hpp"
@@ -14,6 +16,8 @@
 
 namespace lepski {
 namespace {
+
+constexpr std::array most_nodes{4096.0, 65536.0, 373248.0};
 
 /// The shape that gives each axis cells of about the wanted length, within a range of nodes.
 Shape shape_for(const Frame& frame, const Coordinates& cells, double fewest, double most_in_all) {
@@ -74,22 +78,32 @@ Coordinates chosen_bandwidth(const Selection& selection, std::size_t dimension) 
   return bandwidth;
 }
 
-/// A plain kernel estimate, for periodic axes, where no mixture here can wrap.
-std::vector<double> smooth_start(const Canvas& canvas, Coordinates bandwidth) {
-  for (double& length : bandwidth) length *= 1.5;
-  Spectrum spectrum = canvas.observed.spectrum;
-  multiply_separable(spectrum, half_shape(canvas.lattice),
-                     normal_filter(canvas.lattice, bandwidth));
-  std::vector<double> masses = inverse_fft(canvas.lattice, std::move(spectrum));
-  const double least = 1e-9 * std::ranges::max(masses);
-  for (double& mass : masses) mass = std::max(mass, least);
-  canvas.fold(masses);
-  return masses;
-}
-
-Coordinates times(Coordinates lengths, double factor) {
-  for (double& length : lengths) length *= factor;
-  return lengths;
+/// The global rule, on a lattice that is refined for as long as the choice presses against its
+/// cells.
+Selection pilot_selection(const Sample& part, const Frame& frame, double size) {
+  const std::size_t rank = frame.dimension - 1;
+  const double most = most_nodes[rank];
+  const double nodes = std::min(
+      most, std::array{512.0 + 0.01 * size, 4096.0 + 0.2 * size, 13824.0 + 0.5 * size}[rank]);
+  Shape shape = shape_for(
+      frame,
+      scaled(frame.deviation, std::pow(nodes, -1.0 / static_cast<double>(frame.dimension)) * 8.0),
+      16.0, nodes);
+  for (int round = 0;; ++round) {
+    const Canvas pilot = make_canvas(part, frame, shape);
+    Selection selection = select_bandwidth(pilot);
+    Coordinates cells = chosen_bandwidth(selection, frame.dimension);
+    bool pressed = false;
+    for (std::size_t j = 0; j < frame.dimension; ++j) {
+      const bool tight =
+          cells[j] < 0.8 * pilot.cell[j] && pilot.cell[j] > 0.7 * frame.resolution[j];
+      cells[j] = tight ? pilot.cell[j] / (rank == 0 ? 4.0 : 2.0) : 0.8 * cells[j];
+      pressed = pressed || tight;
+    }
+    if (!pressed || round == 2 || static_cast<double>(pilot.lattice.size()) > 0.7 * most)
+      return selection;
+    shape = shape_for(frame, cells, 16.0, most);
+  }
 }
 
 }  // namespace
@@ -97,30 +111,28 @@ Coordinates times(Coordinates lengths, double factor) {
 PartFit fit_part(const Sample& part, const Frame& frame, double mass, std::span<const int> order,
                  const tuning::Refinement& constants) {
   const std::size_t dimension = frame.dimension;
-  const double size = effective_size(part);
-  const double most = std::array{4096.0, 65536.0, 373248.0}[dimension - 1];
-  const double pilot_nodes =
-      std::min(most, std::array{2048.0, 4096.0 + 3.0 * size, 13824.0 + 2.0 * size}[dimension - 1]);
-  const Canvas pilot =
-      make_canvas(part, frame, shape_for(frame, times(frame.deviation, 1e-6), 16.0, pilot_nodes));
-  Selection selection = select_bandwidth(pilot);
+  const std::size_t rank = dimension - 1;
+  Selection selection = pilot_selection(part, frame, effective_size(part));
   const Coordinates bandwidth = chosen_bandwidth(selection, dimension);
 
-  const bool noisy = pilot.noisy();
-  Coordinates cells =
-      times(bandwidth, std::array{0.3, 0.4, 0.55}[dimension - 1] * (noisy ? 0.7 : 1.0));
-  SpaceStart mixture;
-  if (dimension > 1 && !pilot.periodic()) {
-    const Shape coarse =
-        shape_for(frame, times(bandwidth, noisy ? constants.noisy_cell : constants.clean_cell),
-                  dimension == 2 ? 32.0 : 20.0, dimension == 2 ? 9216.0 : 32768.0);
-    mixture = space_start(part, make_canvas(part, frame, coarse), constants);
-  }
+  const bool noisy = has_noise(part);
+  const Coordinates cells = scaled(
+      bandwidth, std::array{constants.line_cell, constants.plane_cell, constants.space_cell}[rank] *
+                     (noisy ? 0.7 : 1.0));
   const Canvas canvas = make_canvas(
-      part, frame, shape_for(frame, cells, std::array{128.0, 64.0, 32.0}[dimension - 1], most));
-  std::vector<double> masses = canvas.periodic() ? smooth_start(canvas, bandwidth)
-                               : dimension == 1  ? line_start(canvas, constants)
-                                                 : rendered(mixture, canvas);
+      part, frame, shape_for(frame, cells, std::array{128.0, 64.0, 32.0}[rank], most_nodes[rank]));
+  const auto clusters = [&] {
+    const Coordinates coarse =
+        scaled(bandwidth, noisy ? constants.noisy_cell : constants.clean_cell);
+    const double most =
+        noisy ? (dimension == 2 ? 9216.0 : 32768.0) : (dimension == 2 ? 25600.0 : 125000.0);
+    const Shape shape = shape_for(frame, coarse, dimension == 2 ? 32.0 : 20.0, most);
+    return space_start(part, noisy ? make_canvas(part, frame, shape) : blank_canvas(frame, shape),
+                       constants);
+  };
+  Start start = dimension == 1 ? line_start(canvas, constants) : rendered(clusters(), canvas);
+  close_seams(start.masses, canvas, bandwidth);
+  std::vector<double> masses = hedged(std::move(start), canvas, bandwidth, constants);
   masses = corrected(std::move(masses), part, canvas, bandwidth,
                      order.empty() ? 1.0 : constants.derivative_caution, constants);
   masses = sharpened(std::move(masses), canvas);

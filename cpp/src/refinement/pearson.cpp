@@ -96,8 +96,8 @@ LEPSKI_CLONES void evaluate_curve(Standardised curve, double share, double* mass
     running_sum(masses, curve.count);
   }
   // Written so that a step gone astray, to NaN, still reads a node.
- const double place = -curve.start / curve.step;
- const double peak_place = place > 0.0 ? std::min(place, curve.count - 1.0) : 0.0;
+  const double place = -curve.start / curve.step;
+  const double peak_place = place > 0.0 ? std::min(place, curve.count - 1.0) : 0.0;
   const double peak = masses[static_cast<int>(peak_place)];
   double sum = 0.0;
 #pragma omp simd reduction(+ : sum)

@@ -10,6 +10,7 @@
 #include "refinement/mixture_data.hpp"
 #include "refinement/mixture_em.hpp"
 #include "refinement/model_average.hpp"
+#include "refinement/smoothing.hpp"
 #include "refinement/start.hpp"
 #include "refinement/warped_fit.hpp"
 #include "refinement/warped_guess.hpp"
@@ -104,6 +105,10 @@ SpaceStart averaged_clusters(MixtureData data, const tuning::Refinement& constan
   SpaceStart average;
   for (std::size_t m = 0; m < models.size(); ++m) {
     if (weights[m] == 0.0) continue;
+    average.parameters +=
+        weights[m] *
+        (normal_parameters * static_cast<double>(models[m].normal.size()) +
+         static_cast<double>(WarpedCluster::parameter_count(dimension) * models[m].warped.size()));
     for (NormalComponent& component : models[m].normal)
       average.normal.emplace_back(std::move(component)).weight *= weights[m];
     for (const WarpedCluster& cluster : models[m].warped)
@@ -122,7 +127,7 @@ SpaceStart space_start(const Sample& part, const Canvas& canvas,
   return start;
 }
 
-std::vector<double> rendered(const SpaceStart& start, const Canvas& canvas) {
+Start rendered(const SpaceStart& start, const Canvas& canvas) {
   const Lattice& lattice = canvas.lattice;
   const std::size_t dimension = lattice.dimension;
   const std::size_t last = dimension - 1;
@@ -153,9 +158,8 @@ std::vector<double> rendered(const SpaceStart& start, const Canvas& canvas) {
   }
   add_warped(start, canvas, masses);
   canvas.fold(masses);
-  const double scale = 1.0 / std::reduce(masses.begin(), masses.end());
-  for (double& mass : masses) mass *= scale;
-  return masses;
+  normalise_masses(masses);
+  return {.masses = std::move(masses), .parameters = start.parameters};
 }
 
 }  // namespace lepski

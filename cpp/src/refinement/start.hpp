@@ -11,13 +11,19 @@
 
 namespace lepski {
 
-/// Masses on a one-dimensional canvas, from mixtures of Pearson curves.
-std::vector<double> line_start(const Canvas& canvas, const tuning::Refinement& constants);
+struct Start {
+  std::vector<double> masses;
+  double parameters = 0.0;  ///< The mean number in the mixtures.
+};
+
+/// On a one-dimensional canvas, from mixtures of Pearson curves.
+Start line_start(const Canvas& canvas, const tuning::Refinement& constants);
 
 /// The sum of these clusters, in standard deviations from the frame's centre.
 struct SpaceStart {
   NormalMixture normal;
   WarpedMixture warped;
+  double parameters = 0.0;
   Coordinates lost_variance{};  ///< On each axis, by the data that they were fitted to.
 };
 
@@ -25,6 +31,6 @@ SpaceStart space_start(const Sample& part, const Canvas& canvas,
                        const tuning::Refinement& constants);
 
 /// The masses of such a start on a canvas of the same frame.
-std::vector<double> rendered(const SpaceStart& start, const Canvas& canvas);
+Start rendered(const SpaceStart& start, const Canvas& canvas);
 
 }  // namespace lepski

@@ -38,6 +38,14 @@ Range range_of(const Sample& sample, std::size_t axis) {
   return range;
 }
 
+double cell_width(const Sample& sample, std::size_t axis) {
+  double widest = 0.0;
+  for (const auto& [cloud, noise] : sample.groups) {
+    if (!cloud.cell.empty()) widest = std::max(widest, cloud.cell[axis]);
+  }
+  return widest;
+}
+
 std::vector<double> histogram(const Sample& sample, std::size_t axis, std::size_t bins) {
   const Range range = range_of(sample, axis);
   const auto last = static_cast<double>(bins - 1);

@@ -28,6 +28,9 @@ struct Range {
 
 Range range_of(const Sample& sample, std::size_t axis);
 
+/// The width of the summary's cells on an axis; 0 if the rows' values are exact.
+double cell_width(const Sample& sample, std::size_t axis);
+
 /// The effective number of rows in each of `bins` equal parts of the range.
 std::vector<double> histogram(const Sample& sample, std::size_t axis, std::size_t bins);
 

@@ -5,6 +5,7 @@
 #include <deque>
 #include <numbers>
 #include <optional>
+#include <utility>
 
 #include "base/threads.hpp"
 #include "spectrum/marginal.hpp"
@@ -43,9 +44,15 @@ bool plainly_narrow(const Sample& sample, std::size_t axis, double size, double 
 Core find_core(const Sample& sample, std::size_t axis, double size) {
   std::vector<Tally> values = tallies(sample, axis);
   double total = 0.0;
-  for (Tally& tally : values) {
-    tally.rows = std::min(tally.rows, tuning::most_tied_share * peak_rows(size));
-    total += tally.rows;
+  const double cell = cell_width(sample, axis);
+  // A cell's centroid holds many rows without being a tie, but so do its neighbours.
+  double before = 0.0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double beside = std::min(std::exchange(before, values[i].rows),
+                                   i + 1 < values.size() ? values[i + 1].rows : 0.0);
+    values[i].rows = std::min(values[i].rows, std::max(tuning::most_tied_share * peak_rows(size),
+                                                       cell > 0.0 ? 2.0 * beside : 0.0));
+    total += values[i].rows;
   }
   // The margin keeps rounding from deciding how many whole rows are enough.
   const double enough = std::min(peak_rows(size), 0.5 * total) * (1.0 - 1e-9);
@@ -55,8 +62,9 @@ Core find_core(const Sample& sample, std::size_t axis, double size) {
     held += values[last].rows;
     while (first + 1 < last && held - values[first].rows >= enough) held -= values[first++].rows;
     const double span = values[last].value - values[first].value;
-    if (held < enough || first == last || span * total / held >= core.width * (1 - 1e-9)) continue;
-    core.width = span * total / held;
+    const double width = (span + cell) * total / held;
+    if (held < enough || first == last || width >= core.width * (1 - 1e-9)) continue;
+    core.width = width;
     core.centre = values[first].value + 0.5 * span;
   }
   return core;
@@ -78,7 +86,7 @@ std::optional<Core> worst_core(const Sample& sample, std::span<const Bounds> bou
     // A taper commutes with deconvolution only if it is much wider than the noise.
     const double least =
         std::max(16.0 * noise[axis] / limit, resolution.empty() ? 0.0 : 2.0 * resolution[axis]);
-    core.width = std::max(core.width, least);
+    core.width = std::max({core.width, least, 6.0 * cell_width(sample, axis)});
     const double range = range_of(sample, axis).width();
     if (range <= worst_ratio * core.width) continue;
     worst_ratio = range / core.width;
