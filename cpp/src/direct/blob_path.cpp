@@ -78,10 +78,12 @@ std::vector<double> log_scores(std::span<const Fold> splits, PathPoint point,
     const BlobSum sum(field.blobs.front(), {});
     const std::size_t start = scores.size();
     scores.resize(start + fold.test.size());
-    const std::size_t grain = 1 + 100000 / field.blobs.front().weights.size();
-    parallel_for(fold.test.size(), grain, [&](std::size_t begin, std::size_t end, int) {
-      for (std::size_t i = begin; i < end; ++i)
-        scores[start + i] = sum.log_value(fold.test.point(i));
+    parallel_for(fold.test.size(), 64, [&](std::size_t begin, std::size_t end, int) {
+      const std::span<double> own = std::span(scores).subspan(start + begin, end - begin);
+      sum.add_values({fold.test.point(begin).data(), own.size() * field.dimension}, own);
+      for (std::size_t i = 0; i < own.size(); ++i) {
+        own[i] = own[i] > 1e-280 ? std::log(own[i]) : sum.log_value(fold.test.point(begin + i));
+      }
     });
   }
   return scores;
@@ -112,9 +114,8 @@ std::vector<PathPoint> variants_at(double width, bool bounded) {
 
 std::vector<double> deviations(const NormalComponent& component, PathPoint point) {
   const Matrix shape = kernel_shape(component.covariance, point.aligned);
-  std::vector<double> widths;
-  for (std::size_t j = 0; j < shape.size; ++j)
-    widths.push_back(point.width * std::sqrt(shape(j, j)));
+  std::vector<double> widths(shape.size);
+  for (std::size_t j = 0; j < shape.size; ++j) widths[j] = point.width * std::sqrt(shape(j, j));
   return widths;
 }
 

@@ -47,6 +47,7 @@ Replicas replicate(Summation& summation, const Probes& probes, std::span<const d
 Energy energy(const Replicas& rows, const Probes& probes, double p) {
   const std::size_t count = probes.weights.size();
   std::vector<double> squares;
+  squares.reserve(folds);
   for (std::size_t row = 0; row < folds; ++row) {
     squares.push_back(std::pow(probes.norm(std::span(rows).subspan(row * count, count), p), 2));
   }

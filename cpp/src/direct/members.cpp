@@ -134,7 +134,10 @@ std::vector<std::vector<Members>> share_rows(const Sample& sample, const NormalM
         double& debt = owed[e % mixture.size()];
         if (share >= least_share) {
           explanations[e].admit(cloud, i, share);
-        } else if ((debt += share) >= least_share) {
+          continue;
+        }
+        debt += share;
+        if (debt >= least_share) {
           debt -= least_share;
           explanations[e].admit(cloud, i, least_share);
         }

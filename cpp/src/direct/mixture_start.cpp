@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/linear_algebra.hpp"
+#include "density/axis.hpp"
 #include "direct/members.hpp"
 #include "direct/subsets.hpp"
 #include "spectrum/statistics.hpp"
@@ -29,13 +30,7 @@ struct Frame {
 // The centre and scatter of Student's law with 4 degrees of freedom, which outliers cannot inflate.
 Frame robust_frame(const Cloud& cloud) {
   const auto dimension = static_cast<double>(cloud.dimension);
-  Frame frame{std::vector<double>(cloud.dimension), Matrix(cloud.dimension, 1.0)};
-  for (std::size_t j = 0; j < cloud.dimension; ++j) {
-    std::vector<double> column;
-    for (std::size_t i = 0; i < cloud.size(); ++i) column.push_back(cloud.point(i)[j]);
-    std::ranges::sort(column);
-    frame.centre[j] = std::midpoint(column[(column.size() - 1) / 2], column[column.size() / 2]);
-  }
+  Frame frame{median_point(cloud.points, cloud.dimension), Matrix(cloud.dimension, 1.0)};
   Cloud weighted = cloud;
   std::vector<double> point;
   for (int step = 0; step < 8; ++step) {

@@ -65,7 +65,8 @@ std::pair<Polynomial, double> geometric_series(double alpha) {
   const double ratio = alpha / (1 - alpha);
   Polynomial series{1 / (1 - alpha)};
   double error = ratio;
-  for (; error > wanted_error && series.size() < most_terms; error *= ratio) {
+  while (error > wanted_error && series.size() < most_terms) {
+    error *= ratio;
     series.push_back(-ratio * series.back());
   }
   return {series, error};

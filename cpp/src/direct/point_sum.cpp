@@ -114,6 +114,45 @@ LEPSKI_CLONES void add_products(PointSum& sum, const Block& block, const RowKern
   add_to(sum, block, values, 1.0);
 }
 
+/// Room for the rows of one block that a kernel reaches, in up to three dimensions.
+struct Gathered {
+  std::array<double, max_lattice_dimension * rows_per_block> columns;
+  Buffer weights, squared_weights;
+};
+
+// Stray rows lie so far apart that a kernel reaches few of a block's, and testing a row is much
+// cheaper than reading a table for it.
+LEPSKI_CLONES Block within_reach(const Block& block, const RowKernel& kernel, const Images& images,
+                                 Gathered& room) {
+  alignas(64) Buffer misses{};
+  for (std::size_t j = 0; j < images.size(); ++j) {
+    if (images[j].size() > 1) continue;
+    const double* column = block.columns + j * block.stride;
+    const double lowest = images[j].front().position - kernel.upper[j];
+    const double highest = images[j].front().position - kernel.lower[j];
+#pragma omp simd
+    for (std::size_t i = 0; i < block.size; ++i) {
+      misses[i] += (column[i] < lowest ? 1.0 : 0.0) + (column[i] > highest ? 1.0 : 0.0);
+    }
+  }
+  std::array<std::size_t, rows_per_block> kept;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < block.size; ++i) {
+    kept[count] = i;
+    count += misses[i] == 0 ? 1 : 0;
+  }
+  if (2 * count > block.size) return block;
+  for (std::size_t k = 0; k < count; ++k) {
+    for (std::size_t j = 0; j < images.size(); ++j) {
+      room.columns[j * rows_per_block + k] = block.columns[j * block.stride + kept[k]];
+    }
+    room.weights[k] = block.weights[kept[k]];
+    room.squared_weights[k] = block.squared_weights[kept[k]];
+  }
+  return {room.columns.data(), rows_per_block, room.weights.data(), room.squared_weights.data(),
+          count};
+}
+
 void add_joint(PointSum& sum, const Block& block, const RowKernel& kernel, const Images& images) {
   const std::size_t dimension = images.size();
   std::size_t combinations = 1;
@@ -173,10 +212,12 @@ PointSum sum_at(const RowTree& rows, const RowKernel& kernel, const Images& imag
     return true;
   };
   PointSum sum;
-  rows.search(overlaps, [&](const Block& block) {
-    if (!kernel.inverse_widths.empty()) {
-      add_normal(sum, block, kernel, images);
-    } else if (!kernel.terms.empty()) {
+  Gathered room;
+  rows.search(overlaps, [&](Block block) {
+    if (!kernel.inverse_widths.empty()) return add_normal(sum, block, kernel, images);
+    if (images.size() <= max_lattice_dimension) block = within_reach(block, kernel, images, room);
+    if (block.size == 0) return;
+    if (!kernel.terms.empty()) {
       add_products(sum, block, kernel, images);
     } else {
       add_joint(sum, block, kernel, images);

@@ -207,7 +207,7 @@ Candidates local_ladder(const Kernel& kernel, std::vector<double> widest, std::s
                         bool isotropic) {
   // A flat stretch may want far more smoothing than the whole does, but seldom past this.
   for (double& top : widest) top = std::min(top, tuning::widest_local_kernel[widest.size() - 1]);
-  const Candidates whole =
+  Candidates whole =
       ladder(kernel, widest, tuning::local_bandwidth_ratio[widest.size() - 1], isotropic);
   if (!isotropic && whole.size() * cells <= ample_family_values) return whole;
   return ladder(kernel, widest, tuning::local_bandwidth_ratio[0], true);

@@ -54,9 +54,11 @@ std::vector<std::size_t> term_counts(const SeriesOptions& options, std::size_t a
     const double useful =
         std::min(std::pow(rows, 1 / (0.5 + 0.5 * static_cast<double>(dimension))) / 2,
                  static_cast<double>(most));
-    for (double count = 0; count <= std::max(useful, 2.0);
-         count = std::max(count + 1, std::round(count * tuning::term_ratio[dimension - 1]))) {
-      counts.push_back(static_cast<std::size_t>(count));
+    for (std::size_t count = 0; count <= 2 || static_cast<double>(count) <= useful;) {
+      counts.push_back(count);
+      const double next =
+          std::round(static_cast<double>(count) * tuning::term_ratio[dimension - 1]);
+      count = std::max(count + 1, static_cast<std::size_t>(next));
     }
   } else {
     counts = options.terms[axis];

@@ -125,8 +125,8 @@ void try_on_rows(Estimate& estimate, DirectSum& sum) {
   const std::vector<double> chosen = sum.bandwidths_at(rows.points);
   bool at_end = false;
   for (std::size_t j = 0; j < rows.dimension; ++j) {
-    std::vector<double> axis;
-    for (std::size_t i = 0; i < rows.size(); ++i) axis.push_back(chosen[i * rows.dimension + j]);
+    std::vector<double> axis(rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) axis[i] = chosen[i * rows.dimension + j];
     std::ranges::sort(axis);
     const double median = sum.bandwidth.emplace_back(axis[axis.size() / 2]);
     at_end = at_end || median == sum.local.candidates[j].front() ||

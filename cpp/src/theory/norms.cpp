@@ -26,6 +26,7 @@ double close_gaps(Cloud& cloud, std::size_t axis, double gap) {
   const double range = cloud.upper[axis] - cloud.lower[axis];
   if (range < 4 * gap) return range;
   std::vector<std::pair<double, std::size_t>> sorted;
+  sorted.reserve(cloud.size());
   for (std::size_t i = 0; i < cloud.size(); ++i) sorted.emplace_back(cloud.point(i)[axis], i);
   std::ranges::sort(sorted);
   double place = 0.0;
