@@ -52,7 +52,8 @@ py::tuple state_of(const Summary& summary) {
   const Cloud& cloud = summary.cloud();
   return py::make_tuple(cloud.dimension, cloud.rows, to_array(cloud.points),
                         to_array(cloud.weights), to_array(cloud.squared_weights),
-                        to_array(cloud.lower), to_array(cloud.upper), to_array(cloud.cell));
+                        to_array(cloud.lower), to_array(cloud.upper), to_array(cloud.cell),
+                        to_array(cloud.extents));
 }
 
 Summary summary_from(const py::tuple& state) {
@@ -67,7 +68,8 @@ Summary summary_from(const py::tuple& state) {
                   .lower = entry(5),
                   .upper = entry(6),
                   .rows = state[1].cast<std::uint64_t>(),
-                  .cell = entry(7)});
+                  .cell = entry(7),
+                  .extents = entry(8)});
 }
 
 // Python holds a lock over each summary, as these change or read one without the GIL.

@@ -21,6 +21,9 @@ struct Cloud {
   /// On each axis, the width of the finest cells that averaged distinct values, or 0 if none did.
   /// Empty for a cloud that is row for row.
   std::vector<double> cell;
+  /// Row-major like the points: the width about each over which its rows lie, or 0 for an exact
+  /// value. Empty when all are exact. Whatever rescales or turns the points must clear it.
+  std::vector<double> extents;
 
   [[nodiscard]] std::size_t size() const { return weights.size(); }
   [[nodiscard]] std::span<const double> point(std::size_t index) const {

@@ -46,6 +46,7 @@ void move_into_frame(const Lattice& frame, Group& group) {
   Cloud& cloud = group.cloud;
   cloud.points = in_frame(frame, cloud.points);
   cloud.cell.clear();
+  cloud.extents.clear();
   cloud.lower = cloud.upper = {cloud.point(0).begin(), cloud.point(0).end()};
   for (std::size_t k = 0; k < cloud.points.size(); ++k) {
     const std::size_t j = k % cloud.dimension;

@@ -27,6 +27,8 @@ void append(const Cloud& source, const Pick& pick, Cloud& cloud) {
   }
   for (std::size_t j = 0; j < point.size(); ++j) {
     cloud.points.push_back(point[j]);
+    if (!source.extents.empty())
+      cloud.extents.push_back(source.extents[pick.index * point.size() + j]);
     cloud.lower[j] = std::min(cloud.lower[j], point[j]);
     cloud.upper[j] = std::max(cloud.upper[j], point[j]);
   }

@@ -135,6 +135,9 @@ Sample reweighted(const Sample& sample,
       }
       if (!(share > 0.0)) continue;
       kept.points.insert(kept.points.end(), point.begin(), point.end());
+      for (std::size_t j = 0; j < cloud.dimension && !cloud.extents.empty(); ++j) {
+        kept.extents.push_back(cloud.extents[i * cloud.dimension + j]);
+      }
       kept.weights.push_back(share * cloud.weights[i]);
       kept.squared_weights.push_back(share * share * cloud.squared_weights[i]);
       const double rows = cloud.weights[i] * (cloud.weights[i] / cloud.squared_weights[i]);

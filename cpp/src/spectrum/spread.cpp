@@ -3,6 +3,7 @@
 #include "base/simd.hpp"
 #include "base/spline.hpp"
 #include "spectrum/observed.hpp"
+#include "summary/pieces.hpp"
 
 namespace lepski {
 namespace {
@@ -79,6 +80,19 @@ LEPSKI_CLONES void spread_points(const double* points, std::span<const double> a
   if (lattice.dimension == 3) spread_in<3>(points, amounts, lattice, duals, strides, padded);
 }
 
+/// Cuts the points whose cells this lattice could tell apart.
+Pieces pieces_for(const Cloud& cloud, const Lattice& lattice) {
+  // A comb with teeth this many nodes apart is damped 10^4-fold by the spline.
+  constexpr double widest = 1.1;
+  const Basis duals = lattice.duals();
+  Coordinates limits{};
+  for (std::size_t j = 0; j < lattice.dimension; ++j) {
+    limits[j] =
+        widest / std::max({std::abs(duals[0][j]), std::abs(duals[1][j]), std::abs(duals[2][j])});
+  }
+  return cut_into_pieces(cloud, std::span(limits).first(lattice.dimension));
+}
+
 }  // namespace
 
 std::vector<double> spread(const Cloud& cloud, std::span<const double> amounts,
@@ -94,7 +108,10 @@ std::vector<double> spread(const Cloud& cloud, std::span<const double> amounts,
     }
   }
   std::vector<double> padded(extent[0] * extent[1] * extent[2]);
-  spread_points(cloud.points.data(), amounts, lattice, lattice.duals(),
+  const Pieces pieces = pieces_for(cloud, lattice);
+  const std::vector<double> shared = pieces.shared(amounts);
+  spread_points((shared.empty() ? cloud.points : pieces.points).data(),
+                shared.empty() ? amounts : shared, lattice, lattice.duals(),
                 {extent[1] * extent[2], extent[2], 1}, padded.data());
 
   std::vector<double> nodes(lattice.size());

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "summary/summarise.hpp"
+
 namespace lepski {
 
 double total_weight(const Cloud& cloud) {
@@ -30,19 +32,7 @@ bool has_noise(const Sample& sample) {
 
 Cloud pooled(const Sample& sample) {
   Cloud all = sample.groups.front().cloud;
-  const auto append = [](std::vector<double>& to, const std::vector<double>& from) {
-    to.insert(to.end(), from.begin(), from.end());
-  };
-  for (const auto& [cloud, noise] : std::span(sample.groups).subspan(1)) {
-    append(all.points, cloud.points);
-    append(all.weights, cloud.weights);
-    append(all.squared_weights, cloud.squared_weights);
-    all.rows += cloud.rows;
-    for (std::size_t j = 0; j < all.dimension; ++j) {
-      all.lower[j] = std::min(all.lower[j], cloud.lower[j]);
-      all.upper[j] = std::max(all.upper[j], cloud.upper[j]);
-    }
-  }
+  for (const Group& group : std::span(sample.groups).subspan(1)) append(all, group.cloud);
   return all;
 }
 

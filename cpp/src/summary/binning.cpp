@@ -134,7 +134,7 @@ void bin_rows(const Source& source, const Grid& grid, std::size_t begin, std::si
     const Rows rows = slice(source.rows, first, std::min(block_size, end - first));
     const double* weights = rows.weights.data();
     const double* squares =
-        source.squared_weights.empty() ? weights : &source.squared_weights[first];
+        source.cloud == nullptr ? weights : &source.cloud->squared_weights[first];
     locate(rows, grid, block);
     if (preparers[rows.dimension - 1][weighted ? 1 : 0](block, shape, weights, squares,
                                                         rows.count)) {
@@ -150,8 +150,9 @@ void bin_rows(const Source& source, const Grid& grid, std::size_t begin, std::si
 /// Turns positions on one axis back into values, so that equal rows come back exactly equal.
 class AxisValues {
  public:
-  AxisValues(const AxisCells& cells, std::span<const double> probe)
-      : cells_(cells), anchors_(cells.size(), unknown), probed_(cells.size()) {
+  /// With `averaged` the values are centroids already, so a repeat of one is no sign of rounding.
+  AxisValues(const AxisCells& cells, std::span<const double> probe, bool averaged)
+      : cells_(cells), averaged_(averaged), anchors_(cells.size(), unknown), probed_(cells.size()) {
     std::vector<double> positions(probe.size());
     cells.locate(probe.data(), positions.data(), probe.size());
     for (std::size_t i = 0; i < probe.size(); ++i) {
@@ -161,15 +162,18 @@ class AxisValues {
     }
   }
 
-  double value(std::size_t cell, double fraction) {
+  /// Also writes the cell's width to `extent`, unless it holds only a value of the probe.
+  double value(std::size_t cell, double fraction, double& extent) {
     const double width = cells_.width(cell);
     const double centroid = cells_.start(cell) + fraction * width;
     double& anchor = anchors_[cell];
     if (anchor == unknown) anchor = centroid;
     // Covers the rounding of a sum of a billion equal fractions.
-    if (std::abs(centroid - anchor) <= 1e-6 * width + 0x1p-51 * std::abs(anchor)) return anchor;
-    if (probed_[cell] != 0) finest_ = std::min(finest_, width);
-    return centroid;
+    const bool same = std::abs(centroid - anchor) <= 1e-6 * width + 0x1p-51 * std::abs(anchor);
+    const bool probed = probed_[cell] != 0;
+    extent = same && probed && !averaged_ ? 0.0 : width;
+    if (probed && extent > 0.0) finest_ = std::min(finest_, width);
+    return same ? anchor : centroid;
   }
 
   /// The width of the finest cell that was seen to average distinct values, or 0.
@@ -179,37 +183,52 @@ class AxisValues {
   static constexpr double unknown = std::numeric_limits<double>::infinity();
 
   const AxisCells& cells_;
+  bool averaged_;
   std::vector<double> anchors_;  ///< A value that each cell is known to hold.
   std::vector<std::uint8_t> probed_;
   double finest_ = unknown;
 };
 
 Cloud centroids(std::span<const CellSums::Cell> cells, const Grid& grid, const Probe& probe,
-                bool weighted) {
+                const Source& source) {
   const std::size_t dimension = grid.axes.size();
+  const bool weighted = !source.rows.weights.empty();
   std::vector<AxisValues> axes;
-  for (std::size_t j = 0; j < dimension; ++j) axes.emplace_back(grid.axes[j], probe.columns[j]);
+  for (std::size_t j = 0; j < dimension; ++j) {
+    const bool averaged =
+        source.cloud != nullptr && !source.cloud->cell.empty() && source.cloud->cell[j] > 0.0;
+    axes.emplace_back(grid.axes[j], probe.columns[j], averaged);
+  }
   Cloud cloud;
   cloud.dimension = dimension;
   cloud.points.resize(cells.size() * dimension);
+  cloud.extents.resize(cells.size() * dimension);
   cloud.weights.resize(cells.size());
   cloud.squared_weights.resize(cells.size());
   for (std::size_t i = 0; i < cells.size(); ++i) {
     const double* sums = cells[i].sums;
     const double inverse = 1.0 / sums[0];
     Coordinates point{};
+    double* extents = &cloud.extents[i * dimension];
     std::uint64_t rest = cells[i].key - 1;
     for (std::size_t j = dimension - 1; j > 0; rest /= grid.axes[j--].size()) {
-      point[j] = axes[j].value(rest % grid.axes[j].size(), sums[j + 1] * inverse);
+      point[j] = axes[j].value(rest % grid.axes[j].size(), sums[j + 1] * inverse, extents[j]);
     }
-    point[0] = axes[0].value(rest, sums[1] * inverse);
+    point[0] = axes[0].value(rest, sums[1] * inverse, extents[0]);
     for (std::size_t j = 0; j < dimension; ++j) {
       cloud.points[i * dimension + j] = point[j] += grid.shear.trend(point, j);
     }
     cloud.weights[i] = sums[0];
     cloud.squared_weights[i] = sums[weighted ? dimension + 1 : 0];
+    // A lone row is exact.
+    if (cloud.squared_weights[i] * inverse > 0.99 * sums[0]) std::fill_n(extents, dimension, 0.0);
   }
-  for (const AxisValues& axis : axes) cloud.cell.push_back(axis.finest());
+  for (std::size_t j = 0; j < dimension; ++j) {
+    cloud.cell.push_back(axes[j].finest());
+    // Rounded values stay exact, and extents cannot describe sheared cells.
+    if (cloud.cell[j] > 0.0 && grid.shear.slopes == Basis{}) continue;
+    for (std::size_t i = j; i < cloud.extents.size(); i += dimension) cloud.extents[i] = 0.0;
+  }
   return cloud;
 }
 
@@ -259,7 +278,7 @@ std::optional<Cloud> Binning::finish(const Probe& probe) {
   }
   const std::vector<CellSums::Cell> cells = total.occupied();
   if (cells.size() > most_occupied_) return std::nullopt;
-  return centroids(cells, grid_, probe, !source_.rows.weights.empty());
+  return centroids(cells, grid_, probe, source_);
 }
 
 }  // namespace lepski

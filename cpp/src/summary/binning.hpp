@@ -15,10 +15,10 @@
 
 namespace lepski {
 
-/// Rows, or the points of a cloud, which bring their own squared weights.
+/// Rows, or the points of a cloud, which bring their own squared weights and extents.
 struct Source {
   Rows rows;
-  std::span<const double> squared_weights{};
+  const Cloud* cloud = nullptr;  ///< The cloud that `rows` views, if any.
 };
 
 /// A product of the axes' cells, in sheared coordinates.

@@ -8,6 +8,7 @@
 #include "base/messages.hpp"
 #include "lepski/summary.hpp"
 #include "summary/binning.hpp"
+#include "summary/pieces.hpp"
 #include "summary/scan.hpp"
 #include "tuning/summary.hpp"
 
@@ -33,10 +34,15 @@ bool stays_exact(std::uint64_t rows, std::size_t dimension, const tuning::ByDime
 Source source_of(const Cloud& cloud) {
   Rows rows(cloud.points, cloud.dimension);
   rows.weights = cloud.weights;
-  return {rows, cloud.squared_weights};
+  return {rows, &cloud};
 }
 
 void append_points(Cloud& cloud, const Cloud& more) {
+  if (!cloud.extents.empty() || !more.extents.empty()) {
+    cloud.extents.resize(cloud.points.size());
+    cloud.extents.insert(cloud.extents.end(), more.extents.begin(), more.extents.end());
+    cloud.extents.resize(cloud.points.size() + more.points.size());
+  }
   for (const auto part : {&Cloud::points, &Cloud::weights, &Cloud::squared_weights}) {
     (cloud.*part).insert((cloud.*part).end(), (more.*part).begin(), (more.*part).end());
   }
@@ -44,17 +50,24 @@ void append_points(Cloud& cloud, const Cloud& more) {
 
 void gather(const Source& source, std::span<const std::size_t> chosen, Cloud& cloud) {
   append_rows(source.rows, chosen, cloud.points);
+  if (source.cloud != nullptr && !source.cloud->extents.empty()) {
+    append_rows(Rows(source.cloud->extents, cloud.dimension), chosen, cloud.extents);
+  }
+  cloud.extents.resize(cloud.points.size());
   for (const std::size_t row : chosen) {
     const double weight = source.rows.weights.empty() ? 1.0 : source.rows.weights[row];
     cloud.weights.push_back(weight);
-    cloud.squared_weights.push_back(source.squared_weights.empty() ? weight * weight
-                                                                   : source.squared_weights[row]);
+    cloud.squared_weights.push_back(source.cloud == nullptr ? weight * weight
+                                                            : source.cloud->squared_weights[row]);
   }
 }
 
 std::vector<AxisLayout> lay_out(const Probe& probe, const Cloud& extent, const Plan& plan) {
   const std::size_t rank = extent.dimension - 1;
-  const bool many = plan.absolute || extent.rows >= tuning::many_rows;
+  // Chunks are cut as finely as any number of them could need.
+  const auto& tiers = tuning::many_rows;
+  const std::size_t tier =
+      plan.absolute ? tiers.size() : std::ranges::upper_bound(tiers, extent.rows) - tiers.begin();
   std::vector<AxisLayout> layouts;
   for (std::size_t j = 0; j < extent.dimension; ++j) {
     // The allowance covers the rounding of a sheared coordinate.
@@ -62,13 +75,13 @@ std::vector<AxisLayout> lay_out(const Probe& probe, const Cloud& extent, const P
     for (std::size_t k = 0; k < j; ++k) {
       trend += 1.001 * std::abs(probe.shear.slopes[j][k]) * (extent.upper[k] - extent.lower[k]);
     }
-    layouts.push_back(lay_out_axis(
-        probe.columns[j], {.lower = extent.lower[j] - trend,
-                           .upper = extent.upper[j] + trend,
-                           .cells = (many ? tuning::most_cells : tuning::usual_cells)[rank],
-                           .cells_per_peak = tuning::cells_per_peak[rank],
-                           .absolute = plan.absolute,
-                           .allow_strays = plan.depth < deepest_strays}));
+    layouts.push_back(
+        lay_out_axis(probe.columns[j], {.lower = extent.lower[j] - trend,
+                                        .upper = extent.upper[j] + trend,
+                                        .cells = tuning::cells_across[tier][rank],
+                                        .cells_per_peak = tuning::cells_per_peak[tier][rank],
+                                        .absolute = plan.absolute,
+                                        .allow_strays = plan.depth < deepest_strays}));
   }
   return layouts;
 }
@@ -85,15 +98,45 @@ struct Binned {
   Cloud centroids, strays;
 };
 
+/// The points of `cloud`, with those from coarser cells than the grid's cut to fit; or none.
+Cloud cut_to_fit(const Cloud& cloud, const Grid& grid) {
+  if (cloud.extents.empty() || grid.shear.slopes != Basis{}) return {};
+  std::vector<double> limits(cloud.points.size(), largest_value);
+  std::vector<double> column(cloud.size());
+  std::vector<double> positions(cloud.size());
+  for (std::size_t j = 0; j < cloud.dimension; ++j) {
+    for (std::size_t i = 0; i < cloud.size(); ++i) column[i] = cloud.point(i)[j];
+    grid.axes[j].locate(column.data(), positions.data(), cloud.size());
+    for (std::size_t i = 0; i < cloud.size(); ++i) {
+      if (!(positions[i] >= 0.0 && positions[i] < static_cast<double>(grid.axes[j].size())))
+        continue;
+      const double width = grid.axes[j].width(static_cast<std::size_t>(positions[i]));
+      if (width > 0.0) limits[i * cloud.dimension + j] = 1.01 * width;
+    }
+  }
+  Pieces pieces = cut_into_pieces(cloud, limits);
+  return {.dimension = cloud.dimension,
+          .points = std::move(pieces.points),
+          .weights = pieces.shared(cloud.weights),
+          .squared_weights = pieces.shared(cloud.squared_weights),
+          .lower = {},
+          .upper = {},
+          .cell = cloud.cell,
+          .extents = std::move(pieces.extents)};
+}
+
 /// Nothing if too many cells are occupied.
-std::optional<Binned> bin(const Source& source, const Probe& probe,
-                          std::span<const AxisLayout> layouts, double zoom, const Plan& plan) {
-  const std::size_t count = source.rows.count;
+std::optional<Binned> bin(Source source, const Probe& probe, std::span<const AxisLayout> layouts,
+                          double zoom, const Plan& plan) {
   Grid grid{{}, probe.shear};
   for (const AxisLayout& layout : layouts) grid.axes.emplace_back(layout, zoom);
+  const Cloud finer = source.cloud == nullptr ? Cloud() : cut_to_fit(*source.cloud, grid);
+  if (finer.size() > 0) source = source_of(finer);
+  const std::size_t count = source.rows.count;
   Binning binning(source, grid, tuning::most_occupied[layouts.size() - 1]);
   Cloud strays;
   strays.dimension = layouts.size();
+  if (source.cloud != nullptr) strays.cell = source.cloud->cell;
   std::size_t settled = 0;
   for (std::size_t first = 0; first < count && !binning.gave_up(); first += rows_per_round) {
     gather(source, binning.add(first, std::min(rows_per_round, count - first)), strays);
@@ -137,7 +180,10 @@ Cloud reduced(const Source& source, const Cloud& extent, const Plan& plan) {
   for (std::size_t j = 0; j < cloud.dimension; ++j) {
     if (cloud.cell[j] == 0.0 && !strays.cell.empty()) cloud.cell[j] = strays.cell[j];
     for (std::size_t i = j; i < cloud.points.size(); i += cloud.dimension) {
-      cloud.points[i] = std::clamp(cloud.points[i], extent.lower[j], extent.upper[j]);
+      const double point = cloud.points[i] =
+          std::clamp(cloud.points[i], extent.lower[j], extent.upper[j]);
+      cloud.extents[i] = std::min(cloud.extents[i],
+                                  2.0 * std::min(point - extent.lower[j], extent.upper[j] - point));
     }
   }
   cloud.lower = extent.lower;
@@ -182,12 +228,7 @@ Cloud summarise_chunk(const Rows& rows, std::span<const std::string> names) {
 
 Cloud compacted(const Cloud& cloud) {
   if (stays_exact(cloud.rows, cloud.dimension, tuning::most_exact_rows)) return cloud;
-  Cloud result = reduced(source_of(cloud), cloud, {.absolute = true});
-  // Where nothing more was merged, the chunks' own cells still stand.
-  for (std::size_t j = 0; j < cloud.cell.size(); ++j) {
-    if (result.cell[j] == 0.0) result.cell[j] = cloud.cell[j];
-  }
-  return result;
+  return reduced(source_of(cloud), cloud, {.absolute = true});
 }
 
 void append(Cloud& cloud, const Cloud& more) {
@@ -212,17 +253,20 @@ void check_cloud(const Cloud& cloud) {
   const auto within = [](const std::vector<double>& values, double least, double most) {
     return std::ranges::all_of(values, [&](double x) { return x >= least && x <= most; });
   };
-  bool valid = dimension > 0 && dimension <= max_dimension &&
-               cloud.points.size() == cloud.size() * dimension &&
-               cloud.squared_weights.size() == cloud.size() && cloud.rows >= cloud.size() &&
-               (cloud.cell.empty() || cloud.cell.size() == dimension) &&
-               within(cloud.cell, 0.0, 1e300) && within(cloud.weights, least_weight, 1e150) &&
-               within(cloud.squared_weights, 1e-300, 1e300);
+  bool valid =
+      dimension > 0 && dimension <= max_dimension &&
+      cloud.points.size() == cloud.size() * dimension &&
+      cloud.squared_weights.size() == cloud.size() &&
+      (cloud.extents.empty() ||
+       (cloud.extents.size() == cloud.points.size() && dimension <= max_lattice_dimension)) &&
+      within(cloud.extents, 0.0, 1e300) && (cloud.cell.empty() || cloud.cell.size() == dimension) &&
+      within(cloud.cell, 0.0, 1e300) && within(cloud.weights, 1e-150, 1e150) &&
+      within(cloud.squared_weights, 1e-300, 1e300);
   if (cloud.size() == 0) {
     valid = valid && cloud.rows == 0;
   } else {
-    valid = valid && cloud.lower.size() == dimension && cloud.upper.size() == dimension &&
-            within(cloud.lower, -largest_value, largest_value) &&
+    valid = valid && cloud.rows > 0 && cloud.lower.size() == dimension &&
+            cloud.upper.size() == dimension && within(cloud.lower, -largest_value, largest_value) &&
             within(cloud.upper, -largest_value, largest_value);
   }
   for (std::size_t i = 0; valid && i < cloud.points.size(); ++i) {

@@ -14,15 +14,18 @@ using ByDimension = std::array<std::size_t, 3>;
 /// Up to this many rows, cells would not shrink the cloud by enough to repay the binning.
 inline constexpr ByDimension most_exact_rows = {16384, 32768, 131072};
 
-/// Cells across the range of each axis: for fewer rows than `many_rows`, and for more. A normal
-/// sample spans ten standard deviations, so these give one about 200, 22 and 8 cells at least.
-inline constexpr ByDimension usual_cells = {2048, 224, 80};
-inline constexpr ByDimension most_cells = {4096, 320, 96};
-inline constexpr std::size_t many_rows = std::size_t{1} << 24U;
+/// More rows can show finer detail, so the cells shrink at each of these counts.
+inline constexpr std::array<std::size_t, 2> many_rows = {1U << 22U, 1U << 26U};
+
+/// Cells across the range of each axis, below, between and above those counts. A normal sample
+/// spans ten standard deviations, so these give one about 200, 22 and 8 cells at least.
+inline constexpr std::array<ByDimension, 3> cells_across = {
+    {{2048, 224, 80}, {4096, 288, 88}, {8192, 352, 96}}};
 
 /// Cells are halved until a peak's width holds at least half this many. Away from the peak they
 /// double each time that the distance does, and stay under 2 / cells_per_peak of that distance.
-inline constexpr ByDimension cells_per_peak = {256, 32, 16};
+inline constexpr std::array<ByDimension, 3> cells_per_peak = {
+    {{256, 32, 16}, {1024, 48, 16}, {2048, 48, 16}}};
 
 /// With more occupied cells than this, all cells are made coarser. With fewer than the second,
 /// the rows lie along a curve or a surface, and all cells are made finer.
