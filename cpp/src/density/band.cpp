@@ -70,9 +70,9 @@ Band::Band(const Sample& sample, const Options& options, const Estimate& estimat
   if (rows.groups.empty() || effective_size(rows) < 1.1)
     refuse("interval needs at least 2 rows that are not atoms");
   const std::vector<Bounds> support = support_of(options, estimate, frame_.dimension);
-  std::vector<double> fitted = default_bandwidth(options, estimate);
+  std::vector<double> fitted = along_data_axes(estimate.bandwidth, estimate.rotation);
   if (support.empty() && estimate.rotation.size > 0) {
-    if (!fitted.empty()) fitted = estimate.bandwidth;
+    fitted = estimate.bandwidth;
     for (std::size_t j = 0; j < frame_.dimension; ++j) {
       for (std::size_t k = 0; k < frame_.dimension; ++k)
         frame_.steps[j][k] = estimate.rotation(j, k);
@@ -81,7 +81,8 @@ Band::Band(const Sample& sample, const Options& options, const Estimate& estimat
     for (Group& group : rows.groups) move_into_frame(frame_, group);
   }
   factor_ = total_weight(rows) / total_weight(sample) / frame_.cell_volume();
-  const Undersmoothing linear(std::move(rows), support, fitted);
+  const Undersmoothing linear(std::move(rows), support,
+                              starting_bandwidths(options, estimate, fitted));
   if (frame_.dimension == 1) {
     const double least_reach =
         tuning::sparse_reach * std::max(linear.bandwidth[0], noise_width(linear.sample)[0]);

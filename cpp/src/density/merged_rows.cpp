@@ -10,19 +10,21 @@
 namespace lepski {
 namespace {
 
-constexpr double most_parts = 8.0;
+constexpr double most_parts = 16.0;
 
 /// Roughly, when weights differ.
 double rows_in(const Cloud& cloud, std::size_t index) {
   return cloud.weights[index] * cloud.weights[index] / cloud.squared_weights[index];
 }
 
-/// Part k of `parts`, evenly across (-1/2, 1/2). The irrational phases keep cells out of step.
+/// Part k of `parts`, in cells, from a triangular law: a flat one would leave a staircase. The
+/// irrational phases keep the cells out of step.
 double offset_of(std::size_t index, std::size_t axis, std::size_t k, std::size_t parts) {
   constexpr std::array strides{0.8191725133961645, 0.6710436067037893, 0.5497004779019703};
   const double phase = static_cast<double>(index) * strides[axis % strides.size()] +
                        static_cast<double>(k) / static_cast<double>(parts);
-  return phase - std::floor(phase) - 0.5;
+  const double share = phase - std::floor(phase);
+  return share < 0.5 ? std::sqrt(2.0 * share) - 1.0 : 1.0 - std::sqrt(2.0 * (1.0 - share));
 }
 
 double spread_of(const Cloud& cloud, std::size_t index, std::size_t axis,

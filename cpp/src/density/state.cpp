@@ -96,8 +96,10 @@ const Band& Density::State::band() const {
 
 const Undersmoothing& Density::State::undersmoothing() const {
   return undersmoothing_.get([&] {
-    return Undersmoothing(with_centred_noise(sample), options.bounds,
-                          default_bandwidth(options, estimate));
+    return Undersmoothing(
+        with_centred_noise(sample), options.bounds,
+        starting_bandwidths(options, estimate,
+                            along_data_axes(estimate.bandwidth, estimate.rotation)));
   });
 }
 

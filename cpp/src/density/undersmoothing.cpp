@@ -5,7 +5,6 @@
 #include <numbers>
 #include <numeric>
 
-#include "density/axis.hpp"
 #include "engines.hpp"
 #include "rules/layout.hpp"
 #include "spectrum/frequencies.hpp"
@@ -19,6 +18,19 @@ namespace {
 // By dimension: the Nyquist frequency over the end of the filter, and the most nodes along an axis.
 constexpr std::array<double, max_lattice_dimension> oversampling{4.0, 3.0, 2.0};
 constexpr std::array<double, max_lattice_dimension> most_nodes{4096, 256, 64};
+
+std::vector<double> starting_bandwidth(const Sample& sample, std::span<const Bounds> bounds,
+                                       Candidates candidates) {
+  std::vector<double> only;
+  for (const std::vector<double>& axis : candidates)
+    only.insert(only.end(), axis.begin(), axis.end());
+  if (only.size() == sample.dimension()) return only;
+  Options options;
+  options.rule = Rule::global;
+  options.bounds.assign(bounds.begin(), bounds.end());
+  options.candidates = std::move(candidates);
+  return estimate_on_lattice(sample, options, {}).bandwidth;
+}
 
 Lattice kernel_lattice(const Sample& sample, const Target& target,
                        std::span<const double> bandwidth, double shrinkage) {
@@ -83,15 +95,9 @@ AxisFactors integrated(AxisFactors filter, const Lattice& lattice) {
 
 }  // namespace
 
-Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds,
-                               std::span<const double> fitted)
+Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds, Candidates candidates)
     : sample(std::move(rows)), target(sample.dimension(), Kernel{}, bounds) {
-  Options options;
-  options.rule = Rule::global;
-  options.bounds.assign(bounds.begin(), bounds.end());
-  bandwidth = estimate_on_lattice(sample, options, {}).bandwidth;
-  for (std::size_t j = 0; j < fitted.size(); ++j)
-    bandwidth[j] = std::max(bandwidth[j], tuning::least_share_of_fit * fitted[j]);
+  bandwidth = starting_bandwidth(sample, bounds, std::move(candidates));
   const std::vector<double> resolution = find_rounding(sample).resolution;
 
   observed = observe(sample, kernel_lattice(sample, target, bandwidth,
@@ -125,9 +131,19 @@ Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds,
   probability_inflation = inflation(observed, integrated(filter(), observed.lattice));
 }
 
-std::vector<double> default_bandwidth(const Options& options, const Estimate& estimate) {
+Candidates starting_bandwidths(const Options& options, const Estimate& estimate,
+                               std::span<const double> bandwidth) {
   if (options.rule != Rule::automatic) return {};
-  return along_data_axes(estimate.bandwidth, estimate.rotation);
+  const bool inherited =
+      estimate.selection.criterion.empty() || !std::ranges::equal(bandwidth, estimate.bandwidth);
+  Candidates candidates;
+  for (const double widest : bandwidth) {
+    std::vector<double>& axis = candidates.emplace_back();
+    for (const double share : tuning::shares_of_inherited_bandwidth) {
+      if (inherited || share == 1.0) axis.push_back(share * widest);
+    }
+  }
+  return candidates;
 }
 
 AxisFactors Undersmoothing::filter() const {

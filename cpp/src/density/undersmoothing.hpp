@@ -13,11 +13,13 @@
 
 namespace lepski {
 
+/// One list of bandwidths for each axis, or empty.
+using Candidates = std::vector<std::vector<double>>;
+
 struct Undersmoothing {
-  /// `rows` has centred noise, and at most three dimensions. It starts from the global rule's
-  /// bandwidth, but not far below `fitted`, which is the default rule's or empty: that rule knows
-  /// heaped values from structure.
-  Undersmoothing(Sample rows, std::span<const Bounds> bounds, std::span<const double> fitted);
+  /// `rows` has centred noise, and at most three dimensions. The global rule chooses where to start
+  /// among `candidates`, or among all bandwidths if there are none.
+  Undersmoothing(Sample rows, std::span<const Bounds> bounds, Candidates candidates);
 
   Sample sample;
   Target target;
@@ -38,7 +40,10 @@ struct Undersmoothing {
   [[nodiscard]] AxisFactors filter() const;
 };
 
-/// The default rule's bandwidth along the data's axes; empty under a named rule.
-std::vector<double> default_bandwidth(const Options& options, const Estimate& estimate);
+/// The default rule has made the same comparisons already, and knows heaped values from structure,
+/// so its `bandwidth` is the start. A marginal inherits one that is too wide, and searches below
+/// it.
+Candidates starting_bandwidths(const Options& options, const Estimate& estimate,
+                               std::span<const double> bandwidth);
 
 }  // namespace lepski

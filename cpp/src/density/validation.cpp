@@ -163,7 +163,7 @@ void check_law(const Estimate& estimate, std::size_t dimension) {
 
 void check_facts(const Estimate& estimate, std::size_t dimension) {
   require(per_axis(estimate.bandwidth, dimension) && per_axis(estimate.rounding, dimension) &&
-              within(estimate.rounding, 0.0),
+              within(estimate.bandwidth, tiny) && within(estimate.rounding, 0.0),
           "bandwidth or rounding");
   check_rotation(estimate.rotation, dimension);
   for (const BandwidthMap& map : estimate.local_bandwidths) {

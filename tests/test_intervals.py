@@ -1,0 +1,152 @@
+"""Confidence intervals and the noise check. benchmarks/interval_coverage.py is the long study."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import lepski
+
+X = np.array([-1.5, -0.5, 0.0, 0.7, 1.3])
+
+
+def covered(interval, truth):
+    return (interval.lower <= truth) & (truth <= interval.upper)
+
+
+def simulate(study, rng, shape):
+    x = rng.normal(size=shape)
+    if study == "weights":
+        return lepski.fit(1.5 * x, weights=stats.norm.pdf(1.5 * x) / stats.norm.pdf(x))
+    if study == "skewed noise":
+        return lepski.fit(x + rng.gamma(2, 0.3, shape), stats.gamma(2, scale=0.3))
+    if study == "error bars":
+        sd = rng.choice([0.0, 0.3, 1.0], shape)
+        return lepski.fit(x + rng.normal(0, sd), lepski.Normal(sd=sd))
+    if study == "small control":
+        return lepski.fit(x + rng.normal(3, 0.5, shape), lepski.NoiseSample(rng.normal(3, 0.5, 60)))
+    return lepski.fit(x)
+
+
+@pytest.mark.parametrize(
+    "study", ["clean", "weights", "skewed noise", "error bars", "small control"]
+)
+def test_intervals_cover_the_truth_and_are_not_idle(study):
+    rng = np.random.default_rng(0)
+    hits, widths = [], []
+    for _ in range(40):
+        f = simulate(study, rng, 1000)
+        band, shares = f.interval(X), f.probability_interval(upper=X)
+        quantiles = f.quantile_interval(stats.norm.cdf(X[::2]))
+        hits.append(
+            [
+                covered(band, stats.norm.pdf(X)).mean(),
+                covered(shares, stats.norm.cdf(X)).mean(),
+                covered(quantiles, X[::2]).mean(),
+            ]
+        )
+        widths.append([np.ptp(interval, axis=0).mean() for interval in (band, shares, quantiles)])
+        assert covered(band, f.pdf(X)).all()
+        assert covered(shares, f.cdf(X)).all()
+    assert np.all(np.mean(hits, axis=0) > 0.87)
+    assert np.all(np.mean(widths, axis=0) < [0.25, 0.15, 0.6])
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_boxes_under_correlated_noise(dimension):
+    rng = np.random.default_rng(1)
+    cov = 0.1 * np.eye(dimension) + 0.1
+    rows = rng.multivariate_normal(np.zeros(dimension), np.eye(dimension) + cov, 20_000)
+    f = lepski.fit(rows, lepski.Normal(cov=cov), rule="global")
+    interval = f.probability_interval([-1] * dimension, [1] * dimension, level=0.999)
+    assert covered(interval, (stats.norm.cdf(1) - stats.norm.cdf(-1)) ** dimension)
+    assert interval.lower > (abs(rows) < 1).all(axis=1).mean()
+    assert covered(f.interval(np.zeros(dimension), 0.999), stats.norm.pdf(0) ** dimension)
+
+
+def test_without_noise_a_probability_gets_wilsons_interval():
+    rows = np.random.default_rng(2).normal(size=(400, 5))
+    count = int(((rows[:, 1] > 0.2) & (rows[:, 4] <= 1)).sum())
+    expected = stats.binomtest(count, 400).proportion_ci(0.999, method="wilson")
+    found = lepski.fit(rows).probability_interval({1: 0.2}, {4: 1}, level=0.999)
+    assert_allclose(found, expected, rtol=1e-8)
+
+
+def test_a_quantile_beyond_the_rows_has_an_open_end():
+    f = lepski.fit(np.random.default_rng(3).normal(size=100))
+    lower, upper = f.quantile_interval([0.001, 0.999])
+    assert (lower[0], upper[1]) == (-np.inf, np.inf)
+    assert np.isfinite([lower[1], upper[0]]).all()
+
+
+def test_bounds_atoms_and_seams():
+    rng = np.random.default_rng(4)
+    f = lepski.fit(np.r_[np.zeros(2000), rng.exponential(size=2000)], bounds=(0, None))
+    assert f.interval(-1) == (0, 0)
+    assert covered(f.interval([0.01, 1], 0.999), 0.5 * np.exp([-0.01, -1])).all()
+    assert covered(f.probability_interval(upper=0), 0.5)
+    angles = (rng.normal(0, 30, 3000) + rng.normal(0, 15, 3000)) % 360
+    f = lepski.fit(angles, lepski.Normal(sd=15), bounds=(0, 360), periodic=True)
+    arc = f.probability_interval(330, 30, level=0.999)
+    assert covered(arc, 0.6827)
+    assert arc.upper - arc.lower < 0.12
+    assert f.check_noise().consistent
+
+
+def test_the_band_thins_along_a_heavy_tail():
+    f = lepski.fit(np.random.default_rng(5).standard_cauchy(2000))
+    x = np.array([0, 10, 100, 1000])
+    band = f.interval(x, 0.99)
+    assert covered(band, stats.cauchy.pdf(x)).all()
+    assert band.upper[-1] < 1e-4 * band.upper[0]
+
+
+def test_merged_cells_leave_no_comb_in_a_marginal():
+    f = lepski.fit(np.random.default_rng(6).normal(size=(300_000, 3)), rule="global").marginal(1)
+    x = np.linspace(-2, 2, 101)
+    assert covered(f.probability_interval(upper=x, level=0.999), stats.norm.cdf(x)).all()
+    assert np.ptp(f.interval(x), axis=0).max() < 0.02
+    assert_allclose(f.derivative(x), -x * stats.norm.pdf(x), atol=0.02)
+
+
+def test_intervals_refuse_more_than_three_axes():
+    f = lepski.fit(np.random.default_rng(7).normal(size=(200, 4)), lepski.Normal(sd=0.1))
+    with pytest.raises(ValueError, match="take a marginal"):
+        f.interval(np.zeros(4))
+    with pytest.raises(ValueError, match="at most 3"):
+        f.probability_interval(np.zeros(4))
+    assert covered(f.probability_interval({2: 0}, level=0.999), 0.5)
+
+
+@pytest.fixture(scope="module")
+def clusters():
+    rng = np.random.default_rng(8)
+    return rng.choice([-1.0, 1.0], 5000) + rng.normal(0, 0.15, 5000) + rng.laplace(0, 0.35, 5000)
+
+
+def test_the_noise_check_accepts_the_true_law(clusters):
+    check = lepski.fit(clusters, lepski.Laplace(scale=0.35)).check_noise()
+    (curve,) = check.curves
+    assert check.consistent
+    assert_allclose(curve.observed, np.histogram(clusters, curve.edges, density=True)[0])
+    assert curve.expected @ np.diff(curve.edges) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("noise", [lepski.Laplace(scale=0.55), lepski.Normal(sd=0.5)])
+def test_the_noise_check_rejects_a_wrong_law(clusters, noise):
+    check = lepski.fit(clusters, noise).check_noise()
+    assert not check.consistent
+    assert "contradicted" in repr(check)
+
+
+def test_the_noise_check_convolves_as_a_simulation_does():
+    rng = np.random.default_rng(9)
+
+    def noised(x):
+        return x + (rng.random(x.size) < 0.6) * rng.gamma(2, 0.5, x.size)
+
+    f = lepski.fit(noised(rng.normal(size=2000)), stats.gamma(2, scale=0.5), alpha=0.6)
+    (curve,) = f.check_noise().curves
+    draws = noised(f.rvs(400_000, rng))
+    below = [(draws <= edge).mean() for edge in curve.edges[1:-1]]
+    assert_allclose(np.cumsum(curve.expected * np.diff(curve.edges))[:-1], below, atol=3e-3)
