@@ -191,14 +191,14 @@ def test_scattered_points_match_the_grid_under_heavy_tails():
 def test_a_signed_estimate_projects_onto_a_law_with_its_moments(dimension, options):
     rows = np.random.default_rng(3).gamma(4, 0.5, (500, dimension))
     f = lepski.fit(rows, **options)
-    axis = np.linspace(-14, 20, 1000 if dimension == 1 else 110)
+    axis = np.linspace(-60, 60, 4000) if dimension == 1 else np.linspace(-14, 20, 110)
     values = f.pdf_grid(*[axis] * dimension)
     masses = values.reshape(len(axis), -1).sum(axis=1) / values.sum()
     assert values.min() < 0
     assert f.cdf([np.inf] * dimension) == pytest.approx(1)
     assert np.ravel(f.mean())[0] == pytest.approx(masses @ axis, abs=2e-3)
     assert np.ravel(f.moment(2))[0] == pytest.approx(masses @ axis**2, rel=3e-3)
-    assert np.all(np.diff(f.logpdf(np.outer([30, 100, 1e4], np.ones(dimension)))) < 0)
+    assert np.all(np.diff(f.logpdf(np.outer([100, 1e3, 1e4], np.ones(dimension)))) < 0)
 
 
 def test_stray_rows_of_a_named_rule_keep_their_mass():

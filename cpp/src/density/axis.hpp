@@ -20,6 +20,10 @@ inline constexpr double normal_reach = 9.0;
 /// The part of `bounds` inside `window`; periodic if `bounds` is.
 Bounds intersection(const Bounds& bounds, const Bounds& window);
 
+inline bool is_open(const Bounds& bounds) {
+  return std::isinf(bounds.lower) && std::isinf(bounds.upper);
+}
+
 /// Finite, and within the bounds or on them.
 inline bool is_inside(const Bounds& bounds, double x) {
   return std::isfinite(x) && x >= bounds.lower && x <= bounds.upper;

@@ -23,10 +23,7 @@ std::vector<Bounds> support_of(const Options& options, const Estimate& estimate,
   support.resize(dimension);
   for (std::size_t j = 0; j < estimate.edges.size(); ++j)
     support[j] = intersection(support[j], estimate.edges[j]);
-  const auto open = [](const Bounds& axis) {
-    return std::isinf(axis.lower) && std::isinf(axis.upper);
-  };
-  if (std::ranges::all_of(support, open)) support.clear();
+  if (std::ranges::all_of(support, is_open)) support.clear();
   return support;
 }
 

@@ -17,6 +17,9 @@ namespace {
 // Each node costs a sum over the rows. By dimension.
 constexpr std::array<double, max_lattice_dimension> max_nodes_along{4096, 128, 32};
 
+// How far past the rows the lattice may go, in standard deviations of the normal stand-in.
+constexpr std::array<double, max_lattice_dimension> max_reach{64, 24, 5};
+
 // Nodes to one standard deviation of the kernel's normal stand-in: wanted, and needed.
 constexpr double wanted_resolution = 4.0;
 constexpr double least_resolution = 1.0;
@@ -32,7 +35,7 @@ Patch tabulated(const Field& field, const DirectSum& sum, const Cloud& cloud,
   Lattice lattice{.dimension = field.dimension};
   const double nodes = max_nodes_along[field.dimension - 1];
   const double unit = normal_width(sum.kernel);
-  const double reach = std::min(sum.kernel.reach(1e-4), (nodes < 100 ? 4.0 : 12.0) * unit);
+  const double reach = std::min(sum.kernel.reach(1e-7), max_reach[field.dimension - 1] * unit);
   for (std::size_t j = 0; j < field.dimension; ++j) {
     const double deviation = unit * bandwidth[j];
     const double most = (nodes - 1.0) * deviation / least_resolution;

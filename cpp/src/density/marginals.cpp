@@ -33,6 +33,7 @@ Options picked(Options options, Axes axes) {
   options.bandwidth = lepski::picked(options.bandwidth, axes);
   options.candidates = lepski::picked(options.candidates, axes);
   options.bounds = lepski::picked(options.bounds, axes);
+  if (std::ranges::all_of(options.bounds, is_open)) options.bounds.clear();
   options.names = lepski::picked(options.names, axes);
   return options;
 }

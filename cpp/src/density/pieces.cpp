@@ -54,7 +54,7 @@ void add_blobs(MomentSum& sum, const Blobs& blobs, const Field& field) {
   Matrix cut(dimension);
   for (std::size_t blob = 0; blob < blobs.weights.size(); ++blob) {
     double weight = blobs.weights[blob];
-    if (!is_bounded(field)) {
+    if (std::ranges::all_of(field.bounds, is_open)) {
       sum.add(weight, std::span(blobs.centres).subspan(blob * dimension), shape,
               blobs.scales[blob] * blobs.scales[blob]);
       continue;
@@ -96,12 +96,6 @@ AxisFactors index_integrals(const Patch& patch, const Field& field, int power) {
     factors[j] = axis.integrals({}, power, middle[j]);
   }
   return factors;
-}
-
-bool is_bounded(const Field& field) {
-  return std::ranges::any_of(field.bounds, [](const Bounds& bounds) {
-    return std::isfinite(bounds.lower) || std::isfinite(bounds.upper);
-  });
 }
 
 Matrix blob_shape(const Blobs& blobs) {

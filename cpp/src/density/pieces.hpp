@@ -31,9 +31,6 @@ Matrix ordered_factor(const Matrix& shape, std::span<const std::size_t> order);
 /// Entry [j][k] is the integral of node k's B-spline times u_j^power, after any cut.
 AxisFactors index_integrals(const Patch& patch, const Field& field, int power);
 
-/// True if any bound is finite.
-bool is_bounded(const Field& field);
-
 /// The covariance of a blob of scale 1.
 Matrix blob_shape(const Blobs& blobs);
 
