@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 GRID_POINTS = {1: 1024, 2: 256, 3: 64}
-LAWS = ("mixture", "normal", "heavy")
+LAWS = ("mixture", "normal", "curved", "heavy")
 
 
 def draw(law, rows, dimension, seed=0):
@@ -19,6 +19,9 @@ def draw(law, rows, dimension, seed=0):
         if law == "mixture":  # 0.7 N(0, I) + 0.3 N(2, I/4)
             narrow = rng.random(len(block)) < 0.3
             block[narrow] = 2.0 + 0.5 * block[narrow]
+        elif law == "curved":  # lognormal on the first axis, and a parabola on the others
+            block[:, 1:] = 0.5 * (block[:, 1:] + block[:, :1] ** 2) - 2.0
+            block[:, 0] = np.exp(0.5 * block[:, 0])
         elif law == "heavy":  # multivariate Cauchy
             block /= np.abs(rng.standard_normal((len(block), 1)))
     return data
