@@ -63,7 +63,7 @@ Grain::Grain(const Sample& sample, const Target& target) {
     floor_per_cell_ = target.kernel.cutoff(tuning::comb_leak) / (1.5 * std::numbers::pi);
     lowest_[j] = overall_[j] = floor_per_cell_ * cell;
     const double range = range_of(sample, j).width();
-    const double even_cell = range / static_cast<double>(tuning::usual_cells[rank]);
+    const double even_cell = range / static_cast<double>(tuning::cells_across[0][rank]);
     if (cell <= 1.5 * even_cell && even_cell <= 1.5 * cell) {
       // No cell is much wider than the finest, so ordinary data are spared the sort.
       lowest_[j] = overall_[j] = floor_per_cell_ * std::max(cell, even_cell);
@@ -72,7 +72,7 @@ Grain::Grain(const Sample& sample, const Target& target) {
     gaps_[j] = gaps_between_full_cells(sample, j, 1.2 * cell);
     // Full cells also have empty ones between them where the density is low.
     const double widest =
-        std::max(cell, 4.0 * range / static_cast<double>(tuning::cells_per_peak[rank]));
+        std::max(cell, 4.0 * range / static_cast<double>(tuning::cells_per_peak[0][rank]));
     std::erase_if(gaps_[j], [&](const Gap& gap) { return gap.width > widest; });
     // The comb's energy is to the estimate's variance as the lumps are to n.
     double allowance = tuning::tolerable_lumps[rank] * effective_size(sample);
