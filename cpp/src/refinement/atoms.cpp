@@ -4,7 +4,9 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 
+#include "spectrum/marginal.hpp"
 #include "spectrum/parts.hpp"
 #include "spectrum/rounding.hpp"
 #include "spectrum/statistics.hpp"
@@ -69,6 +71,21 @@ double busiest_neighbour(const Cloud& cloud, const std::vector<Tie>& ties, const
   return busiest;
 }
 
+/// A merged point's repeats can be told from its other rows only by comparing it with its neighbours.
+void mark_heaps(Cloud& cloud) {
+  std::vector<std::size_t> order(cloud.size());
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  if (!std::ranges::is_sorted(cloud.points)) std::ranges::sort(order, {}, [&](std::size_t i) { return cloud.points[i]; });
+  std::vector<Tally> values(order.size());
+  std::ranges::transform(order, values.begin(), [&](std::size_t i) {
+    return Tally{cloud.points[i], cloud.weights[i] * (cloud.weights[i] / cloud.squared_weights[i])};
+  });
+  const std::vector<double> heaped = heaped_rows(values);
+  for (std::size_t k = 0; k < order.size(); ++k) {
+    cloud.squared_weights[order[k]] += std::pow(cloud.weights[order[k]] * heaped[k] / values[k].rows, 2);
+  }
+}
+
 }  // namespace
 
 std::vector<Atom> extract_atoms(Sample& sample) {
@@ -99,7 +116,10 @@ std::vector<Atom> extract_atoms(Sample& sample) {
 }
 
 void merge_repeats(Cloud& cloud) {
-  if (cloud.rows != cloud.size()) return;
+  if (cloud.rows != cloud.size()) {
+    if (cloud.dimension == 1) mark_heaps(cloud);
+    return;
+  }
   const std::vector<Tie> ties = distinct_points(cloud);
   for (std::size_t i = 0; i < ties.size(); ++i) {
     for (std::size_t j = 0; j < cloud.dimension; ++j)

@@ -108,16 +108,6 @@ void lay_axis(Canvas& canvas, std::size_t axis, std::size_t nodes) {
   }
 }
 
-std::vector<double> filtered(const Canvas& canvas, std::span<const double> values, bool transpose) {
-  if (!canvas.noisy()) return {values.begin(), values.end()};
-  Spectrum spectrum = forward_fft(canvas.lattice, values);
-  const Spectrum& transfer = canvas.observed.transfer;
-  for (std::size_t i = 0; i < spectrum.size(); ++i) {
-    spectrum[i] *= transpose ? std::conj(transfer[i]) : transfer[i];
-  }
-  return inverse_fft(canvas.lattice, std::move(spectrum));
-}
-
 }  // namespace
 
 Frame make_frame(const Sample& part, const Limits& limits, std::span<const double> resolution,
@@ -164,14 +154,6 @@ Frame make_frame(const Sample& part, const Limits& limits, std::span<const doubl
 }
 
 bool Canvas::periodic() const { return std::ranges::any_of(frame.limits, &Bounds::periodic); }
-
-std::vector<double> Canvas::with_noise(std::span<const double> masses) const {
-  return filtered(*this, masses, false);
-}
-
-std::vector<double> Canvas::with_noise_transposed(std::span<const double> values) const {
-  return filtered(*this, values, true);
-}
 
 std::size_t mirrored(const Support& support, std::size_t index) {
   const auto begin = static_cast<std::ptrdiff_t>(support.begin);

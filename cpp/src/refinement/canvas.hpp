@@ -53,10 +53,6 @@ struct Canvas {
   [[nodiscard]] bool noisy() const { return !observed.transfer.empty(); }
   [[nodiscard]] bool periodic() const;
 
-  /// The masses as the noise would spread them, and the transpose of that map.
-  [[nodiscard]] std::vector<double> with_noise(std::span<const double> masses) const;
-  [[nodiscard]] std::vector<double> with_noise_transposed(std::span<const double> values) const;
-
   /// Reflects whatever lies past a wall back inside.
   void fold(std::vector<double>& masses) const;
 };

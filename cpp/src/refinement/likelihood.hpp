@@ -1,4 +1,4 @@
-// How well a density on a canvas explains the counts, once the noise is put on it.
+// How well masses on a canvas explain the rows, once the noise is put on them.
 #pragma once
 
 #include <span>
@@ -8,24 +8,31 @@
 
 namespace lepski {
 
-/// The Poisson likelihood, with a faint background added to both the counts and the model. That
-/// leaves the score unbiased, and bounds what one stray row or one negative count can do.
+/// The Poisson likelihood of the rows in a few channels, each with the rows of like noise, so that
+/// precise rows count for more. Counts and expectations list one channel after another. A faint
+/// background is added to both, which leaves the score unbiased and bounds what a stray row can do.
 class Likelihood {
  public:
-  explicit Likelihood(const Canvas& canvas);
+  /// With `sharp`, the masses lack the canvas's blur, which then counts as more noise.
+  Likelihood(const Sample& part, const Canvas& canvas, bool sharp = false);
 
   /// The number of rows that the counts are worth, given any error in the noise law.
   [[nodiscard]] double size() const { return size_; }
   [[nodiscard]] double background() const { return background_; }
+  [[nodiscard]] const std::vector<double>& counts() const { return counts_; }
 
-  /// The log-likelihood of the `expected` masses, which have the noise on.
+  /// The counts that the masses lead one to expect. The map is linear.
+  [[nodiscard]] std::vector<double> expected(std::span<const double> masses) const;
+
   [[nodiscard]] double of(std::span<const double> expected) const;
 
-  /// counts / expected, with the background on both.
-  [[nodiscard]] std::vector<double> ratios(std::span<const double> expected) const;
+  /// The factor by which the counts would raise the mass at each node: a step of Richardson and Lucy.
+  [[nodiscard]] std::vector<double> support(std::vector<double> expected) const;
 
  private:
-  std::span<const double> counts_;
+  Lattice lattice_;
+  std::vector<Spectrum> transfers_;  ///< Each times its channel's share; empty without noise.
+  std::vector<double> counts_;
   double size_, background_;
 };
 

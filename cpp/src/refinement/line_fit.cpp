@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "base/linear_algebra.hpp"
@@ -56,8 +57,8 @@ struct LineFitter::Point {
   PearsonMasses curves;
 };
 
-LineFitter::LineFitter(const Canvas& canvas, const tuning::Refinement& constants)
-    : canvas_(&canvas), constants_(&constants), likelihood_(canvas) {
+LineFitter::LineFitter(const Sample& part, const Canvas& canvas, const tuning::Refinement& constants)
+    : canvas_(&canvas), constants_(&constants), likelihood_(part, canvas) {
   // The quartiles' spread stands in for the deviation where tails are heavy.
   double mean = 0.0, square = 0.0, below = 0.0, quartiles = 0.0;
   for (std::size_t i = 0; i < canvas.counts.size(); ++i) {
@@ -77,6 +78,14 @@ LineFitter::LineFitter(const Canvas& canvas, const tuning::Refinement& constants
            .step = 1.0 / deviation,
            .count = support.end - support.begin,
            .least_width = least / deviation};
+  // The more that the noise hides detail of this size, the more a needless curve would cost.
+  const double turns = 3.0 / deviation * static_cast<double>(canvas.counts.size()) / (2.0 * std::numbers::pi);
+  double hidden = 0.0;
+  if (canvas.noisy()) {
+    const Spectrum& transfer = canvas.observed.transfer;
+    hidden = 1.0 - std::abs(transfer[std::min(static_cast<std::size_t>(turns + 0.5), transfer.size() - 1)]);
+  }
+  curve_cost_ = constants.component_cost + constants.hidden_component_cost * hidden;
 }
 
 LineFitter::Prior LineFitter::prior_of(const PearsonMixture& mixture) const {
@@ -118,7 +127,7 @@ LineFitter::Point LineFitter::evaluate(PearsonMixture mixture, const Prior& prio
   LineModel& model = point.model;
   model.masses.resize(canvas_->counts.size());
   std::ranges::copy(point.curves.total(), &model.masses[canvas_->support[0].begin]);
-  model.expected = canvas_->with_noise(model.masses);
+  model.expected = likelihood_.expected(model.masses);
   model.log_posterior = likelihood_.of(model.expected) + prior.pull(mixture).second;
   const std::vector<double> slopes = differences(point.curves.total());
   model.log_posterior -= constants_->smoothness * std::log(dot(slopes, slopes) + flat_roughness());
@@ -128,7 +137,7 @@ LineFitter::Point LineFitter::evaluate(PearsonMixture mixture, const Prior& prio
 
 Matrix LineFitter::curvature(const Point& point, const Prior& prior,
                              std::vector<double>& gradient) const {
-  const std::size_t count = canvas_->counts.size();
+  const std::size_t count = likelihood_.counts().size();
   const std::size_t parameters = prior.centre.size();
   // The residuals ride along as one more row, so the same products give the gradient.
   std::vector<double> rows((parameters + 1) * count);
@@ -145,13 +154,13 @@ Matrix LineFitter::curvature(const Point& point, const Prior& prior,
                    dot(bends, {&rows[p * count + canvas_->support[0].begin], bends.size()});
   }
   for (std::size_t p = 0; p < parameters && canvas_->noisy(); ++p) {
-    std::ranges::copy(canvas_->with_noise({&rows[p * count], count}), &rows[p * count]);
+    std::ranges::copy(likelihood_.expected({&rows[p * count], canvas_->counts.size()}), &rows[p * count]);
   }
   std::vector<double> weights(count);
   for (std::size_t i = 0; i < count; ++i) {
     const double expected = std::max(point.model.expected[i], 0.0);
     weights[i] = likelihood_.size() / (expected + likelihood_.background());
-    rows[parameters * count + i] = canvas_->counts[i] - expected;
+    rows[parameters * count + i] = likelihood_.counts()[i] - expected;
   }
   Matrix products(parameters + 1);
   add_weighted_products(rows.data(), weights, products);
@@ -169,7 +178,7 @@ LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const
   const double prior_volume = log_determinant(*cholesky(prior.precision));
   const auto curves = static_cast<double>(mixture.size());
   double fixed_cost =
-      constants_->component_cost * curves - constants_->occam * std::lgamma(curves + 1.0);
+      curve_cost_ * curves - constants_->occam * std::lgamma(curves + 1.0);
   for (const PearsonCurve& curve : mixture) {
     fixed_cost += constants_->shape_cost * (int{curve.free[skew]} + int{curve.free[tail]});
   }

@@ -12,7 +12,7 @@ namespace lepski {
 
 struct LineModel {
   PearsonMixture mixture;
-  std::vector<double> masses, expected;  ///< On the whole canvas, without and with the noise.
+  std::vector<double> masses, expected;  ///< On the whole canvas, and in the likelihood's channels.
   double log_posterior = 0.0;
   double log_evidence = 0.0;  ///< By Laplace's approximation, with calibrated costs.
   double parameters = 0.0;    ///< How many the data determine, rather than the prior.
@@ -21,7 +21,7 @@ struct LineModel {
 /// Positions are in standard deviations of the signal from its mean, so one prior serves all data.
 class LineFitter {
  public:
-  LineFitter(const Canvas& canvas, const tuning::Refinement& constants);
+  LineFitter(const Sample& part, const Canvas& canvas, const tuning::Refinement& constants);
 
   /// The posterior mode near `mixture`, by damped Fisher scoring. It gives up early on a mixture
   /// whose evidence will clearly stay below `evidence_to_beat`.
@@ -45,6 +45,7 @@ class LineFitter {
   const tuning::Refinement* constants_;
   Likelihood likelihood_;
   NodeLine line_;
+ double curve_cost_ = 0.0;
 };
 
 }  // namespace lepski

@@ -25,7 +25,8 @@ struct Bump {
 Bump missing_bump(const Canvas& canvas, const LineFitter& fitter, const LineModel& model) {
   const Lattice& lattice = canvas.lattice;
   const NodeLine& line = fitter.line();
-  const Spectrum expected = forward_fft(lattice, model.expected);
+  Spectrum expected = forward_fft(lattice, model.masses);
+ for (std::size_t i = 0; i < canvas.observed.transfer.size(); ++i) expected[i] *= canvas.observed.transfer[i];
   const std::vector<double> frequencies = axis_frequencies(lattice, 0);
   const double size = fitter.likelihood().size();
   const auto nodes = static_cast<double>(lattice.size());
@@ -47,7 +48,7 @@ Bump missing_bump(const Canvas& canvas, const LineFitter& fitter, const LineMode
     const std::vector<double> seen_rows = inverse_fft(lattice, std::move(seen));
     const std::vector<double> due_rows = inverse_fft(lattice, std::move(due));
     for (std::size_t i = canvas.support[0].begin; i < canvas.support[0].end; ++i) {
-      const double rows = seen_rows[i] * rows_per_mass + 1.0;
+      const double rows = std::max(seen_rows[i] * rows_per_mass, 0.0) + 1.0;
       const double usual = std::max(due_rows[i] * rows_per_mass, 0.0) + 1.0;
       const double gain = 1.5 * (rows - usual) * std::abs(rows - usual) / (rows + 2.0 * usual);
       if (gain > best.gain) best = {gain, static_cast<double>(i), width, (rows - usual) / size};
@@ -98,8 +99,8 @@ PearsonMixture with_shapes(PearsonMixture mixture, bool skewed, bool tailed) {
 /// The models tried so far.
 class Search {
  public:
-  Search(const Canvas& canvas, const tuning::Refinement& constants)
-      : fitter_(canvas, constants), margin_(3.0 * constants.temperature) {}
+  Search(const Sample& part, const Canvas& canvas, const tuning::Refinement& constants)
+      : fitter_(part, canvas, constants), margin_(3.0 * constants.temperature) {}
 
   [[nodiscard]] const LineFitter& fitter() const { return fitter_; }
   [[nodiscard]] double best() const { return best_; }
@@ -151,8 +152,8 @@ void try_peaks(Search& search, const PearsonCurve& shaped) {
 
 }  // namespace
 
-Start line_start(const Canvas& canvas, const tuning::Refinement& constants) {
-  Search search(canvas, constants);
+Start line_start(const Sample& part, const Canvas& canvas, const tuning::Refinement& constants) {
+  Search search(part, canvas, constants);
   const LineFitter& fitter = search.fitter();
   try_slopes(search, canvas.support[0], canvas.periodic());
   LineModel normal = search.keep(search.fit({PearsonCurve{}}, true));

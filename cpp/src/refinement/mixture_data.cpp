@@ -5,7 +5,7 @@
 
 #include "base/simd.hpp"
 #include "refinement/likelihood.hpp"
-#include "spectrum/frequencies.hpp"
+
 #include "spectrum/statistics.hpp"
 
 namespace lepski {
@@ -66,18 +66,18 @@ LEPSKI_CLONES void exponentiate(std::span<const double> logs, double shift, doub
 
 /// The expectation step of EM under noise, which is one step of Richardson and Lucy.
 struct ExpectedRows {
-  Canvas canvas;  ///< With the spreading's blur counted as noise.
+  std::size_t nodes;
   Likelihood likelihood;
   std::vector<std::size_t> places;
   double log_cell;
 
   double operator()(std::span<const double> log_density, std::span<double> rows) const {
     exponentiate(log_density, log_cell, rows.data());
-    std::vector<double> masses(canvas.counts.size());
+    std::vector<double> masses(nodes);
     double held = 0.0;
     for (std::size_t i = 0; i < places.size(); ++i) held += masses[places[i]] = rows[i];
-    const std::vector<double> expected = canvas.with_noise(masses);
-    const std::vector<double> back = canvas.with_noise_transposed(likelihood.ratios(expected));
+    const std::vector<double> expected = likelihood.expected(masses);
+    const std::vector<double> back = likelihood.support(expected);
     for (std::size_t i = 0; i < places.size(); ++i)
       rows[i] *= likelihood.size() * std::max(back[places[i]], 0.0);
     // Mass that misses the nodes is lost to the model, not excused from it.
@@ -85,16 +85,16 @@ struct ExpectedRows {
   }
 };
 
-CoarseData noisy_nodes(const Canvas& canvas) {
+CoarseData noisy_nodes(const Sample& part, const Canvas& canvas) {
   const NodeCoordinates nodes(canvas);
   const Shape& shape = canvas.lattice.shape;
-  ExpectedRows expectation{.canvas = canvas,
-                           .likelihood = Likelihood(canvas),
+  ExpectedRows expectation{.nodes = canvas.lattice.size(), .likelihood = Likelihood(part, canvas, true),
                            .places = {},
                            .log_cell = std::log(nodes.cell_volume())};
-  multiply_separable(expectation.canvas.observed.transfer, half_shape(canvas.lattice),
-                     spline_blur(canvas.lattice));
-  const std::vector<double> reached = canvas.with_noise_transposed(canvas.counts);
+  
+  // One step from a flat density finds every node that could have sent a row.
+ const std::vector<double> flat(expectation.nodes, 1.0);
+ const std::vector<double> reached = expectation.likelihood.support(expectation.likelihood.expected(flat));
   CoarseData coarse;
   for (std::size_t i = 0; i < reached.size(); ++i) {
     const double rows = reached[i] * expectation.likelihood.size();
@@ -121,7 +121,7 @@ NodeCoordinates::NodeCoordinates(const Canvas& canvas) {
 }
 
 CoarseData coarse_data(const Sample& part, const Canvas& canvas) {
-  CoarseData coarse = canvas.noisy() ? noisy_nodes(canvas) : centroids(part, canvas);
+  CoarseData coarse = canvas.noisy() ? noisy_nodes(part, canvas) : centroids(part, canvas);
   coarse.data.dimension = canvas.lattice.dimension;
   const NodeCoordinates nodes(canvas);
   for (std::size_t j = 0; j < coarse.data.dimension; ++j) {

@@ -23,7 +23,7 @@ struct CoarseData {
 };
 
 /// Clean rows become the centroids of the canvas's cells. Noisy rows become its nodes, with the
-/// rows that each mixture expects there; those data refer to `canvas`, which must outlive them.
+/// rows that each mixture expects there.
 CoarseData coarse_data(const Sample& part, const Canvas& canvas);
 
 }  // namespace lepski

@@ -130,14 +130,14 @@ PartFit fit_part(const Sample& part, const Frame& frame, double mass, std::span<
     return space_start(part, noisy ? make_canvas(part, frame, shape) : blank_canvas(frame, shape),
                        constants);
   };
-  Start start = dimension == 1 ? line_start(canvas, constants) : rendered(clusters(), canvas);
+  Start start = dimension == 1 ? line_start(part, canvas, constants) : rendered(clusters(), canvas);
   close_seams(start.masses, canvas, bandwidth);
   std::vector<double> masses = hedged(std::move(start), canvas, bandwidth, constants);
   masses = corrected(std::move(masses), part, canvas, bandwidth,
                      order.empty() ? 1.0 : constants.derivative_caution, constants);
   masses = sharpened(std::move(masses), canvas);
   const double slack =
-      part.groups.size() > 1 ? 2.5 : (noisy ? constants.noisy_slack : constants.clean_slack);
+      part.groups.size() > 1 ? 1.5 : (noisy ? constants.noisy_slack : constants.clean_slack);
   match_moments(masses, part, canvas, slack, constants.knee);
   return {.patch = to_patch(std::move(masses), canvas, mass, order),
           .selection = std::move(selection)};

@@ -12,7 +12,7 @@ using enum PearsonCurve::Parameter;
 
 // Past a root of its denominator a Pearson curve is zero. Rounding the denominator off at about
 // this height makes it fall very steeply instead, which keeps the likelihood smooth.
-constexpr double softness = 0.05;
+constexpr double softness = 0.1;
 
 /// u at the midpoint below node i is start + i step.
 struct Standardised {

@@ -17,7 +17,7 @@ struct Start {
 };
 
 /// On a one-dimensional canvas, from mixtures of Pearson curves.
-Start line_start(const Canvas& canvas, const tuning::Refinement& constants);
+Start line_start(const Sample& part, const Canvas& canvas, const tuning::Refinement& constants);
 
 /// The sum of these clusters, in standard deviations from the frame's centre.
 struct SpaceStart {

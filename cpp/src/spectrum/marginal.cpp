@@ -1,8 +1,10 @@
 #include "spectrum/marginal.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "spectrum/statistics.hpp"
+#include "tuning/layout.hpp"
 
 namespace lepski {
 
@@ -27,6 +29,22 @@ std::vector<Tally> tallies(const Sample& sample, std::size_t axis, double lower,
   }
   all.resize(kept);
   return all;
+}
+
+std::vector<double> heaped_rows(std::span<const Tally> values) {
+  constexpr std::size_t side = 3;
+  const auto median_from = [&](std::size_t first) {
+    const auto [low, high] = std::minmax(values[first].rows, values[first + 1].rows);
+    return std::clamp(values[first + 2].rows, low, high);
+  };
+  std::vector<double> heaped(values.size());
+  for (std::size_t i = side; i + side < values.size(); ++i) {
+    // The busier side sets the level, so that a step or a change of cell is no heap.
+    const double usual = std::max(median_from(i - side), median_from(i + 1));
+    const double excess = values[i].rows - usual;
+    if (excess > tuning::heaping_score * std::sqrt(std::max(usual - 0.9, 0.1))) heaped[i] = excess;
+  }
+  return heaped;
 }
 
 Range range_of(const Sample& sample, std::size_t axis) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "lepski/sample.hpp"
@@ -19,6 +20,10 @@ struct Tally {
 std::vector<Tally> tallies(const Sample& sample, std::size_t axis,
                            double lower = -std::numeric_limits<double>::infinity(),
                            double upper = std::numeric_limits<double>::infinity());
+
+/// The rows by which each value exceeds what its neighbours and chance explain: a heap of ties among
+/// values that are otherwise continuous.
+std::vector<double> heaped_rows(std::span<const Tally> values);
 
 struct Range {
   double lower = 0.0, upper = 0.0;

@@ -88,6 +88,47 @@ bool heaped(const std::vector<Tally>& values, double step, std::size_t period, s
   return false;
 }
 
+/// The step of the grid that most values lie on, or 0.
+double grid_step(const std::vector<Tally>& values) {
+  const double step = confirmed_step(values, gap_quantile(values, 0.5));
+  return step > 0.0 ? step : confirmed_step(values, gap_quantile(values, 0.02));
+}
+
+/// The heaps among continuous values, if they hold a good share of the rows: only some rows were
+/// rounded, or the others have since had noise added.
+std::vector<Tally> heaps_among(const std::vector<Tally>& values) {
+  const std::vector<double> heaped = heaped_rows(values);
+  std::vector<Tally> heaps;
+  double balance = 0.0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    balance += heaped[i] - tuning::least_heaped_share * values[i].rows;
+    if (heaped[i] > 0.0) heaps.push_back({values[i].value, heaped[i]});
+  }
+  return balance > 0.0 && heaps.size() >= tuning::least_heaps ? heaps : std::vector<Tally>();
+}
+
+/// Whether the values are further apart than the cells of the summary, whose centroids are evenly
+/// spaced too.
+bool wider_than_cells(const std::vector<Tally>& values, double cell, double lowest) {
+  double rows = 0.0;
+  double length = 0.0;
+  for (std::size_t i = 1; i < values.size(); ++i) {
+    const double lighter = std::min(values[i].rows, values[i - 1].rows);
+    rows += lighter;
+    length += lighter * (values[i].value - values[i - 1].value);
+  }
+  const double gap = length / rows;
+  return gap > 1.5 * cell && values.front().value - lowest <= tuning::on_grid_tolerance * gap;
+}
+
+double coarsest_period(const std::vector<Tally>& values, double step) {
+  std::size_t coarsest = 1;
+  for (const std::size_t period : tuning::heaping_periods) {
+    if (heaped(values, step, period, period % coarsest == 0 ? coarsest : 1)) coarsest = period;
+  }
+  return step * static_cast<double>(coarsest);
+}
+
 }  // namespace
 
 Rounding find_rounding(const Sample& sample) {
@@ -100,33 +141,26 @@ Rounding find_rounding(const Sample& sample) {
     rows += cloud.rows;
     points += cloud.size();
   }
-  const auto limit = std::min<std::size_t>(rows - 1 - rows / 10, tuning::most_rounded_values);
+  const bool exact = rows == points;
+  const auto limit = std::min<std::size_t>(rows - 1 - rows / 10, tuning::most_rounded_values * (exact ? 4 : 1));
   for (std::size_t axis = 0; axis < dimension; ++axis) {
-    const std::size_t distinct = count_distinct(sample, axis, std::min(limit, points));
-    if (distinct > limit || distinct < 2) continue;
-    const std::vector<Tally> values = tallies(sample, axis);
+    if (count_distinct(sample, axis, std::min(limit, points)) > limit) continue;
+    std::vector<Tally> values = tallies(sample, axis);
     if (values.size() < 2) continue;
-    const double usual_gap = gap_quantile(values, 0.5);
-    // The centroids of full cells are evenly spaced too, but the lowest is not the lowest row.
-    const double lowest = range_of(sample, axis).lower;
-    if (values.front().value - lowest > tuning::on_grid_tolerance * usual_gap) continue;
-
-    double step = confirmed_step(values, usual_gap);
-    if (step == 0.0) step = confirmed_step(values, gap_quantile(values, 0.02));
-    if (step > 0.0) {
-      std::size_t coarsest = 1;
-      for (const std::size_t period : tuning::heaping_periods) {
-        const std::size_t known = period % coarsest == 0 ? coarsest : 1;
-        if (heaped(values, step, period, known)) coarsest = period;
-      }
+    const double cell = cell_width(sample, axis);
+    double step = wider_than_cells(values, cell, range_of(sample, axis).lower) ? grid_step(values) : 0.0;
+    if (step == 0.0) {
+      std::vector<Tally> heaps = heaps_among(values);
+      if (!heaps.empty()) step = grid_step(heaps);
+      if (step > 0.0) values = std::move(heaps);
+    }
+    if (step > 1.5 * cell) {
       rounding.step[axis] = step;
-      rounding.resolution[axis] = step * static_cast<double>(coarsest);
-    } else if (rows == points || 8 * distinct < tuning::most_rounded_values) {
+      rounding.resolution[axis] = coarsest_period(values, step);
+    } else if (cell == 0.0) {
       // Rounded and then transformed, such as the logarithm of a count: most values are tied.
       const auto tied = std::ranges::count_if(values, [](Tally t) { return t.rows > 1.5; });
-      if (2 * static_cast<std::size_t>(tied) > values.size()) {
-        rounding.resolution[axis] = gap_quantile(values, 0.9);
-      }
+      if (2 * static_cast<std::size_t>(tied) > values.size()) rounding.resolution[axis] = gap_quantile(values, 0.9);
     }
   }
   return rounding;

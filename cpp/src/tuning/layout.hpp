@@ -38,6 +38,10 @@ inline constexpr std::size_t most_rounded_values = 4096;
 inline constexpr double on_grid_share = 0.8;
 inline constexpr double on_grid_tolerance = 0.04;
 
+/// Heaps among continuous values show a rounding step if they are this many and hold this share.
+inline constexpr std::size_t least_heaps = 6;
+inline constexpr double least_heaped_share = 0.1;
+
 /// Periods, in steps, at which people heap their readings.
 inline constexpr std::array<std::size_t, 12> heaping_periods = {2,  4,  5,  6,  10, 12,
                                                                 15, 20, 25, 30, 50, 100};
