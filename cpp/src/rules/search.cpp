@@ -50,12 +50,12 @@ std::vector<Part> parts_of(Sample sample, const Target& target, const Box& whole
   // A summary gives any real peak many cells, so a narrower one is a clump of centroids.
   Coordinates resolution = target.resolution;
   for (std::size_t j = 0; j < dimension; ++j) {
-    const auto cells_per_peak = static_cast<double>(tuning::cells_per_peak[dimension - 1]);
+    const auto cells_per_peak = static_cast<double>(tuning::cells_per_peak[0][dimension - 1]);
     resolution[j] = std::max(resolution[j], 0.25 * cells_per_peak * cells[j]);
   }
   std::vector<Part> parts;
-  for (Sample& rows : split_into_parts(std::move(sample), target.field_bounds(),
-                                       {resolution.data(), dimension})) {
+  for (Sample& rows :
+       split_into_parts(std::move(sample), target.field_bounds(), {resolution.data(), dimension})) {
     const double share = total_weight(rows) / total;
     Coordinates scales = scales_of(rows);
     // A part within one of the summary's cells has no scale of its own.
