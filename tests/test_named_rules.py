@@ -22,6 +22,7 @@ CONSTANTS = {
     "tempering": 0.7,
     "local_base": 0.3,
     "local_growth": 0.05,
+    "local_beyond": 0.1,
     "local_bernstein": 0.25,
     "local_penalty": 0.9,
 }
@@ -113,7 +114,8 @@ def test_pointwise_matches_double_loop(dimension, noise, p, isotropic):
     axes = [axis[np.abs(axis) < 3] for axis in map(np.array, _core.first_patch_nodes(fit._core))]
     family = reference.Family(rows, axes, transform_of(noise))
     vectors = reference.lattice(CANDIDATES[dimension], isotropic)
-    criteria = reference.pointwise_criteria(family, vectors, p, CONSTANTS)
+    pilot = tuple(refitted(rows, noise, family="join", isotropic=isotropic).bandwidth)
+    criteria = reference.pointwise_criteria(family, vectors, pilot, p, CONSTANTS)
 
     used = fit.bandwidth_at(np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1))
     chosen = np.argmax([(used == h).all(-1) for h in vectors], axis=0)[None]

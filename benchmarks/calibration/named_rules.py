@@ -123,11 +123,11 @@ def add_noise(rng: np.random.Generator, rows: Floats, kind: str, sd: float) -> d
 
 
 def cases(arguments: argparse.Namespace) -> Iterator[Case]:
-    """Random laws, with 50 to 30,000 rows and noise of 0.1 to 0.7 of the narrowest spread."""
+    """Random laws, with 50 to 300,000 rows and noise of 0.1 to 0.7 of the narrowest spread."""
     rng = np.random.default_rng(arguments.seed)
     for index in range(arguments.cases):
         law = Mixture(rng, arguments.dimension)
-        rows = law.draw(rng, int(math.exp(rng.uniform(math.log(50), math.log(30_000)))))
+        rows = law.draw(rng, int(math.exp(rng.uniform(math.log(50), math.log(300_000)))))
         sd = rng.uniform(0.1, 0.7) * rows.std(0).min()
         options = add_noise(rng, rows, NOISES[index % len(NOISES)], sd) | {"threads": 1}
         truth, order = law.on_grid(), [0] * arguments.dimension

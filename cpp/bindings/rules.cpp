@@ -64,7 +64,7 @@ void bind_kernel(py::module_& module) {
 
 tuning::RuleConstants overridden(const py::dict& changes) {
   tuning::RuleConstants all;
-  const std::array<std::pair<const char*, double*>, 11> names{{
+  const std::array<std::pair<const char*, double*>, 12> names{{
       {"variance", &all.global.variance},
       {"deviation", &all.global.deviation},
       {"bernstein", &all.global.bernstein},
@@ -74,6 +74,7 @@ tuning::RuleConstants overridden(const py::dict& changes) {
       {"tempering", &all.tempering},
       {"local_base", &all.pointwise.base},
       {"local_growth", &all.pointwise.growth},
+      {"local_beyond", &all.pointwise.beyond},
       {"local_bernstein", &all.pointwise.bernstein},
       {"local_penalty", &all.pointwise.sweep.penalty},
   }};

@@ -32,8 +32,7 @@ using Axes = std::vector<std::vector<double>>;
 std::vector<std::vector<std::size_t>> level_lengths(const Sample& rows, const Layout& layout,
                                                     const Target& target,
                                                     const Candidates& candidates) {
-  // Coarse splines are cheap, and their errors would show over a wide stretch of the fine nodes.
-  const double oversampling = 1.5 * tuning::pointwise_oversampling[target.dimension - 1];
+  const double oversampling = tuning::member_oversampling[target.dimension - 1];
   std::vector<std::vector<std::size_t>> lengths(target.dimension);
   for (std::size_t j = 0; j < target.dimension; ++j) {
     const auto most = static_cast<double>(layout.lattice.shape[j]);
@@ -47,8 +46,24 @@ std::vector<std::vector<std::size_t>> level_lengths(const Sample& rows, const La
   return lengths;
 }
 
+/// A false alarm costs in proportion to the energy, so it must be that much rarer.
+void set_majorants(std::vector<Member>& family, double pilot_energy, double size, const Search& search) {
+  const tuning::PointwiseConstants& constants = search.constants.pointwise;
+  const double stress = std::sqrt(0.5 * std::clamp(search.p, 2.0, tuning::largest_p));
+  // Between bounds, the coarsest kernels pass next to nothing of a derivative.
+  const double least = 1e-6 * family[family.size() / 2].energy;
+  const double coarsest = std::max(family.back().energy, least);
+  for (Member& member : family) {
+    const auto above = [&](double energy) {
+      return member.energy > energy && energy > 0.0 ? std::log(member.energy / energy) : 0.0;
+    };
+    member.lambda = constants.base + stress * (constants.growth * above(coarsest) + constants.beyond * above(std::max(pilot_energy, coarsest)));
+    member.jump = constants.bernstein * member.lambda * member.peak / size;
+  }
+}
+
 std::vector<Member> make_family(const Sample& rows, const Layout& layout, const Target& target,
-                                const Candidates& candidates, const Search& search) {
+                                const Candidates& candidates, std::span<const double> pilot, const Search& search) {
   const auto lengths = level_lengths(rows, layout, target, candidates);
   std::vector<Shape> shapes(candidates.size(), Shape{1, 1, 1});
   double values = 0.0;
@@ -57,7 +72,7 @@ std::vector<Member> make_family(const Sample& rows, const Layout& layout, const 
     for (std::size_t j = 0; j < levels.size(); ++j) shapes[h][j] = lengths[j][levels[j]];
     values += 2.0 * static_cast<double>(shapes[h][0] * shapes[h][1] * shapes[h][2]);
   }
-  require_room(values, tuning::most_family_values);
+  if (search.candidates) require_room(values, tuning::most_family_values);
 
   Smoother smoother(observe(rows, layout.lattice), layout, target);
   smoother.count_squares(rows, total_weight(rows));
@@ -79,17 +94,8 @@ std::vector<Member> make_family(const Sample& rows, const Layout& layout, const 
     }
   });
 
-  // A false alarm costs in proportion to the energy, so it must be that much rarer.
-  const tuning::PointwiseConstants& constants = search.constants.pointwise;
-  const double growth =
-      constants.growth * std::sqrt(0.5 * std::clamp(search.p, 2.0, tuning::largest_p));
-  // Between bounds, the coarsest kernels pass next to nothing of a derivative.
-  const double lowest = std::max(family.back().energy, 1e-6 * family[family.size() / 2].energy);
-  for (Member& member : family) {
-    const double ratio = member.energy > lowest && lowest > 0.0 ? member.energy / lowest : 1.0;
-    member.lambda = constants.base + growth * std::log(ratio);
-    member.jump = constants.bernstein * member.lambda * member.peak / smoother.size();
-  }
+  const double pilot_energy = smoother.variance(pilot, layout.lattice.shape).energy;
+  set_majorants(family, pilot_energy, smoother.size(), search);
   return family;
 }
 
@@ -169,11 +175,11 @@ Layout local_layout(const Sample& rows, const Target& target, const Candidates& 
 }
 
 LocalChoice choose_locally(const Part& part, const Layout& layout, const Target& target,
-                           const Candidates& candidates, const Search& search) {
+                           const Candidates& candidates, std::span<const double> pilot, const Search& search) {
   const Lattice nodes = support_nodes(layout, layout.lattice);
   const std::size_t plane = nodes.shape[1] * nodes.shape[2];
   require_room(static_cast<double>(plane * candidates.size()), tuning::most_nodes_in_all);
-  const std::vector<Member> family = make_family(part.rows, layout, target, candidates, search);
+  const std::vector<Member> family = make_family(part.rows, layout, target, candidates, pilot, search);
 
   LocalChoice result;
   result.values.resize(nodes.size());

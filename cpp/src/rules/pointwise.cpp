@@ -25,10 +25,17 @@ struct Outcome {
   std::vector<std::vector<double>> usage;
 };
 
-Outcome run(const Part& part, const Layout& layout, const Target& target, Candidates candidates,
+Choice pilot_for(const Part& part, const Target& target, Search search) {
+  search.p = 2.0;
+  search.family = Family::join;
+  const Ladder ladder(part.rows, target, part.scales, part.grain.overall_floor(), search.isotropic);
+  return choose_globally(part.rows, box_of(part.rows), target, ladder, search);
+}
+
+Outcome run(const Part& part, const Layout& layout, const Target& target, Candidates candidates, const Choice& pilot,
             const Search& search) {
   Outcome outcome{std::move(candidates), {}, {}};
-  outcome.choice = choose_locally(part, layout, target, outcome.candidates, search);
+  outcome.choice = choose_locally(part, layout, target, outcome.candidates, pilot.bandwidth, search);
   std::vector<double> masses(outcome.candidates.size());
   double total = std::numeric_limits<double>::min();
   for (std::size_t i = 0; i < outcome.choice.values.size(); ++i) {
@@ -46,11 +53,8 @@ Outcome run(const Part& part, const Layout& layout, const Target& target, Candid
 
 Outcome run_on_ladder(const Part& part, const Target& target, const Ladder& ladder,
                       const Search& search) {
-  Search in_l2 = search;
-  in_l2.p = 2.0;
-  in_l2.family = Family::join;
-  const Ladder global(part.rows, target, part.scales, part.grain.overall_floor(), search.isotropic);
-  Depths centre = choose_globally(part.rows, box_of(part.rows), target, global, in_l2).depths;
+  const Choice pilot = pilot_for(part, target, search);
+  Depths centre = pilot.depths;
 
   const std::size_t row = search.isotropic ? 0 : target.dimension - 1;
   const int stride = tuning::pointwise_stride[row];
@@ -71,7 +75,8 @@ Outcome run_on_ladder(const Part& part, const Target& target, const Ladder& ladd
   Layout layout = layout_for(window);
   require_room(layout.cells, tuning::most_nodes);
   while (true) {
-    Outcome outcome = run(part, layout, target, ladder.candidates(window), search);
+    Outcome outcome = run(part, layout, target, ladder.candidates(window), pilot, search);
+    if (part.share < tuning::share_worth_refining) return outcome;
     const Depths before = window.finest;
     for (std::size_t j = 0; j < target.dimension; ++j) {
       if (outcome.usage[j].front() < tuning::mass_worth_refining[target.dimension - 1]) continue;
@@ -147,7 +152,7 @@ Estimate estimate_pointwise(const std::vector<Part>& parts, const Target& target
         continue;
       }
       require_room(layout.cells, tuning::most_nodes);
-      outcome = run(part, layout, target, *search.candidates, search);
+      outcome = run(part, layout, target, *search.candidates, pilot_for(part, target, search), search);
     } else {
       outcome = run_on_ladder(part, target, ladder, search);
     }

@@ -12,10 +12,13 @@
 namespace lepski::tuning {
 
 /// The pointwise majorant is sqrt(lambda v) + bernstein lambda sup|M_h| / n, where v estimates the
-/// variance and lambda = base + growth sqrt(max(p, 2) / 2) ln(||M_h||^2 / ||M_coarsest||^2).
+/// variance. With E = ||M_h||_2^2, and the pilot at the global L2 choice,
+///
+///   lambda = base + sqrt(max(p, 2) / 2) (growth ln(E / E_coarsest) + beyond [ln(E / E_pilot)]_+).
 struct PointwiseConstants {
   double base = 0.05;
   double growth = 0.24;
+  double beyond = 0.5;
   double bernstein = 1.0;
   SweepConstants sweep{.threshold = 1.0, .penalty = 2.4};
 };
@@ -39,6 +42,9 @@ inline constexpr double selection_oversampling = 2.0;
 inline constexpr std::array<double, 3> estimate_oversampling = {6.0, 3.0, 2.0};
 inline constexpr std::array<double, 3> pointwise_oversampling = {4.0, 2.2, 2.0};
 
+/// The pointwise rule's coarser splines get more, as their errors show over many fine nodes.
+inline constexpr std::array<double, 3> member_oversampling = {6.0, 3.3, 2.4};
+
 /// A lattice ends where the kernel of the outermost row has fallen to this share of its peak.
 inline constexpr std::array<double, 3> reach_tolerance = {1e-4, 3e-3, 5e-2};
 
@@ -53,7 +59,7 @@ inline constexpr std::array<int, 3> l2_levels = {56, 17, 10};
 
 /// Other norms need every estimate on the lattice, so they search this many levels to either side
 /// of the L2 choice, and move on if they end at an edge.
-inline constexpr std::array<int, 3> lp_levels_aside = {14, 3, 2};
+inline constexpr std::array<int, 3> lp_levels_aside = {14, 3, 1};
 
 /// The search moves on when the choice is within this many levels of its finest.
 inline constexpr std::array<int, 3> levels_in_reserve = {5, 2, 1};
@@ -69,6 +75,9 @@ inline constexpr std::array<int, 3> pointwise_finer = {8, 3, 1};
 inline constexpr std::array<double, 3> mass_worth_refining = {1e-4, 0.02, 0.2};
 inline constexpr std::array<double, 3> pointwise_cells = {0x1p18, 0x1p19, 0x1p20};
 inline constexpr double pointwise_work = 0x1p26;
+
+/// Parts with less of the weight than this are not refined.
+inline constexpr double share_worth_refining = 0.02;
 
 /// A summary's cell with more rows than this stands out from the sampling error as a lump. Its
 /// width is read off a run of so many like gaps, and a filter may pass this share of its comb.
