@@ -1,99 +1,83 @@
 #include "rules/grain.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
+#include <map>
 #include <numbers>
 
 #include "spectrum/marginal.hpp"
 #include "spectrum/statistics.hpp"
 #include "tuning/rules.hpp"
-#include "tuning/summary.hpp"
 
 namespace lepski {
+namespace {
 
-// The centroids of full cells lie near the cells' middles, so on one axis they fall into clumps
-// that are one cell apart. Widest first.
-std::vector<Grain::Gap> Grain::gaps_between_full_cells(const Sample& sample, std::size_t axis,
-                                                       double least) {
-  const Range range = range_of(sample, axis);
-  std::vector<Tally> places;
+/// The filter must end a little below the comb's first harmonic, at 2 pi / cell.
+double floor_per_cell(const Target& target) {
+  return target.kernel.cutoff(tuning::comb_leak) / (1.7 * std::numbers::pi);
+}
+
+/// Calls visit(position, width, rows) for each point that averages rows along `axis`.
+template <typename Visit>
+void for_each_lump(const Sample& sample, std::size_t axis, Visit visit) {
   for (const auto& [cloud, noise] : sample.groups) {
-    for (std::size_t i = 0; i < cloud.size(); ++i) {
-      const double place = cloud.point(i)[axis];
-      const double rows = cloud.weights[i] * (cloud.weights[i] / cloud.squared_weights[i]);
-      if (rows > tuning::full_cell_rows && place >= range.lower && place <= range.upper)
-        places.push_back({place, rows});
+    for (std::size_t i = 0; i < cloud.extents.size() / cloud.dimension; ++i) {
+      const double width = cloud.extents[i * cloud.dimension + axis];
+      if (width == 0.0) continue;
+      visit(cloud.point(i)[axis], width,
+            cloud.weights[i] * (cloud.weights[i] / cloud.squared_weights[i]));
     }
   }
-  std::ranges::sort(places, {}, &Tally::value);
-  std::vector<Gap> gaps;
-  double lumps = 0.0;
-  for (std::size_t i = 1; i < places.size(); ++i) {
-    const double width = places[i].value - places[i - 1].value;
-    lumps += places[i - 1].rows * places[i - 1].rows;
-    if (width > least) gaps.push_back({places[i - 1].value + 0.5 * width, width, lumps});
-    if (width > 0.25 * least) lumps = 0.0;
-  }
-  std::ranges::sort(gaps, std::greater{}, &Gap::width);
-  // Cells come in runs of one width. A gap with few like it is a real one, between clusters.
-  const std::size_t run = tuning::least_run_of_cells;
-  std::size_t first = 0;
-  while (first + run <= gaps.size() && gaps[first + run - 1].width < 0.7 * gaps[first].width)
-    ++first;
-  if (first + run > gaps.size()) return {};
-  return {gaps.begin() + static_cast<std::ptrdiff_t>(first), gaps.end()};
 }
 
-Coordinates finest_cells(const Sample& sample) {
-  Coordinates cells{};
-  for (const auto& [cloud, noise] : sample.groups) {
-    for (std::size_t j = 0; j < cloud.cell.size(); ++j)
-      cells[j] = std::max(cells[j], cloud.cell[j]);
-  }
-  return cells;
-}
+}  // namespace
 
-Grain::Grain(const Sample& sample, const Target& target) {
-  const Coordinates finest = finest_cells(sample);
-  const std::size_t rank = target.dimension - 1;
+Grain grain_of(const Sample& sample, const Target& target) {
+  Grain grain;
   for (std::size_t j = 0; j < target.dimension; ++j) {
-    const double cell = finest[j];
-    if (cell == 0.0) continue;
-    // The filter must end below the comb's first harmonic, and a gap is narrower than its cell.
-    floor_per_cell_ = target.kernel.cutoff(tuning::comb_leak) / (1.5 * std::numbers::pi);
-    lowest_[j] = overall_[j] = floor_per_cell_ * cell;
-    const double range = range_of(sample, j).width();
-    const double even_cell = range / static_cast<double>(tuning::cells_across[0][rank]);
-    if (cell <= 1.5 * even_cell && even_cell <= 1.5 * cell) {
-      // No cell is much wider than the finest, so ordinary data are spared the sort.
-      lowest_[j] = overall_[j] = floor_per_cell_ * std::max(cell, even_cell);
-      continue;
-    }
-    gaps_[j] = gaps_between_full_cells(sample, j, 1.2 * cell);
-    // Full cells also have empty ones between them where the density is low.
-    const double widest =
-        std::max(cell, 4.0 * range / static_cast<double>(tuning::cells_per_peak[0][rank]));
-    std::erase_if(gaps_[j], [&](const Gap& gap) { return gap.width > widest; });
-    // The comb's energy is to the estimate's variance as the lumps are to n.
-    double allowance = tuning::tolerable_lumps[rank] * effective_size(sample);
-    for (const Gap& gap : gaps_[j]) {
-      allowance -= gap.lumps;
+    // Pairs of rows that share a cell, by its width. Most points repeat the last one's width.
+    std::map<double, double, std::greater<>> pairs;
+    auto last = pairs.end();
+    const Range range = range_of(sample, j);
+    for_each_lump(sample, j, [&](double position, double width, double rows) {
+      if (position < range.lower || position > range.upper) return;
+      if (last == pairs.end() || last->first != width) last = pairs.try_emplace(width).first;
+      last->second += rows * (rows - 1.0);
+    });
+    // Sheared cells have no extents.
+    if (const double cell = cell_width(sample, j); pairs.empty() && cell > 0.0) pairs[cell] = 0.0;
+    if (pairs.empty()) continue;
+    // The comb's energy is to the estimate's variance as these pairs are to n.
+    double allowance = tuning::tolerable_pairs[target.dimension - 1] * effective_size(sample);
+    const double factor = floor_per_cell(target);
+    grain.lowest[j] = grain.overall[j] = factor * pairs.rbegin()->first;
+    for (const auto& [width, count] : pairs) {
+      allowance -= count;
       if (allowance >= 0.0) continue;
-      overall_[j] = floor_per_cell_ * gap.width;
+      grain.overall[j] = factor * width;
       break;
     }
   }
+  return grain;
 }
 
-std::vector<double> Grain::floors(std::size_t axis, std::span<const double> positions) const {
-  std::vector<double> floors(positions.size(), lowest_[axis]);
-  for (const auto& [middle, width, lumps] : gaps_[axis]) {
-    auto at = std::ranges::lower_bound(positions, middle - 2.0 * width);
-    for (; at != positions.end() && *at <= middle + 2.0 * width; ++at) {
-      double& floor = floors[at - positions.begin()];
-      floor = std::max(floor, floor_per_cell_ * width);
+std::vector<double> local_floors(const Sample& sample, const Target& target, std::size_t axis,
+                                 std::span<const double> positions) {
+  std::vector<double> floors(positions.size());
+  const double factor = floor_per_cell(target);
+  const double step = positions[1] - positions[0];
+  const auto place = [&](double x) {
+    const double index = std::ceil((x - positions[0]) / step);
+    return static_cast<std::size_t>(std::clamp(index, 0.0, static_cast<double>(floors.size())));
+  };
+  for_each_lump(sample, axis, [&](double position, double width, double /*rows*/) {
+    // A kernel at the floor reaches this far.
+    const double reach = 3.0 * width;
+    for (std::size_t k = place(position - reach), end = place(position + reach); k < end; ++k) {
+      floors[k] = std::max(floors[k], factor * width);
     }
-  }
+  });
   return floors;
 }
 

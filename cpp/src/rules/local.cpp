@@ -47,7 +47,8 @@ std::vector<std::vector<std::size_t>> level_lengths(const Sample& rows, const La
 }
 
 /// A false alarm costs in proportion to the energy, so it must be that much rarer.
-void set_majorants(std::vector<Member>& family, double pilot_energy, double size, const Search& search) {
+void set_majorants(std::vector<Member>& family, double pilot_energy, double size,
+                   const Search& search) {
   const tuning::PointwiseConstants& constants = search.constants.pointwise;
   const double stress = std::sqrt(0.5 * std::clamp(search.p, 2.0, tuning::largest_p));
   // Between bounds, the coarsest kernels pass next to nothing of a derivative.
@@ -57,13 +58,16 @@ void set_majorants(std::vector<Member>& family, double pilot_energy, double size
     const auto above = [&](double energy) {
       return member.energy > energy && energy > 0.0 ? std::log(member.energy / energy) : 0.0;
     };
-    member.lambda = constants.base + stress * (constants.growth * above(coarsest) + constants.beyond * above(std::max(pilot_energy, coarsest)));
+    member.lambda =
+        constants.base + stress * (constants.growth * above(coarsest) +
+                                   constants.beyond * above(std::max(pilot_energy, coarsest)));
     member.jump = constants.bernstein * member.lambda * member.peak / size;
   }
 }
 
 std::vector<Member> make_family(const Sample& rows, const Layout& layout, const Target& target,
-                                const Candidates& candidates, std::span<const double> pilot, const Search& search) {
+                                const Candidates& candidates, std::span<const double> pilot,
+                                const Search& search) {
   const auto lengths = level_lengths(rows, layout, target, candidates);
   std::vector<Shape> shapes(candidates.size(), Shape{1, 1, 1});
   double values = 0.0;
@@ -106,60 +110,65 @@ LEPSKI_CLONES void to_majorants(std::span<double> variances, double lambda, doub
   }
 }
 
-/// The whole family on the product of some coordinates, as the sweep wants it.
-struct Slab {
-  std::vector<double> estimates, majorants;
+/// The family at a block of nodes, as the sweep wants it.
+class Slab {
+ public:
+  /// `floors` holds the smallest bandwidth allowed at each node of each axis.
+  Slab(const std::vector<Member>& family, const Candidates& candidates, const Lattice& nodes,
+       const Axes& floors)
+      : family_(&family), table_(candidates.table()), nodes_(nodes), floors_(&floors) {}
 
-  void fill(const std::vector<Member>& family, const Axes& axes) {
-    std::size_t points = 1;
-    for (const auto& axis : axes) points *= axis.size();
-    estimates.assign(family.size() * points, 0.0);
-    majorants.assign(family.size() * points, 0.0);
-    for (std::size_t h = 0; h < family.size(); ++h) {
-      const std::span<double> row(&majorants[h * points], points);
-      add_patch_grid(family[h].estimate, axes, {&estimates[h * points], points});
-      add_patch_grid(family[h].variance, axes, row);
-      to_majorants(row, family[h].lambda, family[h].jump);
+  [[nodiscard]] std::span<const double> estimates() const { return estimates_; }
+  [[nodiscard]] std::span<const double> majorants() const { return majorants_; }
+
+  void fill(const Shape& first, const Shape& count) {
+    const Axes axes = node_axes(nodes_, first, count);
+    const std::size_t points = count[0] * count[1] * count[2];
+    estimates_.assign(family_->size() * points, 0.0);
+    majorants_.assign(family_->size() * points, 0.0);
+    for (std::size_t h = 0; h < family_->size(); ++h) {
+      const Member& member = (*family_)[h];
+      const std::span<double> row(&majorants_[h * points], points);
+      add_patch_grid(member.estimate, axes, {&estimates_[h * points], points});
+      add_patch_grid(member.variance, axes, row);
+      to_majorants(row, member.lambda, member.jump);
+      exclude_below_floors(h, first, count, row);
     }
   }
 
-  /// Rules out bandwidths below the grain's floor. An infinite majorant raises no alarm, and loses
-  /// by its penalty.
-  void exclude(const Grain& grain, const Candidates& candidates, const Axes& axes) {
-    if (!grain.varies()) return;
-    const std::vector<double> table = candidates.table();
-    const std::size_t points = majorants.size() / candidates.size();
-    std::size_t inner = points;
-    for (std::size_t j = 0; j < axes.size(); ++j) {
-      const std::vector<double> floors = grain.floors(j, axes[j]);
-      const double highest = std::min(std::ranges::max(floors), candidates.axes[j].back());
-      inner /= floors.size();
-      for (std::size_t h = 0; h < candidates.size(); ++h) {
-        const double bandwidth = table[h * axes.size() + j];
-        if (bandwidth >= highest) continue;
-        for (std::size_t run = 0; run < points / inner; ++run) {
-          if (bandwidth < floors[run % floors.size()])
-            std::fill_n(&majorants[h * points + run * inner], inner,
-                        std::numeric_limits<double>::infinity());
+ private:
+  /// An infinite majorant raises no alarm, and loses by its penalty. The coarsest always stays.
+  void exclude_below_floors(std::size_t h, const Shape& first, const Shape& count,
+                            std::span<double> majorants) const {
+    const std::size_t dimension = nodes_.dimension;
+    for (std::size_t j = 0; j < dimension; ++j) {
+      const double bandwidth = table_[h * dimension + j];
+      if (bandwidth == table_[table_.size() - dimension + j]) continue;
+      const AxisView view(count, j);
+      for (std::size_t k = 0; k < view.length; ++k) {
+        if (bandwidth >= (*floors_)[j][first[j] + k]) continue;
+        for (std::size_t outer = 0; outer < view.outer; ++outer) {
+          std::fill_n(&majorants[(outer * view.length + k) * view.inner], view.inner,
+                      std::numeric_limits<double>::infinity());
         }
       }
     }
   }
+
+  const std::vector<Member>* family_;
+  std::vector<double> table_;
+  Lattice nodes_;
+  const Axes* floors_;
+  std::vector<double> estimates_, majorants_;
 };
 
-Selection table_at(const Grain& grain, const std::vector<Member>& family,
-                   const Candidates& candidates, const Lattice& nodes, std::size_t node,
+Selection table_at(const Candidates& candidates, const Shape& shape, std::size_t node, Slab& slab,
                    PointwiseSweep& sweep) {
-  const Shape& shape = nodes.shape;
-  const Shape place{node / (shape[1] * shape[2]), node / shape[2] % shape[1], node % shape[2]};
-  Slab slab;
-  const Axes axes = node_axes(nodes, place, {1, 1, 1});
-  slab.fill(family, axes);
-  slab.exclude(grain, candidates, axes);
-  std::vector<double> comparison(family.size());
-  std::vector<double> penalty(family.size());
+  slab.fill({node / (shape[1] * shape[2]), node / shape[2] % shape[1], node % shape[2]}, {1, 1, 1});
+  std::vector<double> comparison(candidates.size());
+  std::vector<double> penalty(candidates.size());
   std::uint32_t chosen = 0;
-  sweep.select(slab.estimates, slab.majorants, {&chosen, 1}, comparison, penalty);
+  sweep.select(slab.estimates(), slab.majorants(), {&chosen, 1}, comparison, penalty);
   return choose(std::move(comparison), std::move(penalty), candidates.table());
 }
 
@@ -174,35 +183,36 @@ Layout local_layout(const Sample& rows, const Target& target, const Candidates& 
   return lay_out(target, box_of(rows).widened(margins), cell);
 }
 
-LocalChoice choose_locally(const Part& part, const Layout& layout, const Target& target,
-                           const Candidates& candidates, std::span<const double> pilot, const Search& search) {
+LocalChoice choose_locally(const Sample& rows, const Layout& layout, const Target& target,
+                           const Candidates& candidates, std::span<const double> pilot,
+                           const Search& search) {
   const Lattice nodes = support_nodes(layout, layout.lattice);
   const std::size_t plane = nodes.shape[1] * nodes.shape[2];
   require_room(static_cast<double>(plane * candidates.size()), tuning::most_nodes_in_all);
-  const std::vector<Member> family = make_family(part.rows, layout, target, candidates, pilot, search);
+  const std::vector<Member> family = make_family(rows, layout, target, candidates, pilot, search);
 
   LocalChoice result;
   result.values.resize(nodes.size());
   result.chosen.resize(nodes.size());
   std::vector<PointwiseSweep> sweeps(thread_count(),
                                      PointwiseSweep(candidates, search.constants.pointwise.sweep));
-  std::vector<Slab> slabs(sweeps.size());
+  Axes floors = node_axes(nodes, {}, nodes.shape);
+  for (std::size_t j = 0; j < floors.size(); ++j)
+    floors[j] = local_floors(rows, target, j, floors[j]);
+  std::vector<Slab> slabs(sweeps.size(), Slab(family, candidates, nodes, floors));
   const std::size_t grain = std::max<std::size_t>(1, slab_nodes / plane);
   parallel_for(nodes.shape[0], grain, [&](std::size_t begin, std::size_t end, int thread) {
     Slab& slab = slabs[thread];
-    const Axes axes =
-        node_axes(nodes, {begin, 0, 0}, {end - begin, nodes.shape[1], nodes.shape[2]});
-    slab.fill(family, axes);
-    slab.exclude(part.grain, candidates, axes);
+    slab.fill({begin, 0, 0}, {end - begin, nodes.shape[1], nodes.shape[2]});
     const std::span<std::uint32_t> chosen(&result.chosen[begin * plane], (end - begin) * plane);
-    sweeps[thread].select(slab.estimates, slab.majorants, chosen);
+    sweeps[thread].select(slab.estimates(), slab.majorants(), chosen);
     for (std::size_t i = 0; i < chosen.size(); ++i) {
-      result.values[begin * plane + i] = slab.estimates[chosen[i] * chosen.size() + i];
+      result.values[begin * plane + i] = slab.estimates()[chosen[i] * chosen.size() + i];
     }
   });
 
   const auto peak = std::ranges::max_element(result.values) - result.values.begin();
-  result.at_peak = table_at(part.grain, family, candidates, nodes, peak, sweeps.front());
+  result.at_peak = table_at(candidates, nodes.shape, peak, slabs.front(), sweeps.front());
   result.patch = interpolating(nodes, result.values);
   set_limits(layout, target, result.patch);
   return result;

@@ -24,8 +24,10 @@ Layout local_layout(const Sample& rows, const Target& target, const Candidates& 
                     double reach_share);
 
 /// Each estimate and its variance is kept as a spline with the cells that its own bandwidth needs,
-/// and the family is put on the fine nodes only one slab at a time. `pilot` is the global L2 choice.
-LocalChoice choose_locally(const Part& part, const Layout& layout, const Target& target,
-                           const Candidates& candidates, std::span<const double> pilot, const Search& search);
+/// and the family is put on the fine nodes only one slab at a time. `pilot` is the global L2
+/// choice.
+LocalChoice choose_locally(const Sample& rows, const Layout& layout, const Target& target,
+                           const Candidates& candidates, std::span<const double> pilot,
+                           const Search& search);
 
 }  // namespace lepski

@@ -28,14 +28,15 @@ struct Outcome {
 Choice pilot_for(const Part& part, const Target& target, Search search) {
   search.p = 2.0;
   search.family = Family::join;
-  const Ladder ladder(part.rows, target, part.scales, part.grain.overall_floor(), search.isotropic);
+  const Ladder ladder(part.rows, target, part.scales, part.grain.overall, search.isotropic);
   return choose_globally(part.rows, box_of(part.rows), target, ladder, search);
 }
 
-Outcome run(const Part& part, const Layout& layout, const Target& target, Candidates candidates, const Choice& pilot,
-            const Search& search) {
+Outcome run(const Part& part, const Layout& layout, const Target& target, Candidates candidates,
+            const Choice& pilot, const Search& search) {
   Outcome outcome{std::move(candidates), {}, {}};
-  outcome.choice = choose_locally(part, layout, target, outcome.candidates, pilot.bandwidth, search);
+  outcome.choice =
+      choose_locally(part.rows, layout, target, outcome.candidates, pilot.bandwidth, search);
   std::vector<double> masses(outcome.candidates.size());
   double total = std::numeric_limits<double>::min();
   for (std::size_t i = 0; i < outcome.choice.values.size(); ++i) {
@@ -142,8 +143,7 @@ Estimate estimate_pointwise(const std::vector<Part>& parts, const Target& target
   const double weight = total_weight(parts.front().rows) / parts.front().share;
   for (const Part& part : parts) {
     const bool leading = &part == parts.data();
-    const Ladder ladder(part.rows, target, part.scales, part.grain.lowest_floor(),
-                        search.isotropic);
+    const Ladder ladder(part.rows, target, part.scales, part.grain.lowest, search.isotropic);
     Outcome outcome;
     if (search.candidates) {
       const Layout layout = local_layout(part.rows, target, *search.candidates, 1.0);
@@ -152,7 +152,8 @@ Estimate estimate_pointwise(const std::vector<Part>& parts, const Target& target
         continue;
       }
       require_room(layout.cells, tuning::most_nodes);
-      outcome = run(part, layout, target, *search.candidates, pilot_for(part, target, search), search);
+      outcome =
+          run(part, layout, target, *search.candidates, pilot_for(part, target, search), search);
     } else {
       outcome = run_on_ladder(part, target, ladder, search);
     }

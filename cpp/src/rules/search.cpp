@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "base/messages.hpp"
+#include "spectrum/marginal.hpp"
 #include "spectrum/parts.hpp"
 #include "spectrum/statistics.hpp"
 #include "tuning/layout.hpp"
-#include "tuning/summary.hpp"
 
 namespace lepski {
 
@@ -46,22 +46,17 @@ Search search_from(const Options& options, std::size_t dimension,
 std::vector<Part> parts_of(Sample sample, const Target& target, const Box& whole) {
   const std::size_t dimension = target.dimension;
   const double total = total_weight(sample);
-  const Coordinates cells = finest_cells(sample);
-  // A summary gives any real peak many cells, so a narrower one is a clump of centroids.
-  Coordinates resolution = target.resolution;
-  for (std::size_t j = 0; j < dimension; ++j) {
-    const auto cells_per_peak = static_cast<double>(tuning::cells_per_peak[0][dimension - 1]);
-    resolution[j] = std::max(resolution[j], 0.25 * cells_per_peak * cells[j]);
-  }
+  Coordinates cells{};
+  for (std::size_t j = 0; j < dimension; ++j) cells[j] = cell_width(sample, j);
   std::vector<Part> parts;
   for (Sample& rows :
-       split_into_parts(std::move(sample), target.field_bounds(), {resolution.data(), dimension})) {
+       split_into_parts(std::move(sample), target.field_bounds(), {target.resolution.data(), dimension})) {
     const double share = total_weight(rows) / total;
     Coordinates scales = scales_of(rows);
     // A part within one of the summary's cells has no scale of its own.
     for (std::size_t j = 0; j < dimension; ++j) scales[j] = scales[j] > cells[j] ? scales[j] : 0.0;
-    Grain grain(rows, target);
-    parts.push_back({std::move(rows), share, scales, std::move(grain)});
+    const Grain grain = grain_of(rows, target);
+    parts.push_back({std::move(rows), share, scales, grain});
   }
   // The log of a part's term in the squared L2 norm. A handful of rows can be close by chance,
   // and a few of a summary's cells by design.

@@ -17,10 +17,10 @@ namespace lepski::tuning {
 ///   lambda = base + sqrt(max(p, 2) / 2) (growth ln(E / E_coarsest) + beyond [ln(E / E_pilot)]_+).
 struct PointwiseConstants {
   double base = 0.05;
-  double growth = 0.24;
-  double beyond = 0.5;
-  double bernstein = 1.0;
-  SweepConstants sweep{.threshold = 1.0, .penalty = 2.4};
+  double growth = 0.03;
+  double beyond = 1.2;
+  double bernstein = 0.5;
+  SweepConstants sweep{.threshold = 1.0, .penalty = 2.0};
 };
 
 /// Everything that calibration may vary.
@@ -79,15 +79,12 @@ inline constexpr double pointwise_work = 0x1p26;
 /// Parts with less of the weight than this are not refined.
 inline constexpr double share_worth_refining = 0.02;
 
-/// A summary's cell with more rows than this stands out from the sampling error as a lump. Its
-/// width is read off a run of so many like gaps, and a filter may pass this share of its comb.
-inline constexpr double full_cell_rows = 7.5;
-inline constexpr std::size_t least_run_of_cells = 4;
+/// A filter may pass this share of the comb that a summary's cells make.
 inline constexpr double comb_leak = 0.005;
 
-/// Lumps matter in L2 once their squared rows add up to this share of n. It falls with the
-/// dimension because a kernel merges the cells along the other axes.
-inline constexpr std::array<double, 3> tolerable_lumps = {0.05, 0.005, 0.001};
+/// Cells matter in L2 once the pairs of rows within them add up to this share of n. It falls with
+/// the dimension because a kernel merges the cells along the other axes.
+inline constexpr std::array<double, 3> tolerable_pairs = {0.05, 0.005, 0.001};
 
 /// Selection leaves this many standard deviations empty to either side of the rows.
 inline constexpr double selection_margin = 2.0;
