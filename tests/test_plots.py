@@ -123,8 +123,9 @@ def test_selection_profiles_have_their_minimum_at_the_choice(rng):
 
 
 def test_noise_check(rng):
-    check = lepski.fit(rng.normal(size=1000), lepski.Normal(sd=0.5)).check_noise()
+    check = lepski.fit(rng.standard_cauchy(1000), lepski.Normal(sd=0.1)).check_noise()
     ax = check.plot()
+    assert np.abs(ax.get_xlim()).max() < 40
     np.testing.assert_array_equal(artist(ax, "observed").get_ydata(), check.curves[0].observed)
     assert ax.get_title().startswith("consistent")
 

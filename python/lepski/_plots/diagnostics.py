@@ -6,18 +6,29 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.colors import LogNorm
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from .canvas import DATA_GREY, PLAIN, add_legend, column_names, one_or_all, panels
-from .view import fixed_limits, view_of
+from .view import bulk, fixed_limits, view_of
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
     from lepski._answers import NoiseCheck
     from lepski._density import Density
     from lepski._selection import Selection
+
+
+def _label_plainly(axis: Axis) -> None:
+    """Bandwidths span a decade or two, where a logarithmic axis's own labels collide or vanish."""
+    low, high = axis.get_view_interval()
+    steps = (1, 2, 5) if high < 200 * low else (1,)
+    axis.set_major_locator(MaxNLocator(5) if high < 8 * low else LogLocator(subs=steps))
+    axis.set_major_formatter("{x:.3g}")
+    axis.set_minor_formatter(NullFormatter())
 
 
 def _bandwidth_curve(density: Density, ax: Axes) -> None:
@@ -38,12 +49,14 @@ def _bandwidth_maps(density: Density, axes: list[Axes]) -> None:
     names = column_names(density.names, 2)
     x, y = (view_of(density, j, None, fixed_limits(axes[0], j)).nodes(100) for j in range(2))
     local = density.bandwidth_at(np.stack(np.meshgrid(x, y), axis=-1))
-    heights = density.pdf_grid(x, y).T
+    heights, border = density.pdf_grid(x, y).T, density.region(0.9).threshold
     for j, ax in enumerate(axes):
         mesh = ax.pcolormesh(x, y, local[..., j], norm=LogNorm(), rasterized=True)
-        ax.contour(x, y, heights, 4, colors="w", linewidths=0.6)
+        ax.contour(x, y, heights, [border], colors="C3", linewidths=0.8)
         along = names[j] if density.rotation is None else f"rotated axis {j}"
-        ax.figure.colorbar(mesh, ax=ax).set_label(f"bandwidth along {along}", **PLAIN)
+        bar = ax.figure.colorbar(mesh, ax=ax)
+        bar.set_label(f"bandwidth along {along}", **PLAIN)
+        _label_plainly(bar.ax.yaxis)
         ax.set_xlabel(names[0], **PLAIN)
         ax.set_ylabel(names[1], **PLAIN)
 
@@ -96,6 +109,7 @@ def plot_selection(
         axes[j].set_xscale("log")
         _criterion_profile(axes[j], selection, selection.candidates[:, j])
         axes[j].set_xlabel(f"bandwidth along {name}", **PLAIN)
+        _label_plainly(axes[j].xaxis)
     if dimension == 0:
         _criterion_profile(axes[0], selection, np.arange(len(selection)))
         axes[0].set_xlabel("candidate")
@@ -118,6 +132,9 @@ def plot_noise_check(check: NoiseCheck, *, ax: Axes | Sequence[Axes] | None = No
         panel.plot(curve.x, curve.observed, "k.", markersize=4, label="observed")
         panel.set_xlabel(name, **PLAIN)
         panel.margins(y=0.2)
+        if fixed_limits(panel, 0) is None:
+            low, high = bulk(curve.edges)  # The bins hold equal counts, so these are quantiles.
+            panel.set_xlim(low - 0.05 * (high - low), high + 0.05 * (high - low))
     verdict = "consistent with the data" if check.consistent else "not consistent with the data"
     axes[0].set_title(f"{verdict} (p = {check.pvalue:.2g})", fontsize="medium")
     axes[0].set_ylabel("density")

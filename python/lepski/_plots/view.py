@@ -49,7 +49,7 @@ class View(NamedTuple):
         return float(self.law.cdf(np.nextafter(self.lower, -np.inf)) + self.law.sf(self.upper))
 
 
-def _bulk(quantiles: Floats) -> list[float]:
+def bulk(quantiles: Floats) -> list[float]:
     """All of a light tail, but not so much of a heavy one that the peak becomes a spike."""
     if not quantiles.size:
         return []
@@ -70,10 +70,10 @@ def view_of(
     if limits is not None:
         return View(law, min(limits), max(limits), quantiles)
 
-    ends = _bulk(quantiles) + list(law.atoms.points)
+    ends = bulk(quantiles) + list(law.atoms.points)
     if rows is not None:
         values = rows.points[:, axis]
-        ends += _bulk(np.quantile(values, _SHARES, weights=rows.weights, method="inverted_cdf"))
+        ends += bulk(np.quantile(values, _SHARES, weights=rows.weights, method="inverted_cdf"))
     margin = 0.04 * (max(ends) - min(ends)) or 0.5
     return View(law, min(ends) - margin, max(ends) + margin, quantiles)
 
