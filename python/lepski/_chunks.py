@@ -30,13 +30,6 @@ def comes_in_chunks(data: object, *, omit: bool, progress: bool) -> bool:
     return isinstance(data, Iterator) or _is_dask(data)
 
 
-def _add(summary: Summary, index: int, chunk: Any, weights: Any, **how: Any) -> Summary:
-    try:
-        return summary.add(chunk, weights=weights, **how)
-    except ValueError as error:
-        raise ValueError(f"in chunk {index}, after {summary.rows:,} rows: {error}") from None
-
-
 def _summarise_partition(index: int, chunk: Any, weights: Any, nan_policy: str) -> Summary:
     # Dask already runs a task on each core.
     try:
@@ -107,7 +100,12 @@ def summarise_chunks(
     tqdm = require("tqdm.auto", extra="progress").tqdm if progress else None
     with tqdm(total=total, unit=" rows", unit_scale=True) if tqdm else nullcontext() as bar:
         for index, (chunk, masses) in enumerate(_pieces(data, weights)):
-            _add(summary, index, chunk, masses, nan_policy=nan_policy, threads=threads)
+            try:
+                summary.add(chunk, weights=masses, nan_policy=nan_policy, threads=threads)
+            except ValueError as error:
+                raise ValueError(
+                    f"in chunk {index}, after {summary.rows:,} rows: {error}"
+                ) from None
             if bar is not None:
                 bar.update(len(chunk))
     return summary

@@ -25,7 +25,7 @@ class ErrorBars:
         """Shape (n, d, d)."""
         if self.values.ndim == 3:
             return self.values
-        return self.values[:, :, None] ** 2 * np.eye(self.values.shape[1])
+        return np.asarray(self.values[:, :, None] ** 2 * np.eye(self.values.shape[1]))
 
     def __add__(self, other: ErrorBars) -> ErrorBars:
         apart = self.values.ndim == other.values.ndim == 2 and not np.any(

@@ -26,9 +26,9 @@ class _Formula(Noise):
         }
         for name in self._parameters.keys() & {"sd", "scale", "half_width", "shape"}:
             values = self._parameters[name]
-            if (values < 0).any():
-                place = f" in entry {np.argwhere(values < 0)[0][0]}" if values.ndim else ""
-                raise ValueError(f"{name} must not be negative; got {values[values < 0][0]}{place}")
+            if (negative := (values < 0) & np.isfinite(values)).any():
+                place = f" in entry {np.argwhere(negative)[0][0]}" if values.ndim else ""
+                raise ValueError(f"{name} must not be negative; got {values[negative][0]}{place}")
 
     def _needs_one_of(self, first: str, second: str) -> None:
         if (first in self._parameters) == (second in self._parameters):

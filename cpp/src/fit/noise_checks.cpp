@@ -18,6 +18,13 @@ constexpr double excess_score = 4.5;
 constexpr double negligible_share = 1e-3;
 constexpr std::size_t stretch_values = 24;
 
+/// With fewer noisy rows to be expected, the data may well show none of the noise.
+constexpr double least_noisy_rows = 15.0;
+
+/// A huge error bar often just means "ignore this row", so the share of rows with the largest
+/// cannot make the noise too large by themselves.
+constexpr double lenient_share = 0.1;
+
 bool negligible(const Sample& sample, std::size_t axis) {
   const std::size_t dimension = sample.dimension();
   double reach = 0.0;
@@ -59,20 +66,45 @@ double relative_error(const Sample& sample, std::size_t axis, double total_varia
   return std::sqrt((fourth_moment - 1.0) * (1.0 / (effective_size(sample) - 1.0) + inverse_draws));
 }
 
+struct Variances {
+  double added = 0.0, observed = 0.0;
+  bool incompatible = false;
+};
+
+Variances compare_variances(const Sample& sample, std::size_t axis) {
+  Variances result{0.0, moments(pooled(sample)).covariance(axis, axis)};
+  const double total = total_weight(sample);
+  double noisy_share = 0.0;
+  for (const auto& [cloud, noise] : sample.groups) {
+    result.added += total_weight(cloud) / total * noise.covariance(cloud.dimension)(axis, axis);
+    noisy_share = std::max(noisy_share, noise.none() ? 0.0 : noise.alpha);
+  }
+  if (result.added <= result.observed) return result;
+  if (noisy_share < 1.0 && noisy_share * effective_size(sample) < least_noisy_rows) return result;
+  result.incompatible = std::log(result.added / result.observed) >
+                        excess_score * relative_error(sample, axis, result.added);
+  return result;
+}
+
+Sample without_noisiest(Sample sample, std::size_t axis) {
+  std::ranges::sort(sample.groups, {}, [&](const Group& group) {
+    return group.noise.width(group.cloud.dimension)[axis];
+  });
+  double allowed = lenient_share * total_weight(sample);
+  while ((allowed -= total_weight(sample.groups.back().cloud)) > 0.0) sample.groups.pop_back();
+  return sample;
+}
+
 void check_noise_size(const Sample& sample, const Options& options) {
   const Matrix signal = signal_moments(sample).covariance;
   for (std::size_t axis = 0; axis < signal.size; ++axis) {
     if (!options.bounds.empty() && options.bounds[axis].periodic) continue;
     if (!std::isfinite(signal(axis, axis)) || signal(axis, axis) >= 0.0) continue;
-    double added = 0.0;
-    for (const auto& [cloud, noise] : sample.groups) {
-      added += total_weight(cloud) * noise.covariance(signal.size)(axis, axis);
-    }
-    added /= total_weight(sample);
-    const double observed = moments(pooled(sample)).covariance(axis, axis);
-    if (std::log(added / observed) <= excess_score * relative_error(sample, axis, added)) continue;
-    refuse("the noise is too large to be true: it alone has variance ", added, " in ",
-           column_name(options.names, axis), ", where the data have variance ", observed,
+    const Variances all = compare_variances(sample, axis);
+    if (!all.incompatible || !compare_variances(without_noisiest(sample, axis), axis).incompatible)
+      continue;
+    refuse("the noise is too large to be true: it alone has variance ", all.added, " in ",
+           column_name(options.names, axis), ", where the data have variance ", all.observed,
            ". Check its units, and that a variance was not given as a standard deviation");
   }
 }

@@ -202,7 +202,7 @@ AxisLayout lay_out_axis(std::span<const double> probe, const AxisRequest& reques
     // Atoms can crowd everything else out of the probe.
     if (values.size() < tuning::least_probed) layout.stretches = {{root.start, root.cell, true}};
   }
-  for (const double atom : atoms) isolate(layout, std::max(atom, root.start));
+  for (const double atom : atoms) isolate(layout, std::clamp(atom, root.start, request.upper));
   return layout;
 }
 

@@ -123,6 +123,16 @@ void locate(const Rows& rows, const Grid& grid, Block& block) {
   }
 }
 
+/// The block of rows from `first`, or the last one before `end`.
+CellSums::Upcoming upcoming(const Rows& rows, std::size_t first, std::size_t end) {
+  const Rows block = slice(rows, std::min(first, end - std::min(end, block_size)), 0);
+  const auto bytes = [&](const auto* data) {
+    return CellSums::Upcoming{reinterpret_cast<const char*>(data),  // NOLINT: only prefetched.
+                              rows.row_stride * static_cast<std::ptrdiff_t>(sizeof(*data))};
+  };
+  return std::visit(bytes, block.data);
+}
+
 void bin_rows(const Source& source, const Grid& grid, std::size_t begin, std::size_t end,
               CellSums& sums, std::vector<std::size_t>& strays) {
   const bool weighted = !source.rows.weights.empty();
@@ -143,7 +153,8 @@ void bin_rows(const Source& source, const Grid& grid, std::size_t begin, std::si
         if (!weighted || weights[i] >= least_weight) strays.push_back(first + i);
       }
     }
-    sums.add(block.keys.data(), block.increments.data(), rows.count);
+    sums.add(block.keys.data(), block.increments.data(), rows.count,
+             upcoming(source.rows, first + 2 * block_size, source.rows.count));
   }
 }
 

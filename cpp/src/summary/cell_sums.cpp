@@ -27,19 +27,31 @@ LEPSKI_CLONES void keys_as_slots(const double* keys, std::int32_t* slots, std::s
   }
 }
 
-/// One vector addition a row.
+/// One vector addition.
+template <std::size_t width>
+LEPSKI_INLINE void add_to_slot(double* sums, std::int32_t slot, const double* increments) {
+  double* cell = sums + static_cast<std::size_t>(static_cast<std::uint32_t>(slot)) * width;
+  std::array<double, width> total;  // NOLINT: filled at once.
+#pragma GCC unroll 8
+  for (std::size_t k = 0; k < width; ++k) total[k] = cell[k] + increments[k];
+#pragma GCC unroll 8
+  for (std::size_t k = 0; k < width; ++k) cell[k] = total[k];
+}
+
 template <std::size_t width>
 LEPSKI_CLONES void add_to_slots(double* __restrict sums, const std::int32_t* slots,
-                                const double* __restrict increments, std::size_t count) {
-#pragma GCC unroll 4
-  for (std::size_t i = 0; i < count; ++i) {
-    double* cell = sums + static_cast<std::size_t>(static_cast<std::uint32_t>(slots[i])) * width;
-    std::array<double, width> total;  // NOLINT: filled at once.
+                                const double* __restrict increments, std::size_t count,
+                                CellSums::Upcoming upcoming) {
+  // A cache line holds at least this many of the rows that such sums serve.
+  constexpr std::size_t run = width == 2 ? 8 : 2;
+  std::size_t i = 0;
+  for (; i + run <= count; i += run) {
+    __builtin_prefetch(upcoming.first + static_cast<std::ptrdiff_t>(i) * upcoming.row_bytes);
 #pragma GCC unroll 8
-    for (std::size_t k = 0; k < width; ++k) total[k] = cell[k] + increments[i * width + k];
-#pragma GCC unroll 8
-    for (std::size_t k = 0; k < width; ++k) cell[k] = total[k];
+    for (std::size_t k = 0; k < run; ++k)
+      add_to_slot<width>(sums, slots[i + k], increments + (i + k) * width);
   }
+  for (; i < count; ++i) add_to_slot<width>(sums, slots[i], increments + i * width);
 }
 
 }  // namespace
@@ -80,7 +92,8 @@ inline std::int32_t CellSums::slot_of(std::uint64_t key) {
   return entry.slot;
 }
 
-void CellSums::add(const double* keys, const double* increments, std::size_t count) {
+void CellSums::add(const double* keys, const double* increments, std::size_t count,
+                   Upcoming upcoming) {
   std::array<std::int32_t, block_size> slots;  // NOLINT: filled at once.
   if (table_.empty()) {
     keys_as_slots(keys, slots.data(), count, static_cast<std::int32_t>(copy_lines_ * 8 / width_));
@@ -92,7 +105,8 @@ void CellSums::add(const double* keys, const double* increments, std::size_t cou
   }
   const auto run =
       width_ == 2 ? add_to_slots<2> : (width_ == 4 ? add_to_slots<4> : add_to_slots<8>);
-  run(reinterpret_cast<double*>(lines_.data()), slots.data(), increments, count);  // NOLINT
+  run(reinterpret_cast<double*>(lines_.data()), slots.data(), increments, count,
+      upcoming);  // NOLINT
 }
 
 void CellSums::add(const CellSums& other) {

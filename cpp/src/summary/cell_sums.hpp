@@ -18,8 +18,14 @@ class CellSums {
   /// With `hashed`, only occupied cells take memory.
   CellSums(std::uint64_t cells, std::size_t width, bool hashed);
 
+  /// Rows to fetch from memory during the additions, which leave the memory bus idle.
+  struct Upcoming {
+    const char* first;
+    std::ptrdiff_t row_bytes;
+  };
+
   /// Adds `width` increments to the cell of each key, for at most `block_size` keys.
-  void add(const double* keys, const double* increments, std::size_t count);
+  void add(const double* keys, const double* increments, std::size_t count, Upcoming upcoming = {});
 
   void add(const CellSums& other);
 

@@ -15,13 +15,17 @@
 namespace lepski {
 namespace {
 
+/// A repeatable number in [0, 1).
+double jitter(std::size_t seed) {
+  std::uint64_t bits = (seed + 1) * 0x9e3779b97f4a7c15U;
+  bits = (bits ^ (bits >> 31U)) * 0xd6e8feb86659fd93U;
+  return static_cast<double>(bits >> 40U) * 0x1p-24;
+}
+
 /// One share of the way through each of the probe's strata. The jitter keeps rows that are stored
 /// in a cycle from being met at one phase only.
 double share_of_draw(std::size_t draw) {
-  std::uint64_t bits = (draw + 1) * 0x9e3779b97f4a7c15U;
-  bits = (bits ^ (bits >> 31U)) * 0xd6e8feb86659fd93U;
-  const double jitter = static_cast<double>(bits >> 40U) * 0x1p-24;
-  return (static_cast<double>(draw) + jitter) / tuning::probe_rows;
+  return (static_cast<double>(draw) + jitter(draw)) / tuning::probe_rows;
 }
 
 std::vector<std::size_t> weighted_draws(std::span<const double> weights) {
@@ -47,7 +51,7 @@ std::vector<std::size_t> weighted_draws(std::span<const double> weights) {
   return draws;
 }
 
-Cloud drawn_rows(const Rows& rows) {
+Cloud drawn_rows(const Rows& rows, const Cloud* cloud) {
   std::vector<std::size_t> draws;
   if (rows.weights.empty()) {
     for (std::size_t draw = 0; draw < tuning::probe_rows; ++draw) {
@@ -61,6 +65,13 @@ Cloud drawn_rows(const Rows& rows) {
   drawn.dimension = rows.dimension;
   append_rows(rows, draws, drawn.points);
   drawn.weights.assign(draws.size(), 1.0);
+  if (cloud == nullptr || cloud->extents.empty() || cloud->cell.empty()) return drawn;
+  append_rows(Rows(cloud->extents, rows.dimension), draws, drawn.extents);
+  // Sheared cells leave no extents, but their widths still apply to sheared coordinates.
+  const bool sheared =
+      std::ranges::all_of(drawn.extents, [](double extent) { return extent == 0.0; });
+  for (std::size_t i = 0; i < drawn.extents.size() && sheared; ++i)
+    drawn.extents[i] = cloud->cell[i % rows.dimension];
   return drawn;
 }
 
@@ -70,6 +81,9 @@ std::vector<double> sheared_column(const Cloud& drawn, const Shear& shear, std::
     Coordinates point{};
     for (std::size_t k = 0; k <= axis; ++k) point[k] = drawn.point(i)[k];
     column[i] = point[axis] - shear.trend(point, axis);
+    if (drawn.extents.empty()) continue;
+    const std::size_t entry = i * drawn.dimension + axis;
+    column[i] += drawn.extents[entry] * (jitter(tuning::probe_rows + entry) - 0.5);
   }
   return ascending(column);
 }
@@ -124,8 +138,8 @@ std::vector<double> ascending(const std::vector<double>& values) {
   return sorted;
 }
 
-Probe draw_probe(const Rows& rows) {
-  const Cloud drawn = drawn_rows(rows);
+Probe draw_probe(const Rows& rows, const Cloud* cloud) {
+  const Cloud drawn = drawn_rows(rows, cloud);
   Probe probe;
   for (std::size_t axis = 0; axis < rows.dimension; ++axis) {
     probe.columns[axis] = sheared_column(drawn, {}, axis);

@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "lepski/cloud.hpp"
 #include "lepski/lattice.hpp"
 #include "lepski/rows.hpp"
 
@@ -29,7 +30,8 @@ struct Probe {
 };
 
 /// Draws rows evenly through the array, in proportion to their weights. The draw is repeatable.
-Probe draw_probe(const Rows& rows);
+/// Where `rows` views a `cloud`, each draw is moved within its cell, lest the cells pass for peaks.
+Probe draw_probe(const Rows& rows, const Cloud* cloud);
 
 /// The values in ascending order. Faster than std::sort where they are spread out.
 std::vector<double> ascending(const std::vector<double>& values);

@@ -161,7 +161,7 @@ double spare_zoom(const Cloud& centroids, std::size_t rows) {
 /// `extent` gives the range and the number of rows.
 Cloud reduced(const Source& source, const Cloud& extent, const Plan& plan) {
   if (extent.rows == 0) return extent;
-  const Probe probe = draw_probe(source.rows);
+  const Probe probe = draw_probe(source.rows, source.cloud);
   const std::vector<AxisLayout> layouts = lay_out(probe, extent, plan);
   double zoom = 1.0;
   std::optional<Binned> binned;

@@ -1,0 +1,135 @@
+#include "lepski/summary.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <random>
+#include <set>
+
+#include "lepski/execution.hpp"
+#include "summary/pieces.hpp"
+#include "summary/probe.hpp"
+#include "summary/summarise.hpp"
+
+namespace {
+
+using namespace lepski;
+
+std::vector<double> draw(std::size_t count, const auto& transform) {
+  std::mt19937_64 generator(count);
+  std::normal_distribution<double> normal;
+  std::vector<double> values(count);
+  for (double& value : values) value = transform(normal(generator), normal(generator));
+  return values;
+}
+
+double sum_of(const std::vector<double>& values) {
+  return std::reduce(values.begin(), values.end());
+}
+
+double first_moment(const Cloud& cloud, std::size_t axis) {
+  double sum = 0.0;
+  for (std::size_t i = 0; i < cloud.size(); ++i) sum += cloud.weights[i] * cloud.point(i)[axis];
+  return sum;
+}
+
+TEST_CASE("a cloud keeps the weights, the mean and the range, on any number of threads") {
+  const auto values = draw(420'000, [](double a, double b) { return a / b; });
+  for (std::size_t dimension = 1; dimension <= 3; ++dimension) {
+    Rows rows(values, dimension);
+    const auto weights = draw(rows.count, [](double a, double) { return std::max(a + 1.0, 0.0); });
+    rows.weights = weights;
+    const Cloud exact = row_for_row(rows);
+    std::vector<std::size_t> sizes;
+    for (const int threads : {1, 3}) {
+      const ScopedExecution execution(threads);
+      const Cloud cloud = summarise(rows);
+      check_cloud(cloud);
+      sizes.push_back(cloud.size());
+      CHECK(cloud.size() < exact.size());
+      CHECK((cloud.rows == exact.rows && cloud.lower == exact.lower && cloud.upper == exact.upper));
+      CHECK(sum_of(cloud.weights) == doctest::Approx(sum_of(exact.weights)).epsilon(1e-11));
+      CHECK(sum_of(cloud.squared_weights) ==
+            doctest::Approx(sum_of(exact.squared_weights)).epsilon(1e-11));
+      CHECK(first_moment(cloud, dimension - 1) ==
+            doctest::Approx(first_moment(exact, dimension - 1)).epsilon(1e-7));
+    }
+    CHECK(sizes[0] == sizes[1]);
+  }
+}
+
+TEST_CASE("rounded values and atoms keep their exact places") {
+  auto rounded = draw(200'000, [](double a, double) { return std::round(7.0 * a) / 10.0; });
+  rounded[5] = 1e9;
+  const std::set<double> values(rounded.begin(), rounded.end());
+  for (std::size_t dimension = 1; dimension <= 2; ++dimension) {
+    const Cloud cloud = summarise(Rows(rounded, dimension));
+    CHECK(std::set<double>(cloud.points.begin(), cloud.points.end()).size() <= values.size() + 12);
+    CHECK(std::ranges::all_of(cloud.points,
+                              [&](double x) { return std::abs(x) > 1.5 || values.contains(x); }));
+    CHECK(sum_of(cloud.extents) == 0.0);
+  }
+
+  const auto mixed = draw(200'000, [](double a, double b) { return b > 0.0 ? 0.3 : a; });
+  const Cloud cloud = summarise(Rows(mixed));
+  const auto atom =
+      static_cast<std::size_t>(std::ranges::max_element(cloud.weights) - cloud.weights.begin());
+  CHECK((cloud.points[atom] == 0.3 && cloud.extents[atom] == 0.0));
+  CHECK(cloud.weights[atom] == static_cast<double>(std::ranges::count(mixed, 0.3)));
+}
+
+TEST_CASE("values at the limits of precision lose no row") {
+  const std::array<double (*)(double, double), 6> shapes{
+      [](double a, double) { return 1e9 + 2e-7 * a; },
+      [](double a, double b) { return b > 3.0 ? -1e99 : 1e-99 * a; },
+      [](double a, double b) { return std::copysign(std::exp(40.0 * a), b); },
+      [](double a, double) { return a > 0.0 ? 0.3 : 0.1 + 0.2; },
+      [](double a, double) { return a > 4.0 ? 1e-320 : 0.0; },
+      [](double a, double b) { return 1e3 * std::round(60.0 * a) + b; }};
+  for (const auto shape : shapes) {
+    const auto values = draw(80'000, shape);
+    for (std::size_t dimension = 1; dimension <= 2; ++dimension) {
+      const Rows rows(values, dimension);
+      const Cloud cloud = summarise(rows);
+      const Cloud merged = compacted(cloud);
+      check_cloud(cloud);
+      check_cloud(merged);
+      CHECK(sum_of(cloud.weights) == static_cast<double>(rows.count));
+      CHECK(sum_of(merged.weights) == doctest::Approx(rows.count));
+    }
+  }
+}
+
+TEST_CASE("pieces tile their point's cell") {
+  const Cloud cloud{2, {1, 2, 5, 5}, {60, 1}, {60, 1}, {0, 0}, {9, 9}, 61, {}, {0.3, 0.2, 0, 0}};
+  CHECK(cut_into_pieces(cloud, std::array{0.3, 0.3}).parents.empty());
+  const Pieces pieces = cut_into_pieces(cloud, std::array{0.11, 0.11});
+  CHECK(pieces.shared(cloud.weights) == std::vector<double>{10, 10, 10, 10, 10, 10, 1});
+  const std::array expected{0.9,  1.95, 1.0,  1.95, 1.1,  1.95, 0.9,
+                            2.05, 1.0,  2.05, 1.1,  2.05, 5.0,  5.0};
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    CHECK(pieces.points[i] == doctest::Approx(expected[i]));
+}
+
+TEST_CASE("the bucket sort agrees with std::sort") {
+  for (const double power : {0.0, 1.0}) {
+    auto values = draw(4096, [=](double a, double b) { return a / std::pow(std::abs(b), power); });
+    const auto sorted = ascending(values);
+    std::ranges::sort(values);
+    CHECK(sorted == values);
+  }
+}
+
+TEST_CASE("a summary refuses a damaged cloud") {
+  Summary summary;
+  summary.add(Rows(std::span<const double>(std::array{1.0, 2.0, 4.0})));
+  Cloud cloud = summary.cloud();
+  CHECK(Summary(cloud).rows() == 3);
+  cloud.points.pop_back();
+  CHECK_THROWS_AS(Summary{cloud}, std::invalid_argument);
+}
+
+}  // namespace
