@@ -28,10 +28,8 @@ Choice choose_for(const Sample& rows, const Sample& sample, const Target& target
                   const Search& search) {
   const std::vector<Part> parts = parts_of(rows, target, box_of(sample));
   const Part& core = parts.front();
-  const Ladder ladder(sample, target, core.scales, core.grain.overall, search.isotropic);
-  // Past the core, a summary's cells are too wide for any bandwidth that suits the core.
-  const bool summarised = core.grain.overall != Coordinates{};
-  return choose_globally(summarised ? core.rows : rows, box_of(core.rows), target, ladder, search);
+  const Ladder ladder(sample, target, core.scales, search.isotropic);
+  return choose_globally(rows, box_of(core.rows), target, ladder, search);
 }
 
 /// Lepski (2016), Sections 4 and 5: the first half selects for the density of the rows as they

@@ -29,8 +29,7 @@ Coordinates scales_of(const Sample& sample) {
   return scales;
 }
 
-Ladder::Ladder(const Sample& noisy, const Target& target, const Coordinates& scales,
-               const Coordinates& floors, bool isotropic)
+Ladder::Ladder(const Sample& noisy, const Target& target, const Coordinates& scales, bool isotropic)
     : dimension_(target.dimension),
       isotropic_(isotropic),
       ratio_(tuning::ladder_ratio[isotropic ? 0 : dimension_ - 1]),
@@ -48,8 +47,9 @@ Ladder::Ladder(const Sample& noisy, const Target& target, const Coordinates& sca
       deepest_[j] = std::min(deepest_[j], depth);
     }
     if (has_noise(noisy)) stop_above_noise(noisy, target, j, size);
-    if (floors[j] > at(j, deepest_[j])) {
-      deepest_[j] = steps(std::max(1.0, top_[j] / floors[j]));
+    const double finest = tuning::finest_per_cell * target.half_frequency * cell_width(noisy, j);
+    if (finest > at(j, deepest_[j])) {
+      deepest_[j] = steps(std::max(1.0, top_[j] / finest));
       has_floor_[j] = true;
     }
   }

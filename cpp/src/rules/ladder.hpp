@@ -28,15 +28,14 @@ Coordinates scales_of(const Sample& sample);
 
 class Ladder {
  public:
-  /// The ladder ends where `noisy`'s noise or the rounding leaves nothing to estimate, at
-  /// `floors`, and at the latest where the rows no longer share a kernel.
-  Ladder(const Sample& noisy, const Target& target, const Coordinates& scales,
-         const Coordinates& floors, bool isotropic);
+  /// The ladder ends where `noisy`'s noise, the rounding or the summary's cells leave nothing to
+  /// estimate, and at the latest where the rows no longer share a kernel.
+  Ladder(const Sample& noisy, const Target& target, const Coordinates& scales, bool isotropic);
 
   [[nodiscard]] const Coordinates& scales() const { return scales_; }
   [[nodiscard]] const Depths& deepest() const { return deepest_; }
 
-  /// Whether the noise, the rounding or a floor ends the ladder, so that a choice there is no
+  /// Whether the noise, the rounding or the cells end the ladder, so that a choice there is no
   /// surprise.
   [[nodiscard]] bool has_floor(std::size_t axis) const { return has_floor_[axis]; }
 

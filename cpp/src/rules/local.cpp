@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
 #include <utility>
 
@@ -25,8 +24,6 @@ struct Member {
   double lambda = 0.0;  ///< The majorant is sqrt(lambda variance) + jump.
   double jump = 0.0;
 };
-
-using Axes = std::vector<std::vector<double>>;
 
 /// How many nodes each level of each axis needs over the layout's box.
 std::vector<std::vector<std::size_t>> level_lengths(const Sample& rows, const Layout& layout,
@@ -111,64 +108,34 @@ LEPSKI_CLONES void to_majorants(std::span<double> variances, double lambda, doub
 }
 
 /// The family at a block of nodes, as the sweep wants it.
-class Slab {
- public:
-  /// `floors` holds the smallest bandwidth allowed at each node of each axis.
-  Slab(const std::vector<Member>& family, const Candidates& candidates, const Lattice& nodes,
-       const Axes& floors)
-      : family_(&family), table_(candidates.table()), nodes_(nodes), floors_(&floors) {}
+struct Slab {
+  std::vector<double> estimates, majorants;
 
-  [[nodiscard]] std::span<const double> estimates() const { return estimates_; }
-  [[nodiscard]] std::span<const double> majorants() const { return majorants_; }
-
-  void fill(const Shape& first, const Shape& count) {
-    const Axes axes = node_axes(nodes_, first, count);
+  void fill(const std::vector<Member>& family, const Lattice& nodes, const Shape& first,
+            const Shape& count) {
+    const auto axes = node_axes(nodes, first, count);
     const std::size_t points = count[0] * count[1] * count[2];
-    estimates_.assign(family_->size() * points, 0.0);
-    majorants_.assign(family_->size() * points, 0.0);
-    for (std::size_t h = 0; h < family_->size(); ++h) {
-      const Member& member = (*family_)[h];
-      const std::span<double> row(&majorants_[h * points], points);
-      add_patch_grid(member.estimate, axes, {&estimates_[h * points], points});
-      add_patch_grid(member.variance, axes, row);
-      to_majorants(row, member.lambda, member.jump);
-      exclude_below_floors(h, first, count, row);
+    estimates.assign(family.size() * points, 0.0);
+    majorants.assign(family.size() * points, 0.0);
+    for (std::size_t h = 0; h < family.size(); ++h) {
+      const std::span<double> row(&majorants[h * points], points);
+      add_patch_grid(family[h].estimate, axes, {&estimates[h * points], points});
+      add_patch_grid(family[h].variance, axes, row);
+      to_majorants(row, family[h].lambda, family[h].jump);
     }
   }
-
- private:
-  /// An infinite majorant raises no alarm, and loses by its penalty. The coarsest always stays.
-  void exclude_below_floors(std::size_t h, const Shape& first, const Shape& count,
-                            std::span<double> majorants) const {
-    const std::size_t dimension = nodes_.dimension;
-    for (std::size_t j = 0; j < dimension; ++j) {
-      const double bandwidth = table_[h * dimension + j];
-      if (bandwidth == table_[table_.size() - dimension + j]) continue;
-      const AxisView view(count, j);
-      for (std::size_t k = 0; k < view.length; ++k) {
-        if (bandwidth >= (*floors_)[j][first[j] + k]) continue;
-        for (std::size_t outer = 0; outer < view.outer; ++outer) {
-          std::fill_n(&majorants[(outer * view.length + k) * view.inner], view.inner,
-                      std::numeric_limits<double>::infinity());
-        }
-      }
-    }
-  }
-
-  const std::vector<Member>* family_;
-  std::vector<double> table_;
-  Lattice nodes_;
-  const Axes* floors_;
-  std::vector<double> estimates_, majorants_;
 };
 
-Selection table_at(const Candidates& candidates, const Shape& shape, std::size_t node, Slab& slab,
-                   PointwiseSweep& sweep) {
-  slab.fill({node / (shape[1] * shape[2]), node / shape[2] % shape[1], node % shape[2]}, {1, 1, 1});
-  std::vector<double> comparison(candidates.size());
-  std::vector<double> penalty(candidates.size());
+Selection table_at(const std::vector<Member>& family, const Candidates& candidates,
+                   const Lattice& nodes, std::size_t node, PointwiseSweep& sweep) {
+  const Shape& shape = nodes.shape;
+  Slab slab;
+  slab.fill(family, nodes,
+            {node / (shape[1] * shape[2]), node / shape[2] % shape[1], node % shape[2]}, {1, 1, 1});
+  std::vector<double> comparison(family.size());
+  std::vector<double> penalty(family.size());
   std::uint32_t chosen = 0;
-  sweep.select(slab.estimates(), slab.majorants(), {&chosen, 1}, comparison, penalty);
+  sweep.select(slab.estimates, slab.majorants, {&chosen, 1}, comparison, penalty);
   return choose(std::move(comparison), std::move(penalty), candidates.table());
 }
 
@@ -196,23 +163,20 @@ LocalChoice choose_locally(const Sample& rows, const Layout& layout, const Targe
   result.chosen.resize(nodes.size());
   std::vector<PointwiseSweep> sweeps(thread_count(),
                                      PointwiseSweep(candidates, search.constants.pointwise.sweep));
-  Axes floors = node_axes(nodes, {}, nodes.shape);
-  for (std::size_t j = 0; j < floors.size(); ++j)
-    floors[j] = local_floors(rows, target, j, floors[j]);
-  std::vector<Slab> slabs(sweeps.size(), Slab(family, candidates, nodes, floors));
+  std::vector<Slab> slabs(sweeps.size());
   const std::size_t grain = std::max<std::size_t>(1, slab_nodes / plane);
   parallel_for(nodes.shape[0], grain, [&](std::size_t begin, std::size_t end, int thread) {
     Slab& slab = slabs[thread];
-    slab.fill({begin, 0, 0}, {end - begin, nodes.shape[1], nodes.shape[2]});
+    slab.fill(family, nodes, {begin, 0, 0}, {end - begin, nodes.shape[1], nodes.shape[2]});
     const std::span<std::uint32_t> chosen(&result.chosen[begin * plane], (end - begin) * plane);
-    sweeps[thread].select(slab.estimates(), slab.majorants(), chosen);
+    sweeps[thread].select(slab.estimates, slab.majorants, chosen);
     for (std::size_t i = 0; i < chosen.size(); ++i) {
-      result.values[begin * plane + i] = slab.estimates()[chosen[i] * chosen.size() + i];
+      result.values[begin * plane + i] = slab.estimates[chosen[i] * chosen.size() + i];
     }
   });
 
   const auto peak = std::ranges::max_element(result.values) - result.values.begin();
-  result.at_peak = table_at(candidates, nodes.shape, peak, slabs.front(), sweeps.front());
+  result.at_peak = table_at(family, candidates, nodes, peak, sweeps.front());
   result.patch = interpolating(nodes, result.values);
   set_limits(layout, target, result.patch);
   return result;

@@ -25,10 +25,9 @@ struct Outcome {
   std::vector<std::vector<double>> usage;
 };
 
-Choice pilot_for(const Part& part, const Target& target, Search search) {
+Choice pilot_for(const Part& part, const Target& target, const Ladder& ladder, Search search) {
   search.p = 2.0;
   search.family = Family::join;
-  const Ladder ladder(part.rows, target, part.scales, part.grain.overall, search.isotropic);
   return choose_globally(part.rows, box_of(part.rows), target, ladder, search);
 }
 
@@ -54,7 +53,7 @@ Outcome run(const Part& part, const Layout& layout, const Target& target, Candid
 
 Outcome run_on_ladder(const Part& part, const Target& target, const Ladder& ladder,
                       const Search& search) {
-  const Choice pilot = pilot_for(part, target, search);
+  const Choice pilot = pilot_for(part, target, ladder, search);
   Depths centre = pilot.depths;
 
   const std::size_t row = search.isotropic ? 0 : target.dimension - 1;
@@ -143,7 +142,7 @@ Estimate estimate_pointwise(const std::vector<Part>& parts, const Target& target
   const double weight = total_weight(parts.front().rows) / parts.front().share;
   for (const Part& part : parts) {
     const bool leading = &part == parts.data();
-    const Ladder ladder(part.rows, target, part.scales, part.grain.lowest, search.isotropic);
+    const Ladder ladder(part.rows, target, part.scales, search.isotropic);
     Outcome outcome;
     if (search.candidates) {
       const Layout layout = local_layout(part.rows, target, *search.candidates, 1.0);
@@ -152,8 +151,8 @@ Estimate estimate_pointwise(const std::vector<Part>& parts, const Target& target
         continue;
       }
       require_room(layout.cells, tuning::most_nodes);
-      outcome =
-          run(part, layout, target, *search.candidates, pilot_for(part, target, search), search);
+      outcome = run(part, layout, target, *search.candidates,
+                    pilot_for(part, target, ladder, search), search);
     } else {
       outcome = run_on_ladder(part, target, ladder, search);
     }

@@ -49,14 +49,13 @@ std::vector<Part> parts_of(Sample sample, const Target& target, const Box& whole
   Coordinates cells{};
   for (std::size_t j = 0; j < dimension; ++j) cells[j] = cell_width(sample, j);
   std::vector<Part> parts;
-  for (Sample& rows :
-       split_into_parts(std::move(sample), target.field_bounds(), {target.resolution.data(), dimension})) {
+  for (Sample& rows : split_into_parts(std::move(sample), target.field_bounds(),
+                                       {target.resolution.data(), dimension})) {
     const double share = total_weight(rows) / total;
     Coordinates scales = scales_of(rows);
     // A part within one of the summary's cells has no scale of its own.
     for (std::size_t j = 0; j < dimension; ++j) scales[j] = scales[j] > cells[j] ? scales[j] : 0.0;
-    const Grain grain = grain_of(rows, target);
-    parts.push_back({std::move(rows), share, scales, grain});
+    parts.push_back({std::move(rows), share, scales});
   }
   // The log of a part's term in the squared L2 norm. A handful of rows can be close by chance,
   // and a few of a summary's cells by design.

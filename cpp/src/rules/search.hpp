@@ -7,7 +7,6 @@
 
 #include "lepski/estimate.hpp"
 #include "lepski/options.hpp"
-#include "rules/grain.hpp"
 #include "rules/ladder.hpp"
 #include "rules/smoother.hpp"
 #include "tuning/rules.hpp"
@@ -32,7 +31,6 @@ struct Part {
   Sample rows;
   double share = 1.0;
   Coordinates scales{};  ///< Positive, even if the part is a single point.
-  Grain grain;
 };
 
 /// `whole` spans all the data. It gives a scale to an axis on which `sample` has none.

@@ -52,6 +52,9 @@ inline constexpr std::array<double, 3> reach_tolerance = {1e-4, 3e-3, 5e-2};
 /// frequency 1. It flattens a uniform law between bounds completely.
 inline constexpr double coarsest_bandwidth = 1.6;
 
+/// The finest, likewise, in a summary's cells. Its filter ends below their first harmonic.
+inline constexpr double finest_per_cell = 0.26;
+
 /// The ratio of neighbouring default bandwidths, and how many are compared at once. The default
 /// kernel's error is within 3% of its least over a step of 1.12.
 inline constexpr std::array<double, 3> ladder_ratio = {1.12, 1.2, 1.25};
@@ -78,13 +81,6 @@ inline constexpr double pointwise_work = 0x1p26;
 
 /// Parts with less of the weight than this are not refined.
 inline constexpr double share_worth_refining = 0.02;
-
-/// A filter may pass this share of the comb that a summary's cells make.
-inline constexpr double comb_leak = 0.005;
-
-/// Cells matter in L2 once the pairs of rows within them add up to this share of n. It falls with
-/// the dimension because a kernel merges the cells along the other axes.
-inline constexpr std::array<double, 3> tolerable_pairs = {0.05, 0.005, 0.001};
 
 /// Selection leaves this many standard deviations empty to either side of the rows.
 inline constexpr double selection_margin = 2.0;
