@@ -71,18 +71,21 @@ double busiest_neighbour(const Cloud& cloud, const std::vector<Tie>& ties, const
   return busiest;
 }
 
-/// A merged point's repeats can be told from its other rows only by comparing it with its neighbours.
+/// A merged point's repeats can be told from its other rows only by comparing it with its
+/// neighbours.
 void mark_heaps(Cloud& cloud) {
   std::vector<std::size_t> order(cloud.size());
   std::iota(order.begin(), order.end(), std::size_t{0});
-  if (!std::ranges::is_sorted(cloud.points)) std::ranges::sort(order, {}, [&](std::size_t i) { return cloud.points[i]; });
+  if (!std::ranges::is_sorted(cloud.points))
+    std::ranges::sort(order, {}, [&](std::size_t i) { return cloud.points[i]; });
   std::vector<Tally> values(order.size());
   std::ranges::transform(order, values.begin(), [&](std::size_t i) {
     return Tally{cloud.points[i], cloud.weights[i] * (cloud.weights[i] / cloud.squared_weights[i])};
   });
   const std::vector<double> heaped = heaped_rows(values);
   for (std::size_t k = 0; k < order.size(); ++k) {
-    cloud.squared_weights[order[k]] += std::pow(cloud.weights[order[k]] * heaped[k] / values[k].rows, 2);
+    cloud.squared_weights[order[k]] +=
+        std::pow(cloud.weights[order[k]] * heaped[k] / values[k].rows, 2);
   }
 }
 
@@ -128,6 +131,7 @@ void merge_repeats(Cloud& cloud) {
     cloud.squared_weights[i] = ties[i].weight * ties[i].weight;
   }
   cloud.rows = ties.size();
+  cloud.extents.clear();
   cloud.points.resize(ties.size() * cloud.dimension);
   cloud.weights.resize(ties.size());
   cloud.squared_weights.resize(ties.size());

@@ -176,6 +176,7 @@ Estimate refine(Sample sample, const Options& options, std::span<const int> orde
     field.blobs.push_back(
         stray_blobs(pooled(strays), total, bulk.mean, deviations, options.bounds));
   }
+  add_spill(field, estimate.edges, rounding.step, size);
   add_floor(field, 0.3 / (size + 30.0));
   normalise(field, continuous);
   estimate.density = std::move(field);

@@ -17,6 +17,18 @@ double padding_for(double deviation, double range, double size) {
   return deviation * (0.8 + 7.0 / std::sqrt(size)) + 0.03 * range;
 }
 
+/// The part's points and weights. Those that heavy-tailed noise threw past the part's range are
+/// held at its ends, so that they do not set the scale.
+Cloud within_range(const Sample& part) {
+  Cloud cloud = pooled(part);
+  for (std::size_t j = 0; j < cloud.dimension && has_noise(part); ++j) {
+    for (std::size_t i = j; i < cloud.points.size(); i += cloud.dimension) {
+      cloud.points[i] = std::clamp(cloud.points[i], cloud.lower[j], cloud.upper[j]);
+    }
+  }
+  return cloud;
+}
+
 /// Turns the frame to the principal axes of the standardised rows, if that saves enough cells.
 void turn_to_principal_axes(Frame& frame, const Cloud& cloud, const Matrix& covariance,
                             double size) {
@@ -53,8 +65,7 @@ void turn_to_principal_axes(Frame& frame, const Cloud& cloud, const Matrix& cova
     for (std::size_t i = 0; i < cloud.size(); ++i) {
       double along = 0.0;
       for (std::size_t k = 0; k < dimension; ++k) {
-        along += dual[k] *
-                 (std::clamp(cloud.point(i)[k], cloud.lower[k], cloud.upper[k]) - frame.centre[k]);
+        along += dual[k] * (cloud.point(i)[k] - frame.centre[k]);
       }
       lower = std::min(lower, along);
       upper = std::max(upper, along);
@@ -112,8 +123,7 @@ void lay_axis(Canvas& canvas, std::size_t axis, std::size_t nodes) {
 
 Frame make_frame(const Sample& part, const Limits& limits, std::span<const double> resolution,
                  std::span<const double> least_deviation) {
-  const Cloud merged = part.groups.size() > 1 ? pooled(part) : Cloud{};
-  const Cloud& cloud = part.groups.size() > 1 ? merged : part.groups.front().cloud;
+  const Cloud cloud = within_range(part);
   const Moments observed = moments(cloud);
   const double size = effective_size(part);
   Frame frame;
@@ -121,14 +131,13 @@ Frame make_frame(const Sample& part, const Limits& limits, std::span<const doubl
   bool free_to_turn = frame.dimension > 1;
   for (std::size_t j = 0; j < frame.dimension; ++j) {
     Range range = range_of(part, j);
-    // Rows that heavy-tailed noise threw past the range must not set the scale.
-    const double deviation = std::min(std::sqrt(observed.covariance(j, j)), 0.5 * range.width());
-    frame.centre[j] = std::clamp(observed.mean[j], range.lower, range.upper);
-    // A cell's centroid stands where its rows are, so it is a far fainter comb than rounding.
+    const double deviation = std::sqrt(observed.covariance(j, j));
+    frame.centre[j] = observed.mean[j];
+
     frame.resolution[j] = std::max(resolution[j], cell_width(part, j));
     frame.deviation[j] =
         std::max(range.width() > 0.0 ? deviation : least_deviation[j], 0.5 * resolution[j]);
-    free_to_turn = free_to_turn && deviation < 0.5 * range.width();
+
     if (limits[j].periodic) {
       frame.limits[j] = limits[j];
       range = {limits[j].lower, limits[j].upper};

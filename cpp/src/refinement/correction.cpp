@@ -6,7 +6,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "base/simd.hpp"
+#include "base/products.hpp"
 #include "base/threads.hpp"
 #include "refinement/smoothing.hpp"
 #include "selection/parseval.hpp"
@@ -100,6 +100,8 @@ std::size_t selected_rung(const Residual& residual, const Canvas& canvas,
   }
   std::vector<double> power(residual.spectrum.size());
   std::ranges::transform(residual.spectrum, power.begin(), [](Complex z) { return std::norm(z); });
+  const double wariness = caution * constants.residual_deviation *
+                          (canvas.noisy() ? 1.0 + 2.0 * constants.noise_caution : 1.0);
   const Selection selection =
       select_by_parseval({.lattice = canvas.lattice,
                           .power = power,
@@ -107,8 +109,8 @@ std::size_t selected_rung(const Residual& residual, const Canvas& canvas,
                           .size = canvas.observed.size,
                           .roughness = residual.roughness / canvas.lattice.cell_volume()},
                          Kernel{}, candidates, Family::join,
-                         {.deviation = constants.residual_deviation * caution,
-                          .bernstein = constants.residual_deviation * caution,
+                         {.deviation = wariness,
+                          .bernstein = wariness,
                           .penalty = constants.a > 0 ? constants.a : 0.5});
   return rungs.size() - 1 - selection.chosen;
 }
@@ -146,6 +148,10 @@ Spectrum shrunk_band(const Residual& residual, const Canvas& canvas, const Coord
   std::vector<double> weighted = variances;
   multiply_separable(weighted, half_shape(lattice), parseval_weights(lattice));
   const auto nodes = static_cast<double>(lattice.size());
+  // A false alarm costs more where the noise inflates the variance, so it must be rarer.
+  const double inflation =
+      std::reduce(variances.begin(), variances.end()) / (dot(filter, filter) + 1e-300);
+  const double wariness = 1.0 + constants.noise_caution * std::log(std::max(inflation, 1.0));
   const double unit_variance = std::reduce(weighted.begin(), weighted.end()) / nodes;
   if (!(unit_variance > 1e-12)) return {};
   // The band's energy is a sum of about this many independent squares.
@@ -168,16 +174,17 @@ Spectrum shrunk_band(const Residual& residual, const Canvas& canvas, const Coord
   // A start errs in proportion to the density, while the sampling error goes as its root. So the
   // energy that the band has as a whole is put where the rows are, and any local excess is added.
   const double total_variance = unit_variance / canvas.observed.size;
-  const double majorant =
-      total_variance * (1.0 + thresholds.global * (std::sqrt(2.0 / freedom) + 1.0 / freedom));
+  const double majorant = total_variance * (1.0 + wariness * thresholds.global *
+                                                      (std::sqrt(2.0 / freedom) + 1.0 / freedom));
   const double least_count = 1e-3 / (canvas.observed.size * canvas.observed.size * nodes) +
                              1e-4 * std::ranges::max(counts);
   double shape_total = 0.0;
   for (const double count : counts) shape_total += count * count;
   double local_total = 0.0;
   for (std::size_t i = 0; i < energy.size(); ++i) {
-    local_total += energy[i] = std::max(
-        0.0, energy[i] - thresholds.local * unit_variance * std::max(counts[i], least_count));
+    local_total += energy[i] =
+        std::max(0.0, energy[i] - wariness * thresholds.local * unit_variance *
+                                      std::max(counts[i], least_count));
   }
   const double global_excess = std::max(0.0, total_energy - majorant - constants.c * local_total);
   if (global_excess == 0.0 && local_total == 0.0) return {};

@@ -51,6 +51,21 @@ std::vector<double> hedged(Start start, const Canvas& canvas, const Coordinates&
   return std::move(masses);
 }
 
+std::vector<double> widened(std::vector<double> masses, const Canvas& canvas,
+                            const Coordinates& bandwidth, const tuning::Refinement& constants) {
+  const double rows = constants.blur_rows * static_cast<double>(canvas.lattice.dimension);
+  const double share = rows / (canvas.observed.size + 10.0 * rows);
+  std::vector<double> blur =
+      smoothed(canvas.lattice, forward_fft(canvas.lattice, masses), scaled(bandwidth, 1.5));
+  canvas.fold(blur);
+  // Far below the peak the transform's rounding is all that is left.
+  const double rounding = 1e-12 * std::ranges::max(blur);
+  for (std::size_t i = 0; i < masses.size(); ++i) {
+    masses[i] += share * (std::max(blur[i] - rounding, 0.0) - masses[i]);
+  }
+  return masses;
+}
+
 void close_seams(std::vector<double>& masses, const Canvas& canvas, const Coordinates& bandwidth) {
   const Lattice& lattice = canvas.lattice;
   for (std::size_t axis = 0; axis < lattice.dimension; ++axis) {

@@ -15,6 +15,11 @@ namespace lepski {
 std::vector<double> hedged(Start start, const Canvas& canvas, const Coordinates& bandwidth,
                            const tuning::Refinement& constants);
 
+/// Mixes in a few rows' worth of the masses' own blur. A fitted curve can end more sharply than so
+/// few rows warrant, and a new row just past its end must not seem impossible.
+std::vector<double> widened(std::vector<double> masses, const Canvas& canvas,
+                            const Coordinates& bandwidth, const tuning::Refinement& constants);
+
 /// Evens out the jump at the seam of each periodic axis, which mixtures do not wrap across.
 void close_seams(std::vector<double>& masses, const Canvas& canvas, const Coordinates& bandwidth);
 

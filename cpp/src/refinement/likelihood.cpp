@@ -23,14 +23,16 @@ LEPSKI_CLONES double cross_entropy(std::span<const double> counts, const double*
   return sum;
 }
 
-LEPSKI_CLONES void divide_into(std::span<const double> counts, double background, double* expected) {
+LEPSKI_CLONES void divide_into(std::span<const double> counts, double background,
+                               double* expected) {
 #pragma omp simd
   for (std::size_t i = 0; i < counts.size(); ++i) {
     expected[i] = (counts[i] + background) / ((expected[i] > 0.0 ? expected[i] : 0.0) + background);
   }
 }
 
-/// Each group's channel, by how much its noise widens the data. Groups that differ little share one.
+/// Each group's channel, by how much its noise widens the data. Groups that differ little share
+/// one.
 std::vector<std::size_t> channels_of(const Sample& part, const Frame& frame) {
   std::vector<double> widths;
   for (const auto& [cloud, noise] : part.groups) {
@@ -43,9 +45,12 @@ std::vector<std::size_t> channels_of(const Sample& part, const Frame& frame) {
     widths.push_back(log_width / static_cast<double>(frame.dimension));
   }
   const auto [least, most] = std::ranges::minmax(widths);
-  const double step = std::max((most - least) / (tuning::most_channels - 1e-6), tuning::least_channel_step);
+  const double step =
+      std::max((most - least) / (tuning::most_channels - 1e-6), tuning::least_channel_step);
   std::vector<std::size_t> channels(widths.size());
-  std::ranges::transform(widths, channels.begin(), [&](double width) { return static_cast<std::size_t>((width - least) / step); });
+  std::ranges::transform(widths, channels.begin(), [&](double width) {
+    return static_cast<std::size_t>((width - least) / step);
+  });
   return channels;
 }
 
@@ -79,15 +84,18 @@ Likelihood::Likelihood(const Sample& part, const Canvas& canvas, bool sharp)
       const auto& [cloud, noise] = part.groups[g];
       const Spectrum transform = noise.transform(frequencies, lattice_.dimension);
       const double share = total_weight(cloud) / total;
-      for (std::size_t i = 0; i < transform.size(); ++i) transfers_[channels[g]][i] += share * std::conj(transform[i]);
+      for (std::size_t i = 0; i < transform.size(); ++i)
+        transfers_[channels[g]][i] += share * std::conj(transform[i]);
       const std::vector<double> weights = spread(cloud, cloud.weights, lattice_);
-      for (std::size_t i = 0; i < weights.size(); ++i) counts_[channels[g] * weights.size() + i] += weights[i] / total;
+      for (std::size_t i = 0; i < weights.size(); ++i)
+        counts_[channels[g] * weights.size() + i] += weights[i] / total;
     }
   }
   for (std::size_t c = 0; sharp && c < transfers_.size(); ++c) {
     multiply_separable(transfers_[c], half_shape(lattice_), spline_blur(lattice_));
   }
-  const double rows = canvas.observed.transfer_variance.empty() ? tuning::background_rows : tuning::doubtful_background_rows;
+  const double rows = canvas.observed.transfer_variance.empty() ? tuning::background_rows
+                                                                : tuning::doubtful_background_rows;
   background_ = rows / (size_ * static_cast<double>(counts_.size()));
 }
 
@@ -113,8 +121,10 @@ std::vector<double> Likelihood::support(std::vector<double> expected) const {
   if (transfers_.empty()) return expected;
   Spectrum total(transfers_.front().size());
   for (std::size_t c = 0; c < transfers_.size(); ++c) {
-    const Spectrum ratios = forward_fft(lattice_, {&expected[c * lattice_.size()], lattice_.size()});
-    for (std::size_t i = 0; i < total.size(); ++i) total[i] += ratios[i] * std::conj(transfers_[c][i]);
+    const Spectrum ratios =
+        forward_fft(lattice_, {&expected[c * lattice_.size()], lattice_.size()});
+    for (std::size_t i = 0; i < total.size(); ++i)
+      total[i] += ratios[i] * std::conj(transfers_[c][i]);
   }
   return inverse_fft(lattice_, std::move(total));
 }

@@ -26,7 +26,8 @@ class Likelihood {
 
   [[nodiscard]] double of(std::span<const double> expected) const;
 
-  /// The factor by which the counts would raise the mass at each node: a step of Richardson and Lucy.
+  /// The factor by which the counts would raise the mass at each node: a step of Richardson and
+  /// Lucy.
   [[nodiscard]] std::vector<double> support(std::vector<double> expected) const;
 
  private:

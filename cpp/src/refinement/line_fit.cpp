@@ -57,7 +57,8 @@ struct LineFitter::Point {
   PearsonMasses curves;
 };
 
-LineFitter::LineFitter(const Sample& part, const Canvas& canvas, const tuning::Refinement& constants)
+LineFitter::LineFitter(const Sample& part, const Canvas& canvas,
+                       const tuning::Refinement& constants)
     : canvas_(&canvas), constants_(&constants), likelihood_(part, canvas) {
   // The quartiles' spread stands in for the deviation where tails are heavy.
   double mean = 0.0, square = 0.0, below = 0.0, quartiles = 0.0;
@@ -78,14 +79,18 @@ LineFitter::LineFitter(const Sample& part, const Canvas& canvas, const tuning::R
            .step = 1.0 / deviation,
            .count = support.end - support.begin,
            .least_width = least / deviation};
-  // The more that the noise hides detail of this size, the more a needless curve would cost.
-  const double turns = 3.0 / deviation * static_cast<double>(canvas.counts.size()) / (2.0 * std::numbers::pi);
-  double hidden = 0.0;
+
+  const double turns =
+      3.0 / deviation * static_cast<double>(canvas.counts.size()) / (2.0 * std::numbers::pi);
+
   if (canvas.noisy()) {
     const Spectrum& transfer = canvas.observed.transfer;
-    hidden = 1.0 - std::abs(transfer[std::min(static_cast<std::size_t>(turns + 0.5), transfer.size() - 1)]);
+    hidden_ =
+        1.0 -
+        std::abs(transfer[std::min(static_cast<std::size_t>(turns + 0.5), transfer.size() - 1)]);
   }
-  curve_cost_ = constants.component_cost + constants.hidden_component_cost * hidden;
+  // The canvas's blur has rounded any cusp, and under noise the rows cannot show that there is one.
+  line_.least_rounding = 0.5 * line_.step + constants.hidden_rounding * hidden_;
 }
 
 LineFitter::Prior LineFitter::prior_of(const PearsonMixture& mixture) const {
@@ -154,7 +159,8 @@ Matrix LineFitter::curvature(const Point& point, const Prior& prior,
                    dot(bends, {&rows[p * count + canvas_->support[0].begin], bends.size()});
   }
   for (std::size_t p = 0; p < parameters && canvas_->noisy(); ++p) {
-    std::ranges::copy(likelihood_.expected({&rows[p * count], canvas_->counts.size()}), &rows[p * count]);
+    std::ranges::copy(likelihood_.expected({&rows[p * count], canvas_->counts.size()}),
+                      &rows[p * count]);
   }
   std::vector<double> weights(count);
   for (std::size_t i = 0; i < count; ++i) {
@@ -178,11 +184,13 @@ LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const
   const double prior_volume = log_determinant(*cholesky(prior.precision));
   const auto curves = static_cast<double>(mixture.size());
   double fixed_cost =
-      curve_cost_ * curves - constants_->occam * std::lgamma(curves + 1.0);
+      (constants_->component_cost + constants_->hidden_component_cost * hidden_) * curves -
+      constants_->occam * std::lgamma(curves + 1.0);
   for (const PearsonCurve& curve : mixture) {
     fixed_cost += constants_->shape_cost * (int{curve.free[skew]} + int{curve.free[tail]});
   }
-  if (mixture.front().peaked) fixed_cost += constants_->peak_cost;
+  if (mixture.front().peaked)
+    fixed_cost += constants_->peak_cost + constants_->hidden_component_cost * hidden_;
   Point point = evaluate(std::move(mixture), prior);
   double occam_factor = 0.0;
   double damping = 0.0;

@@ -30,6 +30,9 @@ class LineFitter {
   [[nodiscard]] const NodeLine& line() const { return line_; }
   [[nodiscard]] const Likelihood& likelihood() const { return likelihood_; }
 
+  /// The share of a detail as wide as a curve that the noise takes away.
+  [[nodiscard]] double hidden() const { return hidden_; }
+
  private:
   struct Prior;
   struct Point;
@@ -45,7 +48,7 @@ class LineFitter {
   const tuning::Refinement* constants_;
   Likelihood likelihood_;
   NodeLine line_;
- double curve_cost_ = 0.0;
+  double hidden_ = 0.0;
 };
 
 }  // namespace lepski

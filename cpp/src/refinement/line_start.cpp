@@ -26,7 +26,8 @@ Bump missing_bump(const Canvas& canvas, const LineFitter& fitter, const LineMode
   const Lattice& lattice = canvas.lattice;
   const NodeLine& line = fitter.line();
   Spectrum expected = forward_fft(lattice, model.masses);
- for (std::size_t i = 0; i < canvas.observed.transfer.size(); ++i) expected[i] *= canvas.observed.transfer[i];
+  for (std::size_t i = 0; i < canvas.observed.transfer.size(); ++i)
+    expected[i] *= canvas.observed.transfer[i];
   const std::vector<double> frequencies = axis_frequencies(lattice, 0);
   const double size = fitter.likelihood().size();
   const auto nodes = static_cast<double>(lattice.size());
@@ -165,7 +166,8 @@ Start line_start(const Sample& part, const Canvas& canvas, const tuning::Refinem
   const auto grown = [&](const LineModel& model) {
     return with_bump(model.mixture, missing_bump(canvas, fitter, model), canvas, fitter.line());
   };
-  for (std::size_t curves = 2; curves <= 10; ++curves) {
+  for (std::size_t curves = 2; curves <= std::min<std::size_t>(10, constants.most_clusters);
+       ++curves) {
     if (fitter.likelihood().size() < 6.0 * static_cast<double>(curves)) break;
     const double before = search.best();
     const double previous = normal.log_evidence;
@@ -194,7 +196,22 @@ Start line_start(const Sample& part, const Canvas& canvas, const tuning::Refinem
 
   std::vector<double> scores;
   for (const LineModel& model : search.models()) scores.push_back(model.log_evidence);
-  const std::vector<double> weights = model_weights(std::move(scores), constants.temperature);
+  std::vector<double> weights = model_weights(scores, constants.temperature);
+  // Evidence for more curves is sometimes chance, and exponential weights would then commit to them
+  // in full. So fewer curves keep a share that falls only as a power of the evidence against them.
+  const std::size_t curves =
+      search.models()[std::ranges::max_element(scores) - scores.begin()].mixture.size();
+  if (curves > 1 && fitter.hidden() > 0.0) {
+    for (std::size_t k = 0; k < scores.size(); ++k) {
+      if (search.models()[k].mixture.size() >= curves) scores[k] = anything;
+    }
+    const double against = search.best() - std::ranges::max(scores);
+    const double share =
+        0.5 * std::pow(1.0 + against / (constants.doubt * fitter.hidden()), -constants.doubt_power);
+    const std::vector<double> simpler = model_weights(std::move(scores), constants.temperature);
+    for (std::size_t k = 0; k < weights.size(); ++k)
+      weights[k] += share * (simpler[k] - weights[k]);
+  }
   Start start{.masses = std::vector<double>(canvas.counts.size())};
   for (std::size_t k = 0; k < weights.size(); ++k) {
     start.parameters += weights[k] * search.models()[k].parameters;

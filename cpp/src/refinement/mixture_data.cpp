@@ -5,7 +5,6 @@
 
 #include "base/simd.hpp"
 #include "refinement/likelihood.hpp"
-
 #include "spectrum/statistics.hpp"
 
 namespace lepski {
@@ -37,6 +36,14 @@ CoarseData centroids(const Sample& part, const Canvas& canvas) {
       for (std::size_t j = 0; j < max_lattice_dimension; ++j) {
         cells[place].sum[j] += weight * index[j];
         squares[j] += weight * index[j] * index[j];
+      }
+      for (std::size_t j = 0; j < dimension && !cloud.extents.empty(); ++j) {
+        // The summary has already averaged rows over its own cells.
+        const double rows = weight * (weight / cloud.squared_weights[i]);
+        for (std::size_t k = 0; k < dimension; ++k) {
+          const double extent = duals[j][k] * cloud.extents[i * dimension + k];
+          squares[j] += weight * (1.0 - 1.0 / rows) * extent * extent / 12.0;
+        }
       }
     }
   }
@@ -88,13 +95,15 @@ struct ExpectedRows {
 CoarseData noisy_nodes(const Sample& part, const Canvas& canvas) {
   const NodeCoordinates nodes(canvas);
   const Shape& shape = canvas.lattice.shape;
-  ExpectedRows expectation{.nodes = canvas.lattice.size(), .likelihood = Likelihood(part, canvas, true),
+  ExpectedRows expectation{.nodes = canvas.lattice.size(),
+                           .likelihood = Likelihood(part, canvas, true),
                            .places = {},
                            .log_cell = std::log(nodes.cell_volume())};
-  
+
   // One step from a flat density finds every node that could have sent a row.
- const std::vector<double> flat(expectation.nodes, 1.0);
- const std::vector<double> reached = expectation.likelihood.support(expectation.likelihood.expected(flat));
+  const std::vector<double> flat(expectation.nodes, 1.0);
+  const std::vector<double> reached =
+      expectation.likelihood.support(expectation.likelihood.expected(flat));
   CoarseData coarse;
   for (std::size_t i = 0; i < reached.size(); ++i) {
     const double rows = reached[i] * expectation.likelihood.size();

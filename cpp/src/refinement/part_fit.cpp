@@ -80,9 +80,10 @@ Coordinates chosen_bandwidth(const Selection& selection, std::size_t dimension) 
 
 /// The global rule, on a lattice that is refined for as long as the choice presses against its
 /// cells.
-Selection pilot_selection(const Sample& part, const Frame& frame, double size) {
+Selection pilot_selection(const Sample& part, const Frame& frame, double most) {
+  const double size = effective_size(part);
   const std::size_t rank = frame.dimension - 1;
-  const double most = most_nodes[rank];
+
   const double nodes = std::min(
       most, std::array{512.0 + 0.01 * size, 4096.0 + 0.2 * size, 13824.0 + 0.5 * size}[rank]);
   Shape shape = shape_for(
@@ -109,24 +110,30 @@ Selection pilot_selection(const Sample& part, const Frame& frame, double size) {
 }  // namespace
 
 PartFit fit_part(const Sample& part, const Frame& frame, double mass, std::span<const int> order,
-                 const tuning::Refinement& constants) {
+                 tuning::Refinement constants) {
   const std::size_t dimension = frame.dimension;
   const std::size_t rank = dimension - 1;
-  Selection selection = pilot_selection(part, frame, effective_size(part));
+  // A tail is most of the parts of heavy-tailed data, but next to nothing of their error.
+  if (mass < 0.03) {
+    constants.most_clusters = dimension == 1 ? 4 : 5;
+    constants.most_warped = 1;
+  }
+  const double most = most_nodes[rank] / (mass < 0.03 ? 8.0 : 1.0);
+  Selection selection = pilot_selection(part, frame, most);
   const Coordinates bandwidth = chosen_bandwidth(selection, dimension);
 
   const bool noisy = has_noise(part);
   const Coordinates cells = scaled(
       bandwidth, std::array{constants.line_cell, constants.plane_cell, constants.space_cell}[rank] *
                      (noisy ? 0.7 : 1.0));
-  const Canvas canvas = make_canvas(
-      part, frame, shape_for(frame, cells, std::array{128.0, 64.0, 32.0}[rank], most_nodes[rank]));
+  const Canvas canvas =
+      make_canvas(part, frame, shape_for(frame, cells, std::array{128.0, 64.0, 32.0}[rank], most));
   const auto clusters = [&] {
     const Coordinates coarse =
         scaled(bandwidth, noisy ? constants.noisy_cell : constants.clean_cell);
-    const double most =
-        noisy ? (dimension == 2 ? 9216.0 : 32768.0) : (dimension == 2 ? 25600.0 : 125000.0);
-    const Shape shape = shape_for(frame, coarse, dimension == 2 ? 32.0 : 20.0, most);
+
+    const Shape shape =
+        shape_for(frame, coarse, dimension == 2 ? 32.0 : 20.0, most / (noisy ? 8.0 : 3.0));
     return space_start(part, noisy ? make_canvas(part, frame, shape) : blank_canvas(frame, shape),
                        constants);
   };
@@ -135,6 +142,7 @@ PartFit fit_part(const Sample& part, const Frame& frame, double mass, std::span<
   std::vector<double> masses = hedged(std::move(start), canvas, bandwidth, constants);
   masses = corrected(std::move(masses), part, canvas, bandwidth,
                      order.empty() ? 1.0 : constants.derivative_caution, constants);
+  masses = widened(std::move(masses), canvas, bandwidth, constants);
   masses = sharpened(std::move(masses), canvas);
   const double slack =
       part.groups.size() > 1 ? 1.5 : (noisy ? constants.noisy_slack : constants.clean_slack);

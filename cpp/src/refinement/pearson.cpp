@@ -16,7 +16,7 @@ constexpr double softness = 0.1;
 
 /// u at the midpoint below node i is start + i step.
 struct Standardised {
-  double start, step, skew, tail;
+  double start, step, skew, tail, rounding;
   int count;
   bool peaked, normal;
 
@@ -25,6 +25,7 @@ struct Standardised {
         step(line.step / line.width(curve)),
         skew(curve.values[PearsonCurve::skew]),
         tail(curve.values[PearsonCurve::tail]),
+        rounding(line.least_rounding / line.width(curve)),
         count(static_cast<int>(line.count)),
         peaked(curve.peaked),
         normal(!peaked && !curve.free[PearsonCurve::skew] && !curve.free[PearsonCurve::tail]) {}
@@ -38,8 +39,8 @@ struct Denominator {
 template <bool Peaked>
 LEPSKI_INLINE Denominator denominator(const Standardised& curve, double u) {
   if constexpr (Peaked) {
-    // A cusp is rounded over a cell, as the canvas's blur has rounded it.
-    const double root = std::sqrt(u * u + curve.tail * curve.tail + 0.25 * curve.step * curve.step);
+    const double root =
+        std::sqrt(u * u + curve.tail * curve.tail + curve.rounding * curve.rounding);
     const double lean = curve.skew < -0.97 ? -0.97 : (curve.skew > 0.97 ? 0.97 : curve.skew);
     return {root + lean * u, u / root + lean, u, curve.tail / root};
   }
@@ -73,7 +74,9 @@ LEPSKI_INLINE void write_rise_derivatives(const Standardised curve, const double
     // Where the curve has no mass its huge slopes would only swamp the running sums' digits.
     const double scale = (masses[i] > 1e-40 ? curve.step : 0.0) / (value * value);
     by_mode[i] = scale * (value - u * by_u);
-    by_width[i] = u * (by_mode[i] + scale * value);
+    by_width[i] =
+        u * (by_mode[i] + scale * value) -
+        (Peaked ? scale * u * curve.rounding * curve.rounding / (value - curve.skew * u) : 0.0);
     by_skew[i] = scale * u * skew;
     by_tail[i] = scale * u * tail;
   }

@@ -29,6 +29,7 @@ struct NodeLine {
   double first = 0.0, step = 1.0;
   std::size_t count = 0;
   double least_width = 0.0;
+  double least_rounding = 0.0;  ///< Of a cusp.
 
   [[nodiscard]] double width(const PearsonCurve& curve) const;
 };

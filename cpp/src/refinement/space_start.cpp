@@ -70,11 +70,12 @@ void add_warped(const SpaceStart& start, const Canvas& canvas, std::vector<doubl
 /// Normal mixtures of growing size and, while they are small, their warped versions.
 SpaceStart averaged_clusters(MixtureData data, const tuning::Refinement& constants) {
   const std::size_t dimension = data.dimension;
-  const MixtureSettings settings{.parameter_cost = constants.parameter_cost,
-                                 .temperature = constants.space_temperature,
-                                 .prior_rows = constants.prior_rows,
-                                 .tolerance = constants.em_tolerance,
-                                 .most_components = dimension == 2 ? 16U : 12U};
+  const MixtureSettings settings{
+      .parameter_cost = constants.parameter_cost,
+      .temperature = constants.space_temperature,
+      .prior_rows = constants.prior_rows,
+      .tolerance = constants.em_tolerance,
+      .most_components = std::min<std::size_t>(dimension == 2 ? 16 : 12, constants.most_clusters)};
   const auto normal_parameters = static_cast<double>((dimension + 1) * (dimension + 2)) / 2.0;
   const double cluster_cost =
       constants.parameter_cost * normal_parameters +

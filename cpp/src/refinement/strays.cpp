@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
+
+#include "density/field_queries.hpp"
 
 namespace lepski {
 
@@ -40,6 +43,27 @@ Blobs stray_blobs(const Cloud& strays, double total_weight, std::span<const doub
     blobs.weights.push_back(strays.weights[i] / total_weight / std::max(kept, 1e-12));
   }
   return blobs;
+}
+
+void add_spill(Field& field, std::span<const Bounds> edges, std::span<const double> steps,
+               double size) {
+  std::optional<Moments> spread;
+  for (std::size_t j = 0; j < edges.size(); ++j) {
+    for (const double edge : {edges[j].lower, edges[j].upper}) {
+      if (std::isinf(edge) || steps[j] > 0.0) continue;
+      if (!spread) spread = moments(field);
+      Blobs spill{.factor = Matrix(field.dimension),
+                  .centres = spread->mean,
+                  .weights = {1.2 / size},
+                  .scales = {1.0},
+                  .floor = true};
+      for (std::size_t k = 0; k < field.dimension; ++k)
+        spill.factor(k, k) = std::sqrt(spread->covariance(k, k));
+      spill.factor(j, j) *= std::min(20.0 / size, 0.25);
+      spill.centres[j] = edge + std::copysign(0.5 * spill.factor(j, j), edge - spread->mean[j]);
+      field.blobs.push_back(std::move(spill));
+    }
+  }
 }
 
 }  // namespace lepski

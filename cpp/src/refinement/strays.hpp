@@ -13,4 +13,9 @@ namespace lepski {
 Blobs stray_blobs(const Cloud& strays, double total_weight, std::span<const double> centre,
                   std::span<const double> deviations, std::span<const Bounds> bounds);
 
+/// Adds a narrow bump of one row's mass at each edge, since the next row may well fall just past
+/// it. Axes with a rounding step need none.
+void add_spill(Field& field, std::span<const Bounds> edges, std::span<const double> steps,
+               double size);
+
 }  // namespace lepski

@@ -21,8 +21,8 @@ std::vector<Tally> tallies(const Sample& sample, std::size_t axis,
                            double lower = -std::numeric_limits<double>::infinity(),
                            double upper = std::numeric_limits<double>::infinity());
 
-/// The rows by which each value exceeds what its neighbours and chance explain: a heap of ties among
-/// values that are otherwise continuous.
+/// The rows by which each value exceeds what its neighbours and chance explain: a heap of ties
+/// among values that are otherwise continuous.
 std::vector<double> heaped_rows(std::span<const Tally> values);
 
 struct Range {

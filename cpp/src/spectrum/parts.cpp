@@ -110,6 +110,23 @@ double thrown_share(const Sample& sample, std::size_t axis, double distance) {
   return thrown / total_weight(sample);
 }
 
+/// The harmonic mean of the merged points' extents, which follows the cells where rows are densest.
+std::vector<double> usual_cells(const Cloud& cloud) {
+  std::vector<double> cells(cloud.dimension);
+  for (std::size_t j = 0; j < cloud.dimension; ++j) {
+    double weight = 0.0;
+    double per_extent = 0.0;
+    for (std::size_t i = 0; i < cloud.size(); ++i) {
+      const double extent = cloud.extents[i * cloud.dimension + j];
+      if (extent == 0.0) continue;
+      weight += cloud.weights[i];
+      per_extent += cloud.weights[i] / extent;
+    }
+    if (weight > 0.0) cells[j] = weight / per_extent;
+  }
+  return cells;
+}
+
 }  // namespace
 
 Sample reweighted(const Sample& sample,
@@ -144,6 +161,7 @@ Sample reweighted(const Sample& sample,
       kept.rows += static_cast<std::uint64_t>(std::max(1.0, std::round(rows)));
     }
     if (kept.size() == 0) continue;
+    if (!kept.extents.empty()) kept.cell = usual_cells(kept);
     for (std::size_t j = 0; j < cloud.dimension; ++j) {
       if (kept.lower[j] < lost_lower[j]) kept.lower[j] = cloud.lower[j];
       if (kept.upper[j] > lost_upper[j]) kept.upper[j] = cloud.upper[j];

@@ -122,8 +122,19 @@ bool wider_than_cells(const std::vector<Tally>& values, double cell, double lowe
 }
 
 double coarsest_period(const std::vector<Tally>& values, double step) {
+  // A period near the rows' own spread would find their mode, not a comb.
+  double total = 0.0;
+  for (const Tally& tally : values) total += tally.rows;
+  Range middle{values.front().value, values.front().value};
+  double below = 0.0;
+  for (const Tally& tally : values) {
+    if (below < 0.2499 * total) middle.lower = tally.value;
+    if (below < 0.7499 * total) middle.upper = tally.value;
+    below += tally.rows;
+  }
   std::size_t coarsest = 1;
   for (const std::size_t period : tuning::heaping_periods) {
+    if (step * static_cast<double>(period) > 0.69 * middle.width()) break;
     if (heaped(values, step, period, period % coarsest == 0 ? coarsest : 1)) coarsest = period;
   }
   return step * static_cast<double>(coarsest);
@@ -142,13 +153,15 @@ Rounding find_rounding(const Sample& sample) {
     points += cloud.size();
   }
   const bool exact = rows == points;
-  const auto limit = std::min<std::size_t>(rows - 1 - rows / 10, tuning::most_rounded_values * (exact ? 4 : 1));
+  const auto limit =
+      std::min<std::size_t>(rows - 1 - rows / 10, tuning::most_rounded_values * (exact ? 4 : 1));
   for (std::size_t axis = 0; axis < dimension; ++axis) {
     if (count_distinct(sample, axis, std::min(limit, points)) > limit) continue;
     std::vector<Tally> values = tallies(sample, axis);
     if (values.size() < 2) continue;
     const double cell = cell_width(sample, axis);
-    double step = wider_than_cells(values, cell, range_of(sample, axis).lower) ? grid_step(values) : 0.0;
+    double step =
+        wider_than_cells(values, cell, range_of(sample, axis).lower) ? grid_step(values) : 0.0;
     if (step == 0.0) {
       std::vector<Tally> heaps = heaps_among(values);
       if (!heaps.empty()) step = grid_step(heaps);
@@ -160,7 +173,8 @@ Rounding find_rounding(const Sample& sample) {
     } else if (cell == 0.0) {
       // Rounded and then transformed, such as the logarithm of a count: most values are tied.
       const auto tied = std::ranges::count_if(values, [](Tally t) { return t.rows > 1.5; });
-      if (2 * static_cast<std::size_t>(tied) > values.size()) rounding.resolution[axis] = gap_quantile(values, 0.9);
+      if (2 * static_cast<std::size_t>(tied) > values.size())
+        rounding.resolution[axis] = gap_quantile(values, 0.9);
     }
   }
   return rounding;
