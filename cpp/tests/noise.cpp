@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <random>
+#include <stdexcept>
 
 #include "lepski/fit.hpp"
 #include "noise/trigonometry.hpp"

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <random>
 #include <set>
+#include <stdexcept>
 
 #include "lepski/execution.hpp"
 #include "summary/pieces.hpp"
