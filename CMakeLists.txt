@@ -6,7 +6,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(lepski VERSION ${version} LANGUAGES CXX)
 
 set(LEPSKI_FFT pocketfft CACHE STRING "FFT back end: pocketfft or fftw")
-option(LEPSKI_PYTHON "Build the Python module" ${SKBUILD})
+option(LEPSKI_PYTHON "Build the Python module; pip turns this on" OFF)
 option(LEPSKI_TESTS "Build the C++ tests (needs doctest)" OFF)
 option(LEPSKI_BENCHMARKS "Build the C++ benchmarks (needs Google Benchmark)" OFF)
 
