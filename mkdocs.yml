@@ -12,6 +12,7 @@ nav:
       - Getting started: index.md
       - Describing your noise: noise.md
       - Reading a result: results.md
+      - Uncertainty: uncertainty.md
       - Pictures: plots.md
       - Examples: examples.md
       - Large data: large-data.md

@@ -27,16 +27,23 @@ double offset_of(std::size_t index, std::size_t axis, std::size_t k, std::size_t
   return share < 0.5 ? std::sqrt(2.0 * share) - 1.0 : 1.0 - std::sqrt(2.0 * (1.0 - share));
 }
 
+/// Sheared cells have no extents.
+double cell_width(const Cloud& cloud, std::size_t index, std::size_t axis) {
+  if (!cloud.extents.empty()) return cloud.extents[index * cloud.dimension + axis];
+  return cloud.cell.empty() ? 0.0 : cloud.cell[axis];
+}
+
 double spread_of(const Cloud& cloud, std::size_t index, std::size_t axis,
                  const Estimate& estimate) {
-  if (cloud.cell.empty() || rows_in(cloud, index) < 1.01) return 0.0;
+  const double width = cell_width(cloud, index, axis);
+  if (width == 0.0 || rows_in(cloud, index) < 1.01) return 0.0;
   if (!estimate.rounding.empty() && estimate.rounding[axis] > 0.0) return 0.0;
   const auto here = [&](const Atom& atom) {
     return std::ranges::equal(atom.point, cloud.point(index));
   };
   if (std::ranges::any_of(estimate.atoms, here)) return 0.0;
   const double x = cloud.point(index)[axis];
-  return std::min(cloud.cell[axis], 2.0 * std::min(x - cloud.lower[axis], cloud.upper[axis] - x));
+  return std::min(width, 2.0 * std::min(x - cloud.lower[axis], cloud.upper[axis] - x));
 }
 
 }  // namespace
@@ -44,7 +51,7 @@ double spread_of(const Cloud& cloud, std::size_t index, std::size_t axis,
 double share_below(const Cloud& cloud, std::size_t index, std::size_t axis, double limit,
                    const Estimate& estimate) {
   const double gap = limit - cloud.point(index)[axis];
-  const bool near = !cloud.cell.empty() && std::abs(gap) < cloud.cell[axis];
+  const bool near = std::abs(gap) < cell_width(cloud, index, axis);
   const double spread = near ? spread_of(cloud, index, axis, estimate) : 0.0;
   if (spread > 0.0) return std::clamp(0.5 + gap / spread, 0.0, 1.0);
   return gap >= 0.0 ? 1.0 : 0.0;
@@ -71,6 +78,8 @@ Cloud marginal_cloud(const Cloud& cloud, std::span<const std::size_t> axes,
         const double x = cloud.point(i)[axes[j]] +
                          spreads[j] * offset_of(i, j, k, static_cast<std::size_t>(parts));
         result.points.push_back(std::clamp(x, result.lower[j], result.upper[j]));
+        if (!merged && !cloud.extents.empty())
+          result.extents.push_back(cell_width(cloud, i, axes[j]));
       }
       result.weights.push_back(cloud.weights[i] / parts);
       result.squared_weights.push_back(cloud.squared_weights[i] / parts);

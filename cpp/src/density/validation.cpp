@@ -161,6 +161,20 @@ void check_law(const Estimate& estimate, std::size_t dimension) {
   if (estimate.raw->direct) check(*estimate.raw->direct, dimension);
 }
 
+/// Later fits, for derivatives and intervals, go by the options, and must agree with this one.
+void check_support(const Options& options, const Estimate& estimate) {
+  const auto& raw = estimate.raw;
+  const bool direct = raw && raw->direct && raw->field.bounds.empty();
+  const auto& bounds = direct ? raw->direct->bounds : (raw ? raw->field : estimate.density).bounds;
+  for (std::size_t j = 0; j < estimate.density.dimension; ++j) {
+    const Bounds given = options.bounds.empty() ? Bounds{} : options.bounds[j];
+    const Bounds used = bounds.empty() ? Bounds{} : bounds[j];
+    require(
+        used.lower == given.lower && used.upper == given.upper && used.periodic == given.periodic,
+        "bounds");
+  }
+}
+
 void check_facts(const Estimate& estimate, std::size_t dimension) {
   require(per_axis(estimate.bandwidth, dimension) && per_axis(estimate.rounding, dimension) &&
               within(estimate.bandwidth, tiny) && within(estimate.rounding, 0.0),
@@ -185,6 +199,7 @@ Density Density::checked(Sample sample, Options options, Estimate estimate) {
   options = checked_options(std::move(options), dimension);
   check(sample, dimension);
   check_law(estimate, dimension);
+  check_support(options, estimate);
   check_facts(estimate, dimension);
   return {std::move(sample), std::move(options), std::move(estimate)};
 }
