@@ -63,6 +63,13 @@ def test_a_control_sample_keeps_the_dependence_between_its_axes(dimension):
     assert np.sqrt(np.mean(abs(misfit) ** 2)) < 0.012  # Independent axes would give 0.04 or more.
 
 
+def test_one_wild_draw_does_not_set_a_control_variance():
+    control = np.r_[np.random.default_rng(0).normal(size=3000), 60]
+    law = lepski.NoiseSample(control)._law
+    assert law.width()[0] == pytest.approx(1, abs=0.05)
+    assert law.covariance()[0] == np.inf
+
+
 def test_a_constant_column_of_a_control_is_an_exact_shift():
     control = np.c_[np.full(100, 3.0), np.random.default_rng(0).normal(size=100)]
     law = lepski.NoiseSample(control)._law

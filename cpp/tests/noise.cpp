@@ -76,7 +76,8 @@ TEST_CASE("a packed noise comes back whole, and a damaged one is refused or harm
       std::vector<double> damaged = numbers;
       damaged[place] = wrong;
       try {
-        CHECK(Noise::unpacked(damaged).transform(frequencies, 1).size() == 4);
+        const auto values = Noise::unpacked(damaged).transform(frequencies, 1);
+        CHECK(values.size() == frequencies.size());
       } catch (const std::invalid_argument&) {
         ++refused;
       }

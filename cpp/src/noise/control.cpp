@@ -56,7 +56,7 @@ std::pair<double, double> robust_place(const Cloud& cloud, std::size_t axis) {
 }
 
 /// Gives an axis whose variance rests on a few draws its median and robust width instead.
-bool replace_if_heavy(const Cloud& cloud, std::size_t axis, Moments& moments) {
+bool replace_if_heavy(const Cloud& cloud, double count, std::size_t axis, Moments& moments) {
   double& variance = moments.covariance(axis, axis);
   double largest = 0.0;
   for (std::size_t i = 0; i < cloud.size(); ++i) {
@@ -64,9 +64,14 @@ bool replace_if_heavy(const Cloud& cloud, std::size_t axis, Moments& moments) {
     largest =
         std::max(largest, row_weight * std::pow(cloud.point(i)[axis] - moments.mean[axis], 2));
   }
-  if (largest < tuning::heavy_tail_share * variance * total_weight(cloud)) return false;
+  const double share = largest / (variance * total_weight(cloud));
+  if (share < tuning::heavy_tail_share) return false;
   const auto [median, width] = robust_place(cloud, axis);
-  if (width == 0.0 || std::sqrt(variance) < tuning::heavy_tail_ratio * width) return false;
+  // Under an exponential tail the largest of m draws supplies about log(m)^2 / m of the variance.
+  const bool beyond_chance =
+      share > tuning::heavy_tail_share + 2.0 * std::pow(std::log(count), 2) / count;
+  if (width == 0.0 || !(beyond_chance || std::sqrt(variance) > tuning::heavy_tail_ratio * width))
+    return false;
   moments.mean[axis] = median;
   variance = width * width;
   return true;
@@ -79,7 +84,8 @@ Frame frame_of(const Cloud& cloud, double count, bool paired) {
   for (std::size_t i = 0; i < rank && paired; ++i) {
     for (std::size_t j = 0; j < rank; ++j) own.covariance(i, j) += own.mean[i] * own.mean[j];
   }
-  for (std::size_t j = 0; j < rank; ++j) frame.has_moments &= !replace_if_heavy(cloud, j, own);
+  for (std::size_t j = 0; j < rank; ++j)
+    frame.has_moments &= !replace_if_heavy(cloud, count, j, own);
   frame.centre = paired ? std::vector<double>(rank) : own.mean;
   // Draws that are uncorrelated within three standard errors keep their own axes. The allowance on
   // the diagonal admits collinear draws.

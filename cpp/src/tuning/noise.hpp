@@ -26,10 +26,10 @@ inline constexpr double departure_threshold = 2.5;
 /// noise is the commonest, and the most cautious guess at frequencies that the draws cannot show.
 inline constexpr double preference_for_normal = 2.0;
 
-/// A sample is taken to have no variance when its standard deviation exceeds this many robust
-/// widths, and one draw supplies this share of the variance.
+/// A sample's variance is not trusted when one draw supplies this share of it, and either a light
+/// tail cannot explain that or the standard deviation exceeds this many robust widths.
 inline constexpr double heavy_tail_ratio = 4.0;
-inline constexpr double heavy_tail_share = 0.15;
+inline constexpr double heavy_tail_share = 0.08;
 
 /// Rows share a law while the root mean square spread of their log error bars is below this times
 /// n^(-1/4). A spread s changes a transform by order s^2, which then stays below sampling error.
