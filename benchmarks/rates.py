@@ -24,11 +24,11 @@ from lepski import rates
 
 Generator = np.random.Generator
 
-REPEATS = {3: 40, 4: 30, 5: 16, 6: 8, 7: 4}  # By the power of ten in n.
+REPEATS = {3: 40, 4: 20, 5: 10, 6: 5, 7: 3}  # By the power of ten in n.
 RULES = ["global", "pointwise", "plugin"]
 BEST = "best fixed"
 NOISE_SCALE = 0.5
-SPIKE_SHARE, SPIKE_WIDTH, SPIKE_POWER = 0.1, 0.2, 0.25
+SPIKE_WIDTH, SPIKE_POWER = 0.2, 0.25
 
 
 def laplace(rng: Generator, size: int) -> Floats:
@@ -39,20 +39,6 @@ def laplace(rng: Generator, size: int) -> Floats:
 def two_laplaces(rng: Generator, size: int) -> Floats:
     """Smoothness 7/2. The density is (1 + |x|) exp(-|x|) / 4."""
     return laplace(rng, size) + laplace(rng, size)
-
-
-def spiky(rng: Generator, size: int) -> Floats:
-    """A normal law and a cusp 1 - |x|^(1/4), whose smoothness in L_r is 1/4 + 1/r."""
-    count = rng.binomial(size, SPIKE_SHARE)
-    cusp = rng.uniform(-1, 1, count) * rng.random(count) ** (1 / (1 + SPIKE_POWER))
-    return np.concatenate([SPIKE_WIDTH * cusp, rng.standard_normal(size - count)])
-
-
-def spiky_density(x: Floats) -> Floats:
-    """The density of `spiky`."""
-    cusp = np.maximum(1 - np.abs(x / SPIKE_WIDTH) ** SPIKE_POWER, 0) * (1 + 1 / SPIKE_POWER) / 2
-    values: Floats = SPIKE_SHARE * cusp / SPIKE_WIDTH + (1 - SPIKE_SHARE) * stats.norm.pdf(x)
-    return values
 
 
 def stretched(end: float, finest: float, count: int) -> Floats:
@@ -84,9 +70,25 @@ class Setting:
         return {rule: math.sqrt(e) for rule, e in (squared | {BEST: case.least_error()}).items()}
 
 
+def spiky(name: str, share: float, p: float) -> Setting:
+    """A normal law and a cusp 1 - |x|^(1/4), whose smoothness in L_r is 1/4 + 1/r."""
+
+    def draw(rng: Generator, size: int) -> Floats:
+        count = rng.binomial(size, share)
+        cusp = rng.uniform(-1, 1, count) * rng.random(count) ** (1 / (1 + SPIKE_POWER))
+        return np.concatenate([SPIKE_WIDTH * cusp, rng.standard_normal(size - count)])
+
+    x = stretched(6, 1e-4, 20_001)
+    cusp = np.maximum(1 - np.abs(x / SPIKE_WIDTH) ** SPIKE_POWER, 0) * (1 + 1 / SPIKE_POWER) / 2
+    truth = share * cusp / SPIKE_WIDTH + (1 - share) * stats.norm.pdf(x)
+    theorem = dict.fromkeys(RULES, rates.global_rule(SPIKE_POWER + 1 / p, p=p))
+    theorem["pointwise"] = rates.pointwise_rule(SPIKE_POWER + 1, r=1, p=p, isotropic=True)
+    return Setting(f"{name}, p = {p}", draw, [x], truth, theorem, p=p)
+
+
 def settings() -> list[Setting]:
-    """The six problems."""
-    x, plane, fine = stretched(16, 1, 3001), stretched(14, 0.7, 251), stretched(6, 1e-4, 20_001)
+    """The problems."""
+    x, plane = stretched(16, 1, 3001), stretched(14, 0.7, 251)
     peak = np.exp(-np.abs(x)) / 2
     noise = lepski.Laplace(scale=NOISE_SCALE)
 
@@ -106,10 +108,19 @@ def settings() -> list[Setting]:
 
     falling = np.exp(-np.abs(plane))
     return [
-        Setting("No noise", laplace, [x], peak, both(rates.global_rule(1.5), rates.pointwise_rule(1.5))),
+        Setting(
+            "No noise", laplace, [x], peak, both(rates.global_rule(1.5), rates.pointwise_rule(1.5))
+        ),
         noisy(0.3),
         noisy(1),
-        Setting("First derivative", two_laplaces, [x], -x * peak / 2, both(rates.derivative(3.5, 1)), order=[1]),
+        Setting(
+            "First derivative",
+            two_laplaces,
+            [x],
+            -x * peak / 2,
+            both(rates.derivative(3.5, 1)),
+            order=[1],
+        ),
         Setting(
             "Anisotropic, 2-D",
             lambda rng, size: np.column_stack([laplace(rng, size), two_laplaces(rng, size)]),
@@ -117,14 +128,9 @@ def settings() -> list[Setting]:
             np.outer(falling / 2, (1 + np.abs(plane)) * falling / 4),
             both(rates.global_rule([1.5, 3.5]), rates.pointwise_rule([1.5, 3.5])),
         ),
-        Setting(
-            "Spike, p = 6",
-            spiky,
-            [fine],
-            spiky_density(fine),
-            both(rates.global_rule(SPIKE_POWER + 1 / 6, p=6), rates.pointwise_rule(SPIKE_POWER + 1, r=1, p=6, isotropic=True)),
-            p=6,
-        ),
+        spiky("Low spike", 0.02, 4),
+        spiky("Tall spike", 0.1, 4),
+        spiky("Tall spike", 0.1, 6),
     ]
 
 
@@ -172,11 +178,15 @@ def print_tables(study: list[tuple[Setting, Results]]) -> None:
 
 def plot(study: list[tuple[Setting, Results]], path: str) -> None:
     """Error against n, with the theorem's slope through the best fixed bandwidth's last point."""
-    figure, panels = plt.subplots(2, 3, figsize=(11, 6.4), sharex=True, layout="constrained")
+    figure, panels = plt.subplots(2, 4, figsize=(13, 6.4), sharex=True, layout="constrained")
     for panel, (setting, results) in zip(panels.flat, study, strict=True):
         sizes = np.array(list(results[BEST]), dtype=float)
         for rule, by_size in results.items():
-            style = {"color": "black", "linewidth": 1} if rule == BEST else {"marker": "o", "markersize": 4}
+            style = (
+                {"color": "black", "linewidth": 1}
+                if rule == BEST
+                else {"marker": "o", "markersize": 4}
+            )
             panel.loglog(sizes, [stats.gmean(e) for e in by_size.values()], label=rule, **style)
         last = stats.gmean(results[BEST][int(sizes[-1])])
         line = last * (sizes[-1] / sizes) ** float(setting.theorem["global"].exponent)
@@ -190,9 +200,13 @@ def plot(study: list[tuple[Setting, Results]], path: str) -> None:
 
 def main() -> None:
     """Run the study."""
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("--plot", help="where to save the picture")
-    parser.add_argument("--largest", type=int, choices=range(4, 8), default=7, help="log10 of the largest n")
+    parser.add_argument(
+        "--largest", type=int, choices=range(4, 8), default=7, help="log10 of the largest n"
+    )
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", lepski.LepskiWarning)
     study = [(setting, measure(setting, arguments.largest)) for setting in settings()]

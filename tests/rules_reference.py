@@ -136,7 +136,7 @@ def global_table(family, vectors, auxiliary, p, constants):
     return comparison, constants["penalty"] * np.array([errors[h] for h in vectors])
 
 
-def pointwise_criteria(family, vectors, pilot, p, constants):
+def pointwise_criteria(family, vectors, pilot, constants):
     """The criterion of each candidate at every point: Lepski-Willer (2.2), calibrated."""
     peaks = {h: family.peak(h) for h in vectors}
     energies = {h: family.filter_integrals([h])[0] for h in vectors}
@@ -144,7 +144,7 @@ def pointwise_criteria(family, vectors, pilot, p, constants):
     for h in vectors:
         level = constants["local_growth"] * math.log(energies[h] / energies[vectors[-1]])
         level += constants["local_beyond"] * max(math.log(energies[h] / energies[pilot]), 0)
-        level = constants["local_base"] + math.sqrt(max(p / 2, 1)) * level
+        level += constants["local_base"]
         jump = constants["local_bernstein"] * level * peaks[h] / family.size
         majorants[h] = np.sqrt(level * family.variance(h)) + jump
     criteria = []

@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 import pytest
-import rules_reference as reference
 from scipy import stats
 
 import lepski
+import rules_reference as reference
 from lepski import _core
 
 # Errors as a share of the largest value, by dimension.

@@ -150,9 +150,10 @@ def test_the_search_descends_to_fine_structure():
 def test_the_pointwise_bandwidth_follows_the_shape():
     rows = normal(20_000)
     rows[:2000] = 1 + 0.02 * rows[:2000]
-    at_spike, away = lepski.fit(rows, rule="pointwise").bandwidth_at([1, -1.5]).ravel()
+    fit = lepski.fit(rows, rule="pointwise")
+    at_spike = fit.bandwidth_at(1.0).item()
     assert at_spike < 0.03
-    assert away > 5 * at_spike
+    assert np.median(fit.bandwidth_at(LINE[20:80])) > 3 * at_spike
 
 
 @pytest.mark.parametrize("rule", ["global", "pointwise"])

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-import rules_reference as reference
 
 import lepski
+import rules_reference as reference
 from lepski import _core
 
 pytestmark = pytest.mark.filterwarnings("ignore:The bandwidth chosen")
@@ -115,7 +115,7 @@ def test_pointwise_matches_double_loop(dimension, noise, p, isotropic):
     family = reference.Family(rows, axes, transform_of(noise))
     vectors = reference.lattice(CANDIDATES[dimension], isotropic)
     pilot = tuple(refitted(rows, noise, family="join", isotropic=isotropic).bandwidth)
-    criteria = reference.pointwise_criteria(family, vectors, pilot, p, CONSTANTS)
+    criteria = reference.pointwise_criteria(family, vectors, pilot, CONSTANTS)
 
     used = fit.bandwidth_at(np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1))
     chosen = np.argmax([(used == h).all(-1) for h in vectors], axis=0)[None]

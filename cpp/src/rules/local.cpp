@@ -47,7 +47,6 @@ std::vector<std::vector<std::size_t>> level_lengths(const Sample& rows, const La
 void set_majorants(std::vector<Member>& family, double pilot_energy, double size,
                    const Search& search) {
   const tuning::PointwiseConstants& constants = search.constants.pointwise;
-  const double stress = std::sqrt(0.5 * std::clamp(search.p, 2.0, tuning::largest_p));
   // Between bounds, the coarsest kernels pass next to nothing of a derivative.
   const double least = 1e-6 * family[family.size() / 2].energy;
   const double coarsest = std::max(family.back().energy, least);
@@ -55,9 +54,8 @@ void set_majorants(std::vector<Member>& family, double pilot_energy, double size
     const auto above = [&](double energy) {
       return member.energy > energy && energy > 0.0 ? std::log(member.energy / energy) : 0.0;
     };
-    member.lambda =
-        constants.base + stress * (constants.growth * above(coarsest) +
-                                   constants.beyond * above(std::max(pilot_energy, coarsest)));
+    member.lambda = constants.base + constants.growth * above(coarsest) +
+                    constants.beyond * above(std::max(pilot_energy, coarsest));
     member.jump = constants.bernstein * member.lambda * member.peak / size;
   }
 }

@@ -58,8 +58,9 @@ Outcome run_on_ladder(const Part& part, const Target& target, const Ladder& ladd
 
   const std::size_t row = search.isotropic ? 0 : target.dimension - 1;
   const int stride = tuning::pointwise_stride[row];
-  const int coarser = tuning::pointwise_coarser[target.dimension - 1];
-  const int finer = tuning::pointwise_finer[target.dimension - 1];
+  const bool slight = part.share < tuning::share_worth_refining;
+  const int coarser = tuning::pointwise_coarser[target.dimension - 1] / (slight ? 2 : 1);
+  const int finer = tuning::pointwise_finer[target.dimension - 1] / (slight ? 3 : 1);
   const double room = tuning::pointwise_cells[target.dimension - 1];
   const auto layout_for = [&](const Window& window) {
     return local_layout(part.rows, target, ladder.candidates(window), default_reach_share);
@@ -76,7 +77,7 @@ Outcome run_on_ladder(const Part& part, const Target& target, const Ladder& ladd
   require_room(layout.cells, tuning::most_nodes);
   while (true) {
     Outcome outcome = run(part, layout, target, ladder.candidates(window), pilot, search);
-    if (part.share < tuning::share_worth_refining) return outcome;
+    if (slight) return outcome;
     const Depths before = window.finest;
     for (std::size_t j = 0; j < target.dimension; ++j) {
       if (outcome.usage[j].front() < tuning::mass_worth_refining[target.dimension - 1]) continue;

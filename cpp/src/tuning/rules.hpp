@@ -14,11 +14,13 @@ namespace lepski::tuning {
 /// The pointwise majorant is sqrt(lambda v) + bernstein lambda sup|M_h| / n, where v estimates the
 /// variance. With E = ||M_h||_2^2, and the pilot at the global L2 choice,
 ///
-///   lambda = base + sqrt(max(p, 2) / 2) (growth ln(E / E_coarsest) + beyond [ln(E / E_pilot)]_+).
+///   lambda = base + growth ln(E / E_coarsest) + beyond [ln(E / E_pilot)]_+.
+///
+/// The paper raises lambda with p. That did not help at p = 4, 6 or 8, so one set serves every p.
 struct PointwiseConstants {
   double base = 0.05;
   double growth = 0.03;
-  double beyond = 1.2;
+  double beyond = 1.0;
   double bernstein = 0.5;
   SweepConstants sweep{.threshold = 1.0, .penalty = 2.0};
 };
@@ -33,7 +35,7 @@ struct RuleConstants {
   PointwiseConstants pointwise;
 };
 
-/// Majorants stop growing at this p, where the loss is close to the largest error.
+/// The global majorant stops growing at this p, where the loss is close to the largest error.
 inline constexpr double largest_p = 16.0;
 
 /// Nyquist frequency over the end of the passband. At 2, binning is wrong by about 1% of the
@@ -79,7 +81,7 @@ inline constexpr std::array<double, 3> mass_worth_refining = {1e-4, 0.02, 0.2};
 inline constexpr std::array<double, 3> pointwise_cells = {0x1p18, 0x1p19, 0x1p20};
 inline constexpr double pointwise_work = 0x1p26;
 
-/// Parts with less of the weight than this are not refined.
+/// Parts with less of the weight than this get fewer levels, and are not refined.
 inline constexpr double share_worth_refining = 0.02;
 
 /// Selection leaves this many standard deviations empty to either side of the rows.
