@@ -173,3 +173,14 @@ def test_many_blobs_have_the_right_boxes_modes_and_conditionals(six):
     x = draws[:5] * [1, 1, 0, 1, 0, 1] + [0, 0, 0.5, 0, -1, 0]
     expected = f.logpdf(x) - f.marginal([4, 2]).logpdf([-1, 0.5])
     assert_allclose(f.conditional({4: -1, 2: 0.5}).logpdf(x[:, [0, 1, 3, 5]]), expected)
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e12])
+def test_logpdf_holds_where_the_density_leaves_the_range_of_a_float(unit):
+    centres = np.random.default_rng(7).normal(size=(20, 30))
+
+    def logpdf(unit):
+        pieces = blobs(unit * centres, [0.05] * 20, [1] * 20, unit * np.eye(30))
+        return Handmade(30, blobs=[pieces]).density().logpdf(unit * centres)
+
+    assert_allclose(logpdf(unit) + 30 * np.log(unit), logpdf(1.0))

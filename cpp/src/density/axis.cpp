@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "base/spline.hpp"
+#include "fit/checks.hpp"
 
 namespace lepski {
 namespace {
@@ -102,9 +103,7 @@ Bounds intersection(const Bounds& bounds, const Bounds& window) {
 
 double wrapped(double x, const Bounds& bounds) {
   if (!bounds.periodic || (x >= bounds.lower && x < bounds.upper) || std::isinf(x)) return x;
-  const double period = bounds.upper - bounds.lower;
-  const double offset = std::fmod(x - bounds.lower, period);
-  return std::min(bounds.lower + (offset < 0.0 ? offset + period : offset), bounds.upper);
+  return std::isnan(x) ? x : wrapped_into(bounds, x);
 }
 
 Taps taps_at(double index, std::size_t length, bool periodic) {

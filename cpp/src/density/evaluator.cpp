@@ -17,8 +17,9 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double largest = std::numeric_limits<double>::max();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
-// Below this a sum of values may have lost terms to underflow.
+// Outside these, a sum of values may have lost terms to underflow or overflow.
 constexpr double smallest_trusted = 1e-280;
+constexpr double largest_trusted = 1e280;
 
 LEPSKI_CLONES bool all_finite(std::span<const double> values) {
   std::size_t faults = 0;
@@ -28,11 +29,12 @@ LEPSKI_CLONES bool all_finite(std::span<const double> values) {
   return faults == 0;
 }
 
-/// Takes the logarithm of each value above `least`, and leaves NaN for the others.
+/// Takes the logarithm of each trusted value above `least`, and leaves NaN for the others.
 LEPSKI_CLONES void take_logarithms(std::span<double> values, double least) {
 #pragma omp simd
   for (std::size_t i = 0; i < values.size(); ++i) {
-    values[i] = ((values[i] > least) & (values[i] <= largest)) ? simd_log(values[i]) : not_a_number;
+    values[i] =
+        ((values[i] > least) & (values[i] < largest_trusted)) ? simd_log(values[i]) : not_a_number;
   }
 }
 

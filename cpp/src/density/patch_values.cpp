@@ -59,7 +59,7 @@ LEPSKI_INLINE void place(const Patch& patch, const Basis& duals, const double* p
     const Bounds limits = patch.limits[j];
     const auto end = static_cast<double>(patch.lattice.shape[j]);
     const double overhang = limits.periodic ? 1e300 : 0.0;
-#pragma omp simd
+    // Under `omp simd`, g++ would keep the weights' array in memory and not vectorise at all.
     for (std::size_t i = 0; i < count; ++i) {
       double index = dual[0] * (points[i * D] - origin[0]);
       if constexpr (D > 1) index += dual[1] * (points[i * D + 1] - origin[1]);
