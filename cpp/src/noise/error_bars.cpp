@@ -230,8 +230,8 @@ RowNoise group_rows(const Rows& given, const Errors& errors, Law law) {
   Rows rows = given;
   rows.weights = {};
   const Sample sample{{{summarise(rows), {}}}};
-  std::vector<double> scales;
-  for (std::size_t j = 0; j < rows.dimension; ++j) scales.push_back(densest_scale(sample, j));
+  std::vector<double> scales(rows.dimension);
+  for (std::size_t j = 0; j < rows.dimension; ++j) scales[j] = densest_scale(sample, j);
 
   const std::vector<double> features = features_of(errors, scales);
   Rows table(features, features.size() / rows.count);

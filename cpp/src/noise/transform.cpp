@@ -41,7 +41,7 @@ LEPSKI_CLONES void project(const Block& block, const double* direction, double* 
 
 LEPSKI_CLONES void multiply_by_law(Block& block, Law law, double shape, const double* t) {
   const std::size_t count = block.count;
-  if (law == Law::normal) {
+  if (law == Law::normal) {  // NOLINT(bugprone-branch-clone): it cannot see into the loops.
 #pragma omp simd
     for (std::size_t i = 0; i < count; ++i) block.exponent[i] -= 0.5 * t[i] * t[i];
   } else if (law == Law::cauchy) {

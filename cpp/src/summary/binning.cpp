@@ -40,7 +40,7 @@ LEPSKI_CLONES void load_column(const Value* data, std::ptrdiff_t stride, double*
                                std::size_t count) {
   const auto rows = static_cast<std::ptrdiff_t>(count);
   // Constant strides become shuffles.
-  if (stride == 1) {
+  if (stride == 1) {  // NOLINT(bugprone-branch-clone): it cannot see into the loops.
 #pragma omp simd
     for (std::ptrdiff_t i = 0; i < rows; ++i) column[i] = data[i];
   } else if (stride == 2) {
