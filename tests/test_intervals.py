@@ -79,6 +79,14 @@ def test_a_quantile_beyond_the_rows_has_an_open_end():
     assert np.isfinite([lower[1], upper[0]]).all()
 
 
+def test_rounded_rows_get_an_interval_for_both_their_meanings():
+    rng = np.random.default_rng(10)
+    f = lepski.fit(2 * np.round(rng.normal(60.2, 7.5, 50_000)))
+    interval = f.probability_interval(upper=120, level=0.999)
+    assert covered(interval, stats.norm.cdf([120, 121], 120.4, 15)).all()
+    assert interval.lower < f.cdf(120) - 0.003
+
+
 def test_bounds_atoms_and_seams():
     rng = np.random.default_rng(4)
     f = lepski.fit(np.r_[np.zeros(2000), rng.exponential(size=2000)], bounds=(0, None))

@@ -175,11 +175,10 @@ double NormalAxis::log_value(double x) const {
   double images = 1.0;
   if (bounds.periodic) {
     const double gap = period / deviation;
-    for (double shift = gap; shift - std::abs(nearest) < std::abs(nearest) + normal_reach;
-         shift += gap) {
+    for (int turns = 1; turns * gap < 2.0 * std::abs(nearest) + normal_reach; ++turns) {
+      const double shift = turns * gap;
       images +=
           std::exp(-shift * (0.5 * shift + nearest)) + std::exp(-shift * (0.5 * shift - nearest));
-      if (gap > normal_reach) break;
     }
   }
   return std::log(images / deviation) - 0.5 * nearest * nearest - log_root_two_pi;

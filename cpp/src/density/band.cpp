@@ -50,9 +50,10 @@ void move_into_frame(const Lattice& frame, Group& group) {
     cloud.lower[j] = std::min(cloud.lower[j], cloud.points[k]);
     cloud.upper[j] = std::max(cloud.upper[j], cloud.points[k]);
   }
-  std::vector<double> matrix;
-  for (std::size_t k = 0; k < cloud.dimension * cloud.dimension; ++k)
-    matrix.push_back(frame.duals()[k / cloud.dimension][k % cloud.dimension]);
+  std::vector<double> matrix(cloud.dimension * cloud.dimension);
+  for (std::size_t k = 0; k < matrix.size(); ++k) {
+    matrix[k] = frame.duals()[k / cloud.dimension][k % cloud.dimension];
+  }
   group.noise = group.noise.mapped(matrix);
 }
 

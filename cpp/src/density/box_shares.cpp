@@ -111,18 +111,24 @@ void add_corners(const Cloud& cloud, const Patch& kernel, std::span<const std::v
 
 /// What each row counts for in the box.
 std::vector<double> counts_in(const Cloud& cloud, const std::optional<Patch>& kernel,
-                              const Sides& box, const Density& density) {
+                              const Sides& box, const Density& density, Rounded rounded) {
   const std::vector<Bounds>& bounds = density.options().bounds;
   std::vector<std::vector<End>> ends;
+  ends.reserve(box.size());
   for (std::size_t j = 0; j < box.size(); ++j)
     ends.push_back(ends_of(box[j], bounds.empty() ? Bounds{} : bounds[j], kernel.has_value()));
   std::vector<double> counts(cloud.size(), kernel ? 0.0 : 1.0);
   if (kernel) add_corners(cloud, *kernel, ends, 0, {}, 1.0, counts);
   for (std::size_t j = 0; j < box.size() && !kernel; ++j) {
+    const double step = rounded == Rounded::spread ? density.estimate().rounding[j] : 0.0;
     for (std::size_t i = 0; i < counts.size(); ++i) {
       double inside = 0.0;
-      for (const End& end : ends[j])
-        inside += end.sign * share_below(cloud, i, j, end.position, density.estimate());
+      for (const End& end : ends[j]) {
+        inside +=
+            end.sign * (step > 0.0
+                            ? std::clamp(0.5 + (end.position - cloud.point(i)[j]) / step, 0.0, 1.0)
+                            : share_below(cloud, i, j, end.position, density.estimate()));
+      }
       counts[i] *= inside;
     }
   }
@@ -137,26 +143,27 @@ struct Tally {
 }  // namespace
 
 Intervals share_intervals(const Density& density, const Undersmoothing* linear,
-                          std::span<const Sides> boxes, double deviations) {
+                          std::span<const Sides> boxes, double deviations, Rounded rounded) {
   const Sample& sample = density.sample();
   std::vector<Tally> tallies(boxes.size());
   for (const Group& group : (linear != nullptr ? linear->sample : sample).groups) {
     const Cloud& cloud = group.cloud;
     std::optional<Patch> kernel;
     if (linear != nullptr) kernel = integrated_kernel(*linear, group.noise);
-    parallel_for(
-        boxes.size(), 1 + 50'000 / cloud.size(), [&](std::size_t begin, std::size_t end, int) {
-          for (std::size_t box = begin; box < end; ++box) {
-            const std::vector<double> counts = counts_in(cloud, kernel, boxes[box], density);
-            Tally tally = tallies[box];
-            for (std::size_t i = 0; i < counts.size(); ++i) {
-              tally.weighted += cloud.weights[i] * counts[i];
-              tally.cross += cloud.squared_weights[i] * counts[i];
-              tally.squared += cloud.squared_weights[i] * counts[i] * counts[i];
-            }
-            tallies[box] = tally;
-          }
-        });
+    parallel_for(boxes.size(), 1 + 50'000 / cloud.size(),
+                 [&](std::size_t begin, std::size_t end, int) {
+                   for (std::size_t box = begin; box < end; ++box) {
+                     const std::vector<double> counts =
+                         counts_in(cloud, kernel, boxes[box], density, rounded);
+                     Tally tally = tallies[box];
+                     for (std::size_t i = 0; i < counts.size(); ++i) {
+                       tally.weighted += cloud.weights[i] * counts[i];
+                       tally.cross += cloud.squared_weights[i] * counts[i];
+                       tally.squared += cloud.squared_weights[i] * counts[i] * counts[i];
+                     }
+                     tallies[box] = tally;
+                   }
+                 });
   }
   const double weight = total_weight(sample);
   const double size = effective_size(sample);

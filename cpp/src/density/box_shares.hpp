@@ -1,6 +1,7 @@
 // Linear estimates of the probabilities of boxes, with their sampling variance.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -11,9 +12,12 @@ namespace lepski {
 
 using Sides = std::vector<Bounds>;
 
+/// How counted rows treat a rounded value: as it was recorded, or as spread over its step.
+enum class Rounded : std::uint8_t { recorded, spread };
+
 /// Wilson's interval for the share of the rows in each box. Without noise, `linear` is null and
 /// rows are counted. With noise, each row counts for the integral of M over the box.
 Intervals share_intervals(const Density& density, const Undersmoothing* linear,
-                          std::span<const Sides> boxes, double deviations);
+                          std::span<const Sides> boxes, double deviations, Rounded rounded);
 
 }  // namespace lepski

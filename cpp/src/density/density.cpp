@@ -118,6 +118,7 @@ std::vector<double> Density::bandwidth_at(std::span<const double> points) const 
   }
   std::vector<double> result = direct ? fit.raw->direct->bandwidths_at(finite) : finite;
   std::vector<Basis> duals;
+  duals.reserve(fit.local_bandwidths.size());
   for (const BandwidthMap& map : fit.local_bandwidths) duals.push_back(map.lattice.duals());
   for (std::size_t start = 0; start < count * dimension(); start += dimension()) {
     const auto target = std::span(result).subspan(start, dimension());

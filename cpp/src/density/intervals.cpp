@@ -44,7 +44,15 @@ Intervals shares(const Density& density, const Density::State& state, std::span<
   const bool noisy = has_noise(state.sample);
   if (noisy)
     require_lattice(state.dimension(), "under noise, a box for probability_interval may cut");
-  return share_intervals(density, noisy ? &state.undersmoothing() : nullptr, boxes, deviations);
+  Intervals found = share_intervals(density, noisy ? &state.undersmoothing() : nullptr, boxes,
+                                    deviations, Rounded::recorded);
+  const std::vector<double>& steps = state.estimate.rounding;
+  if (noisy || steps.empty() || std::ranges::max(steps) == 0.0) return found;
+  // The fit is of the values before rounding, but the recorded ones may be exact, as counts are.
+  const Intervals spread = share_intervals(density, nullptr, boxes, deviations, Rounded::spread);
+  widen(found, spread.lower);
+  widen(found, spread.upper);
+  return found;
 }
 
 /// The least point at which the upper limit of the cdf reaches each probability, or with `upper`
