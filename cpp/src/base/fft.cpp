@@ -1,5 +1,7 @@
 #include "base/fft.hpp"
 
+#include <algorithm>
+
 #ifdef LEPSKI_USE_FFTW
 #include <fftw3.h>
 
@@ -77,7 +79,21 @@ struct Layout {
   }
 };
 
+/// Short lines are transformed by the thousand, and the general interface's set-up would double
+/// their cost. The plan packs its result as r0, r1, i1, r2, i2, ...
+void transform_line(double* values, std::size_t length, double scale, bool direction) {
+  using Plan = pocketfft::detail::pocketfft_r<double>;
+  pocketfft::detail::get_plan<Plan>(length)->exec(values, scale, direction);
+}
+
 void forward(const Lattice& lattice, const double* values, Complex* spectrum) {
+  if (lattice.dimension == 1) {
+    double* packed = reinterpret_cast<double*>(spectrum) + 1;
+    std::copy_n(values, lattice.size(), packed);
+    transform_line(packed, lattice.size(), 1.0, pocketfft::FORWARD);
+    spectrum[0] = packed[0];
+    return;
+  }
   const Layout layout(lattice);
   pocketfft::r2c(layout.shape, layout.real_strides, layout.complex_strides, lattice.dimension - 1,
                  pocketfft::FORWARD, values, spectrum, 1.0);
@@ -85,6 +101,13 @@ void forward(const Lattice& lattice, const double* values, Complex* spectrum) {
 }
 
 void inverse(const Lattice& lattice, Complex* spectrum, double* values) {
+  if (lattice.dimension == 1) {
+    spectrum[0].imag(spectrum[0].real());
+    std::copy_n(reinterpret_cast<double*>(spectrum) + 1, lattice.size(), values);
+    transform_line(values, lattice.size(), 1.0 / static_cast<double>(lattice.size()),
+                   pocketfft::BACKWARD);
+    return;
+  }
   const Layout layout(lattice);
   layout.transform_leading_axes(spectrum, pocketfft::BACKWARD);
   pocketfft::c2r(layout.shape, layout.complex_strides, layout.real_strides, lattice.dimension - 1,

@@ -116,6 +116,13 @@ double Likelihood::of(std::span<const double> expected) const {
   return size_ * cross_entropy(counts_, expected.data(), background_);
 }
 
+double Likelihood::attainable() const {
+  // Chance sets the counts off from the truth by a quarter for each node in use, once blurred.
+  const auto used =
+      std::ranges::count_if(counts_, [&](double count) { return count * size_ > 0.05; });
+  return of(counts_) - 0.35 * static_cast<double>(used);
+}
+
 std::vector<double> Likelihood::support(std::vector<double> expected) const {
   divide_into(counts_, background_, expected.data());
   if (transfers_.empty()) return expected;

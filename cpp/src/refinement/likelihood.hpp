@@ -26,6 +26,9 @@ class Likelihood {
 
   [[nodiscard]] double of(std::span<const double> expected) const;
 
+  /// About the most that `of` can be for a smooth density.
+  [[nodiscard]] double attainable() const;
+
   /// The factor by which the counts would raise the mass at each node: a step of Richardson and
   /// Lucy.
   [[nodiscard]] std::vector<double> support(std::vector<double> expected) const;

@@ -24,10 +24,22 @@ void for_each_free(Mixture& mixture, Visit visit) {
   }
 }
 
-std::vector<double> differences(const std::vector<double>& values) {
-  std::vector<double> result(values.size() - 1);
-  std::transform(values.begin() + 1, values.end(), values.begin(), result.begin(), std::minus{});
-  return result;
+/// The sum of squared differences of neighbours.
+double roughness_of(std::span<const double> masses) {
+  const std::size_t last = masses.size() - 1;
+  return 2.0 * (dot(masses, masses) - dot(masses.first(last), masses.last(last))) -
+         masses[0] * masses[0] - masses[last] * masses[last];
+}
+
+/// Half its gradient.
+std::vector<double> roughness_slopes(std::span<const double> masses) {
+  const std::size_t last = masses.size() - 1;
+  std::vector<double> slopes(masses.size());
+  for (std::size_t i = 1; i < last; ++i)
+    slopes[i] = 2.0 * masses[i] - masses[i - 1] - masses[i + 1];
+  slopes[0] = masses[0] - masses[1];
+  slopes[last] = masses[last] - masses[last - 1];
+  return slopes;
 }
 
 }  // namespace
@@ -59,7 +71,10 @@ struct LineFitter::Point {
 
 LineFitter::LineFitter(const Sample& part, const Canvas& canvas,
                        const tuning::Refinement& constants)
-    : canvas_(&canvas), constants_(&constants), likelihood_(part, canvas) {
+    : canvas_(&canvas),
+      constants_(&constants),
+      likelihood_(part, canvas),
+      attainable_(likelihood_.attainable()) {
   // The quartiles' spread stands in for the deviation where tails are heavy.
   double mean = 0.0, square = 0.0, below = 0.0, quartiles = 0.0;
   for (std::size_t i = 0; i < canvas.counts.size(); ++i) {
@@ -134,8 +149,9 @@ LineFitter::Point LineFitter::evaluate(PearsonMixture mixture, const Prior& prio
   std::ranges::copy(point.curves.total(), &model.masses[canvas_->support[0].begin]);
   model.expected = likelihood_.expected(model.masses);
   model.log_posterior = likelihood_.of(model.expected) + prior.pull(mixture).second;
-  const std::vector<double> slopes = differences(point.curves.total());
-  model.log_posterior -= constants_->smoothness * std::log(dot(slopes, slopes) + flat_roughness());
+
+  model.log_posterior -=
+      constants_->smoothness * std::log(roughness_of(point.curves.total()) + flat_roughness());
   model.mixture = std::move(mixture);
   return point;
 }
@@ -147,15 +163,11 @@ Matrix LineFitter::curvature(const Point& point, const Prior& prior,
   // The residuals ride along as one more row, so the same products give the gradient.
   std::vector<double> rows((parameters + 1) * count);
   point.curves.derivatives(point.model.mixture, &rows[canvas_->support[0].begin], count);
-  // The roughness has the gradient 2 rows . (minus the second differences of the masses).
-  std::vector<double> bends = differences(point.curves.total());
-  const double roughness = dot(bends, bends) + flat_roughness();
-  bends.insert(bends.begin(), 0.0);
-  bends.push_back(0.0);
-  bends = differences(bends);
+  const std::vector<double> bends = roughness_slopes(point.curves.total());
+  const double roughness = roughness_of(point.curves.total()) + flat_roughness();
   gradient = prior.pull(point.model.mixture).first;
   for (std::size_t p = 0; p < parameters; ++p) {
-    gradient[p] -= 2.0 * constants_->smoothness / roughness *
+    gradient[p] += 2.0 * constants_->smoothness / roughness *
                    dot(bends, {&rows[p * count + canvas_->support[0].begin], bends.size()});
   }
   for (std::size_t p = 0; p < parameters && canvas_->noisy(); ++p) {
@@ -207,7 +219,11 @@ LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const
         0.5 * std::inner_product(step.begin(), step.end(), gradient.begin(), 0.0);
     const double evidence =
         point.model.log_posterior - constants_->occam * occam_factor - fixed_cost;
-    if (promised < 0.02 || gain < 0.01) break;
+    // A mixture that is far from fitting is only a step to a larger one, and needs no polish.
+    const double tolerance = constants_->line_tolerance +
+                             constants_->misfit_tolerance *
+                                 std::max(attainable_ - point.model.log_posterior - 20.0, 0.0);
+    if (promised < tolerance || gain < 0.5 * tolerance) break;
     if (iteration >= 4 && evidence + 8.0 * gain < evidence_to_beat) break;
 
     gain = 0.0;

@@ -49,6 +49,7 @@ class LineFitter {
   Likelihood likelihood_;
   NodeLine line_;
   double hidden_ = 0.0;
+  double attainable_;
 };
 
 }  // namespace lepski

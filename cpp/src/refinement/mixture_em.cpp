@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/linear_algebra.hpp"
+#include "base/products.hpp"
 #include "base/simd.hpp"
 #include "base/threads.hpp"
 
@@ -22,7 +23,7 @@ using Block = std::array<double, block>;
 /// The component's weighted log-density as coefficients of the features.
 void append_coefficients(const NormalComponent& component, std::vector<double>& coefficients) {
   const std::size_t dimension = component.mean.size();
-  const Matrix factor = *cholesky(component.covariance);
+  const Matrix factor = factor_of(component);
   std::vector<double> linear = component.mean;
   solve_cholesky(factor, linear);
   const double square =
@@ -49,16 +50,24 @@ LEPSKI_CLONES void share_out(const double* features, std::size_t feature_count,
   peak.fill(-1e300);
   for (std::size_t k = 0; k < components; ++k) {
     const double* own = &coefficients[k * feature_count];
-    alignas(64) Block sum{};
-    for (std::size_t f = 0; f < feature_count; ++f) {
-#pragma GCC unroll 64
-      for (std::size_t i = 0; i < block; ++i) sum[i] += own[f] * features[f * block + i];
+    double* sum = shares + k * block;
+    std::fill_n(sum, block, own[0]);
+    // Five features at a time spare loads and stores.
+    for (std::size_t f = 1; f < feature_count; f += 5) {
+      const auto weight = [&](std::size_t g) { return f + g < feature_count ? own[f + g] : 0.0; };
+      const auto row = [&](std::size_t g) {
+        return features + std::min(f + g, feature_count - 1) * block;
+      };
+      const std::array w{weight(0), weight(1), weight(2), weight(3), weight(4)};
+      const std::array x{row(0), row(1), row(2), row(3), row(4)};
+#pragma omp simd
+      for (std::size_t i = 0; i < block; ++i) {
+        sum[i] +=
+            w[0] * x[0][i] + w[1] * x[1][i] + w[2] * x[2][i] + w[3] * x[3][i] + w[4] * x[4][i];
+      }
     }
 #pragma omp simd
-    for (std::size_t i = 0; i < block; ++i) {
-      shares[k * block + i] = sum[i];
-      peak[i] = sum[i] > peak[i] ? sum[i] : peak[i];
-    }
+    for (std::size_t i = 0; i < block; ++i) peak[i] = sum[i] > peak[i] ? sum[i] : peak[i];
   }
   for (std::size_t k = 0; k < components; ++k) {
 #pragma omp simd
@@ -202,8 +211,7 @@ std::pair<NormalMixture, double> MixtureEm::step(const NormalMixture& mixture) {
     likelihood = data_.expect_rows({log_density_.data(), count_}, {data_.rows.data(), count_});
     for (std::size_t b = 0; b < blocks_; ++b) add(b);
   } else {
-    likelihood =
-        std::transform_reduce(data_.rows.begin(), data_.rows.end(), log_density_.begin(), 0.0);
+    likelihood = dot(data_.rows, log_density_);
   }
 
   NormalMixture next;
@@ -226,6 +234,7 @@ double MixtureEm::converge(NormalMixture& mixture, double to_beat) {
   constexpr int most_cycles = 15;
   double longest = 4.0;
   auto [once, likelihood] = step(mixture);
+  double progress = 0.0;
   for (int cycle = 0; cycle < most_cycles; ++cycle) {
     auto [twice, after_once] = step(once);
     const std::vector<double> first = flattened(mixture);
@@ -265,7 +274,11 @@ double MixtureEm::converge(NormalMixture& mixture, double to_beat) {
     }
     once = std::move(steadied);
     const double gain = after_leap - std::exchange(likelihood, after_leap);
-    if (cycle >= (mixture.size() == 1 ? 0 : 2) && gain < settings_.tolerance) break;
+    // The first cycle mostly undoes the split's own crudeness.
+    if (cycle > 0) progress += gain;
+    if (cycle >= (mixture.size() == 1 ? 0 : 2) &&
+        gain < settings_.tolerance + 4.0 * settings_.progress_tolerance * progress)
+      break;
     if (cycle >= 3 && likelihood + 6.0 * gain < to_beat) break;
   }
   return likelihood;

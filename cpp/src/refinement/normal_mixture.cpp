@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/linear_algebra.hpp"
+#include "base/messages.hpp"
 #include "refinement/mixture_em.hpp"
 #include "refinement/model_average.hpp"
 
@@ -124,6 +125,15 @@ void grow(const MixtureEm& em, NormalMixture& mixture, std::size_t most) {
 
 }  // namespace
 
+Matrix factor_of(const NormalComponent& component) {
+  std::optional<Matrix> factor = cholesky(component.covariance);
+  if (!factor)
+    refuse(
+        "the rows' spread is lost in rounding beside their range or their bounds: rescale the "
+        "columns, or tighten the bounds");
+  return std::move(*factor);
+}
+
 void grow_mixtures(MixtureEm& em, const MixtureSettings& settings,
                    const std::function<double(const NormalMixture&, double score)>& visit) {
   const std::size_t dimension = em.data().dimension;
@@ -142,10 +152,11 @@ void grow_mixtures(MixtureEm& em, const MixtureSettings& settings,
     const double rival = visit(mixture, score);
     // Growth also ends when even many more gains like the last would not catch a rival.
     const bool hopeful = score > best_normal && score + 4.0 * (score - best_normal) > best;
-    misses = hopeful ? 0 : misses + 1;
+    const bool near_miss = score > best_normal - 0.6 * settings.parameter_cost * parameters;
+    misses = hopeful ? 0 : misses + (near_miss ? 1 : 2);
     best_normal = std::max(best_normal, score);
     best = std::max(best, rival);
-    if (misses == 2 || mixture.size() >= most) return;
+    if (misses >= 2 || mixture.size() >= most) return;
     grow(em, mixture, most);
   }
 }

@@ -16,6 +16,9 @@ struct NormalComponent {
   Matrix covariance;
 };
 
+/// The Cholesky factor of its covariance. Throws if rounding has left it none.
+Matrix factor_of(const NormalComponent& component);
+
 using NormalMixture = std::vector<NormalComponent>;
 
 /// Points in coordinates where the data have about unit spread.
@@ -30,10 +33,11 @@ struct MixtureData {
 };
 
 struct MixtureSettings {
-  double parameter_cost = 0.0;  ///< Taken off the log-likelihood for each parameter.
-  double temperature = 1.0;     ///< Of the weights that average the mixtures.
-  double prior_rows = 0.0;      ///< Rows' worth of a round shape in each covariance.
-  double tolerance = 0.0;       ///< The gain in log-likelihood at which EM stops.
+  double parameter_cost = 0.0;      ///< Taken off the log-likelihood for each parameter.
+  double temperature = 1.0;         ///< Of the weights that average the mixtures.
+  double prior_rows = 0.0;          ///< Rows' worth of a round shape in each covariance.
+  double tolerance = 0.0;           ///< The gain in log-likelihood at which EM stops.
+  double progress_tolerance = 0.0;  ///< Added to it, as a share of the gain so far.
   std::size_t most_components = 1;
 };
 

@@ -133,7 +133,8 @@ PartFit fit_part(const Sample& part, const Frame& frame, double mass, std::span<
         scaled(bandwidth, noisy ? constants.noisy_cell : constants.clean_cell);
 
     const Shape shape =
-        shape_for(frame, coarse, dimension == 2 ? 32.0 : 20.0, most / (noisy ? 8.0 : 3.0));
+        shape_for(frame, coarse, dimension == 2 ? 40.0 : 20.0,
+                  most / (noisy ? constants.noisy_thinning : constants.clean_thinning));
     return space_start(part, noisy ? make_canvas(part, frame, shape) : blank_canvas(frame, shape),
                        constants);
   };

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <numeric>
 
@@ -75,6 +76,7 @@ SpaceStart averaged_clusters(MixtureData data, const tuning::Refinement& constan
       .temperature = constants.space_temperature,
       .prior_rows = constants.prior_rows,
       .tolerance = constants.em_tolerance,
+      .progress_tolerance = constants.progress_tolerance,
       .most_components = std::min<std::size_t>(dimension == 2 ? 16 : 12, constants.most_clusters)};
   const auto normal_parameters = static_cast<double>((dimension + 1) * (dimension + 2)) / 2.0;
   const double cluster_cost =
@@ -84,23 +86,37 @@ SpaceStart averaged_clusters(MixtureData data, const tuning::Refinement& constan
   MixtureEm em(std::move(data), settings);
   std::vector<SpaceStart> models;
   std::vector<double> scores;
+  // A warp waits until the next normal mixture is known, which often shows that it cannot win.
+  WarpedMixture waiting;
+  double last_score = -std::numeric_limits<double>::infinity();
+  const double shape_cost = cluster_cost - constants.parameter_cost * normal_parameters;
+  double waiting_hope = 0.0;
+  const auto warp_waiting = [&] {
+    const double to_beat = std::ranges::max(scores) - 3.0 * settings.temperature;
+    if (waiting.empty() || waiting_hope < to_beat) return;
+    const double cost = cluster_cost * static_cast<double>(waiting.size());
+    scores.push_back(fit_warped(waiting, em.data(), settings, to_beat + cost) - cost);
+    models.push_back({.normal = {}, .warped = waiting});
+  };
   grow_mixtures(em, settings, [&](const NormalMixture& mixture, double score) {
     models.push_back({.normal = mixture, .warped = {}});
     scores.push_back(score);
-    const double best = std::ranges::max(scores);
+    warp_waiting();
+    waiting.clear();
     const auto clusters = static_cast<double>(mixture.size());
-    const double earlier = scores.size() > 1 ? scores[scores.size() - 2] : score;
-    if (clusters > constants.most_warped || (score < best && earlier < best && score < earlier))
-      return score;
-    WarpedMixture warped;
-    for (std::size_t k = 0; k < mixture.size(); ++k)
-      warped.push_back(warped_guess(mixture[k], em.data(), em.rows_of(k)));
-    const double cost = cluster_cost * clusters;
-    scores.push_back(
-        fit_warped(warped, em.data(), settings, best + cost - 3.0 * settings.temperature) - cost);
-    models.push_back({.normal = {}, .warped = std::move(warped)});
-    return std::max(score, scores.back());
+    const double best = std::ranges::max(scores);
+    if (clusters > constants.most_warped || (score < best && score < last_score)) return best;
+    last_score = score;
+    waiting_hope = score;
+    for (std::size_t k = 0; k < mixture.size(); ++k) {
+      const auto [cluster, gain] = warped_guess(mixture[k], em.data(), em.rows_of(k));
+      waiting.push_back(cluster);
+      // Noise hides most of a shape from the expected rows.
+      waiting_hope += (em.data().expect_rows ? 30.0 : 3.0) * gain - shape_cost;
+    }
+    return best;
   });
+  warp_waiting();
 
   const std::vector<double> weights = model_weights(std::move(scores), settings.temperature);
   SpaceStart average;
@@ -135,10 +151,10 @@ Start rendered(const SpaceStart& start, const Canvas& canvas) {
   const std::size_t length = lattice.shape[last];
   const NodeCoordinates nodes(canvas);
   std::vector<double> masses(lattice.size());
-  for (const NormalComponent& component : start.normal) {
-    Matrix covariance = component.covariance;
-    for (std::size_t j = 0; j < dimension; ++j) covariance(j, j) += widening(start, nodes, j);
-    const Matrix factor = *cholesky(covariance);
+  for (NormalComponent component : start.normal) {
+    for (std::size_t j = 0; j < dimension; ++j)
+      component.covariance(j, j) += widening(start, nodes, j);
+    const Matrix factor = factor_of(component);
     const double height = std::log(component.weight * nodes.cell_volume()) -
                           0.5 * (log_determinant(factor) +
                                  static_cast<double>(dimension) * std::log(2.0 * std::numbers::pi));

@@ -166,6 +166,7 @@ double fit_warped(WarpedMixture& mixture, const MixtureData& data, const Mixture
   Matrix curvature;
   std::vector<double> gradient = objective.gradient(state, &curvature);
   double recent_gain = 0.0;
+  double progress = 0.0;
   for (int steps = 1; steps <= most_steps; ++steps) {
     check_interrupt();
     const auto factor = cholesky(curvature);
@@ -179,8 +180,9 @@ double fit_warped(WarpedMixture& mixture, const MixtureData& data, const Mixture
     }
     if (!(next.objective > state.objective)) break;
     recent_gain = next.objective - state.objective + 0.4 * recent_gain;
+    if (steps > 3) progress += next.objective - state.objective;
     state = std::move(next);
-    if (recent_gain < settings.tolerance ||
+    if (recent_gain < settings.tolerance + settings.progress_tolerance * progress ||
         (steps >= 4 && state.objective + 8.0 * recent_gain < to_beat))
       break;
     // The first steps change the clusters too much for updates alone to follow.

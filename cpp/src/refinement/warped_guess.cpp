@@ -33,6 +33,8 @@ class HigherMoments {
     }
   }
 
+  [[nodiscard]] double rows() const { return rows_; }
+
   /// The mean of (u.z)^2 (v.z).
   [[nodiscard]] double third(const Coordinates& u, const Coordinates& v) const {
     const Pairs pairs = pairs_of(u, 2.0);
@@ -102,8 +104,8 @@ Basis best_turn(const HigherMoments& moments, std::size_t dimension) {
 
 }  // namespace
 
-WarpedCluster warped_guess(const NormalComponent& component, const MixtureData& data,
-                           std::span<const double> rows) {
+WarpedGuess warped_guess(const NormalComponent& component, const MixtureData& data,
+                         std::span<const double> rows) {
   const std::size_t dimension = data.dimension;
   const Matrix whiten = whitening(symmetric_eigensystem(component.covariance));
   HigherMoments moments;
@@ -133,7 +135,7 @@ WarpedCluster warped_guess(const NormalComponent& component, const MixtureData& 
       cluster.shift[j] += cluster.matrix[j][k] * component.mean[k];
     }
   }
-  return cluster;
+  return {.cluster = cluster, .gain = moments.rows() * moments.explained(turn, dimension)};
 }
 
 }  // namespace lepski

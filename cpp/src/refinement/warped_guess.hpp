@@ -8,8 +8,13 @@
 
 namespace lepski {
 
+struct WarpedGuess {
+  WarpedCluster cluster;
+  double gain = 0.0;  ///< About the log-likelihood that its shape will add, for clean rows.
+};
+
 /// `rows` are the component's at each of the data's points.
-WarpedCluster warped_guess(const NormalComponent& component, const MixtureData& data,
-                           std::span<const double> rows);
+WarpedGuess warped_guess(const NormalComponent& component, const MixtureData& data,
+                         std::span<const double> rows);
 
 }  // namespace lepski
