@@ -18,8 +18,8 @@ enum class Output : std::uint8_t { estimate, variance };
 
 /// One point for each group, holding all its weight: enough to pool the noise as the whole does.
 Sample outline(const Sample& sample) {
-  std::vector<Pick> firsts;
-  for (std::size_t g = 0; g < sample.groups.size(); ++g) firsts.push_back({g, 0});
+  std::vector<Pick> firsts(sample.groups.size());
+  for (std::size_t g = 0; g < sample.groups.size(); ++g) firsts[g].group = g;
   Sample result = subset(sample, firsts);
   const double size = effective_size(sample);
   const double total = total_weight(sample);

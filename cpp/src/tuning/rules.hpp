@@ -27,8 +27,8 @@ struct PointwiseConstants {
 
 /// Everything that calibration may vary. Each setting was scored on random mixtures against the
 /// best fixed bandwidth, and one near the best geometric mean was taken among those with no blow-up
-/// under normal noise. Halving `separation` and the Bernstein term brings blow-ups back; doubling
-/// either, or the penalty, costs a few percent.
+/// under normal noise. Halving `separation` brings blow-ups back; doubling the Bernstein term or
+/// the penalty costs a few percent.
 struct RuleConstants {
   ParsevalConstants global{
       .deviation = 0.8, .bernstein = 0.22, .growth = 0.0, .penalty = 0.45, .separation = 4.0};
