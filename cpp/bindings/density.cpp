@@ -37,6 +37,7 @@ void define_values(Bound& bound) {
   });
   bound.def("pdf_grid", [](const Density& self, const std::vector<Doubles>& arrays) {
     std::vector<std::vector<double>> axes;
+    axes.reserve(arrays.size());
     for (const Doubles& axis : arrays) axes.emplace_back(axis.data(), axis.data() + axis.size());
     return to_array(run(self, [&] { return self.pdf_grid(axes); }));
   });

@@ -140,14 +140,15 @@ LEPSKI_CLONES void add_scattered(const Patch& patch, const Basis& duals, const d
 /// target[i] += sum_k weights[k] rows[nodes[k]][i], for rows `stride` apart.
 LEPSKI_CLONES void add_blend(const Taps& taps, const double* rows, std::size_t stride,
                              std::span<double> target) {
-  const auto [a, b, c, d] = taps.weights;
+  const std::array<double, 4> weights = taps.weights;
   const double* first = rows + taps.nodes[0] * stride;
   const double* second = rows + taps.nodes[1] * stride;
   const double* third = rows + taps.nodes[2] * stride;
   const double* fourth = rows + taps.nodes[3] * stride;
 #pragma omp simd
   for (std::size_t i = 0; i < target.size(); ++i) {
-    target[i] += (a * first[i] + b * second[i]) + (c * third[i] + d * fourth[i]);
+    target[i] += (weights[0] * first[i] + weights[1] * second[i]) +
+                 (weights[2] * third[i] + weights[3] * fourth[i]);
   }
 }
 

@@ -137,6 +137,7 @@ std::vector<Patch> shortcuts_for(const Field& field) {
   heaviest.resize(std::min<std::size_t>(heaviest.size(), field.dimension == 2 ? 3 : 1));
   const Evaluator exact(field);
   std::vector<Patch> shortcuts;
+  shortcuts.reserve(heaviest.size());
   for (const auto& [mass, lattice] : heaviest)
     shortcuts.push_back(shortcut_on(*lattice, field, exact));
   return shortcuts;

@@ -108,9 +108,9 @@ Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds, Cand
   const double least_energy = tuning::least_relative_variance[target.dimension - 1] *
                               std::pow(observed.size, tuning::least_variance_exponent) *
                               typical_density(observed, filter());
-  for (double share = tuning::undersmoothing_step;
-       share >= tuning::least_bandwidth_share[target.dimension - 1];
-       share *= tuning::undersmoothing_step) {
+  for (int steps = 1;; ++steps) {
+    const double share = std::pow(tuning::undersmoothing_step, steps);
+    if (share < tuning::least_bandwidth_share[target.dimension - 1]) break;
     std::vector<double> before = bandwidth;
     for (std::size_t j = 0; j < bandwidth.size(); ++j) {
       // The filter must end before the first harmonic of any rounding.
@@ -134,13 +134,12 @@ Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds, Cand
 Candidates starting_bandwidths(const Options& options, const Estimate& estimate,
                                std::span<const double> bandwidth) {
   if (options.rule != Rule::automatic) return {};
-  const bool inherited =
-      estimate.selection.criterion.empty() || !std::ranges::equal(bandwidth, estimate.bandwidth);
+  const bool search = bandwidth.size() > 1 || estimate.selection.criterion.empty();
   Candidates candidates;
   for (const double widest : bandwidth) {
     std::vector<double>& axis = candidates.emplace_back();
-    for (const double share : tuning::shares_of_inherited_bandwidth) {
-      if (inherited || share == 1.0) axis.push_back(share * widest);
+    for (const double share : tuning::shares_of_fitted_bandwidth) {
+      if (search || share == 1.0) axis.push_back(share * widest);
     }
   }
   return candidates;

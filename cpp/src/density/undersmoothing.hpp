@@ -41,8 +41,8 @@ struct Undersmoothing {
 };
 
 /// The default rule has made the same comparisons already, and knows heaped values from structure,
-/// so its `bandwidth` is the start. A marginal inherits one that is too wide, and searches below
-/// it.
+/// so on the line its `bandwidth` is the start. A marginal's, or that of several axes, can be too
+/// wide, and the start is sought below it.
 Candidates starting_bandwidths(const Options& options, const Estimate& estimate,
                                std::span<const double> bandwidth);
 
