@@ -173,16 +173,15 @@ def against_bare_loop(setup):
         print_row(f"{dimension}-D", duration(ours), duration(floor), *cost, *gains)
 
 
-def peak_megabytes():
-    # Unlike ru_maxrss, VmHWM starts afresh in a new process.
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+def megabytes(field):
+    return int(re.search(field + r":\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def extra_megabytes(law, rows, dimension):
     call = fit_and_grid(draw(law, rows, dimension))
-    before = peak_megabytes()
+    before = megabytes("VmRSS")
     call()
-    return peak_megabytes() - before
+    return megabytes("VmHWM") - before  # Unlike ru_maxrss, this peak starts afresh in a child.
 
 
 def memory(setup):

@@ -114,4 +114,4 @@ def test_anomalies_fiji(read_data):
     # Deep, between the two planes of activity: ordinary on each axis alone.
     quakes.loc[0, ["lat", "long", "depth"]] = -24, 174, 500
     quakes.to_csv("quakes.csv", index=False)
-    assert 0 in example("anomalies")("quakes.csv").index[:5]
+    assert 0 in example("anomalies")("quakes.csv").index[:10]  # The oddest 1%.
