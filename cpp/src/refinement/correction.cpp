@@ -234,8 +234,8 @@ std::vector<double> corrected(std::vector<double> start, const Sample& part, con
       const std::vector<double> around =
           smoothed(canvas.lattice, forward_fft(canvas.lattice, start), scaled(bandwidth, 0.5));
       for (std::size_t i = 0; i < change.size(); ++i) {
-        const double limit = constants.growth_limit * std::max(around[i], 1e-300);
-        if (change[i] > 0.0) change[i] *= limit / (limit + change[i]);
+        const double limit = constants.growth_limit * std::max(around[i], 1e-100);
+        if (change[i] > 0.0) change[i] *= limit / std::sqrt(limit * limit + change[i] * change[i]);
       }
     }
     double rows_per_count = canvas.observed.size * canvas.observed.size;
@@ -247,6 +247,10 @@ std::vector<double> corrected(std::vector<double> start, const Sample& part, con
                                     constants.knee);
     }
     normalise_masses(start);
+    // Positivity bends a large change, and another pass makes up for that.
+    if (std::transform_reduce(change.begin(), change.end(), 0.0, std::plus{},
+                              [](double c) { return std::abs(c); }) < constants.large_change)
+      break;
   }
   return start;
 }

@@ -132,9 +132,12 @@ PartFit fit_part(const Sample& part, const Frame& frame, double mass, std::span<
     const Coordinates coarse =
         scaled(bandwidth, noisy ? constants.noisy_cell : constants.clean_cell);
 
-    const Shape shape =
-        shape_for(frame, coarse, dimension == 2 ? 40.0 : 20.0,
-                  most / (noisy ? constants.noisy_thinning : constants.clean_thinning));
+    // Cells may grow to save time, but not much past the bandwidth, or they would hide real shape.
+    double needed = 1.0;
+    for (std::size_t j = 0; j < dimension; ++j) needed *= frame.extent(j) / (1.7 * coarse[j]);
+    const double nodes = std::clamp(
+        needed, most / (noisy ? constants.noisy_thinning : constants.clean_thinning), most / 2.0);
+    const Shape shape = shape_for(frame, coarse, dimension == 2 ? 40.0 : 20.0, nodes);
     return space_start(part, noisy ? make_canvas(part, frame, shape) : blank_canvas(frame, shape),
                        constants);
   };
