@@ -198,6 +198,7 @@ def memory(setup):
 
 def scaling(setup):
     from matplotlib.figure import Figure
+    from peers import PEERS
 
     figure = Figure(figsize=(11, 3.6), layout="constrained")
     for dimension, ax in enumerate(figure.subplots(1, 3, sharey=True), start=1):
@@ -206,7 +207,8 @@ def scaling(setup):
         times = [time_contestants(setup, rows, dimension)[0] for rows in sizes]
         for name in times[0]:
             ours = name in RULES
-            style = {"color": "k", "ls": "-" if name == "default" else "--"} if ours else {}
+            color = "k" if ours else f"C{list(PEERS).index(name)}"
+            style = {"color": color, "ls": "--" if name == "global" else "-"}
             label = f"lepski, {name}" if ours else name
             ax.loglog(sizes, [row[name] for row in times], marker=".", label=label, **style)
         ax.set(title=f"{dimension}-D", xlabel="rows")
