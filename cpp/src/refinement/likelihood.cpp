@@ -96,7 +96,9 @@ Likelihood::Likelihood(const Sample& part, const Canvas& canvas, bool sharp)
   }
   const double rows = canvas.observed.transfer_variance.empty() ? tuning::background_rows
                                                                 : tuning::doubtful_background_rows;
-  background_ = rows / (size_ * static_cast<double>(counts_.size()));
+  background_ = std::max(rows / static_cast<double>(counts_.size()),
+                         sharp ? tuning::coarse_background_rows : 0.0) /
+                size_;
 }
 
 std::vector<double> Likelihood::expected(std::span<const double> masses) const {

@@ -6,6 +6,7 @@ namespace lepski::tuning {
 inline constexpr double negligible_noise = 0.1;
 inline constexpr double most_channels = 4;
 inline constexpr double least_channel_step = 0.35;
+inline constexpr double coarse_background_rows = 0.003;
 inline constexpr double clear_power = 10.0;
 inline constexpr double background_rows = 0.01;
 inline constexpr double doubtful_background_rows = 0.3;
