@@ -13,9 +13,40 @@ using tuning::Refinement;
 
 const std::map<std::string, double Refinement::*>& members() {
   static const std::map<std::string, double Refinement::*> all{
-#define X(name, value) {#name, &Refinement::name},
-      LEPSKI_KNOBS(X)
-#undef X
+#define LEPSKI_CONSTANT(name) {#name, &Refinement::name}
+      LEPSKI_CONSTANT(weight_prior),
+      LEPSKI_CONSTANT(width_prior),
+      LEPSKI_CONSTANT(skew_prior),
+      LEPSKI_CONSTANT(tail_prior),
+      LEPSKI_CONSTANT(smoothness),
+      LEPSKI_CONSTANT(curve_cost),
+      LEPSKI_CONSTANT(hidden_curve_cost),
+      LEPSKI_CONSTANT(shape_cost),
+      LEPSKI_CONSTANT(peak_cost),
+      LEPSKI_CONSTANT(temperature),
+      LEPSKI_CONSTANT(patience),
+      LEPSKI_CONSTANT(doubt),
+      LEPSKI_CONSTANT(parameter_cost),
+      LEPSKI_CONSTANT(warp_cost),
+      LEPSKI_CONSTANT(cluster_temperature),
+      LEPSKI_CONSTANT(prior_rows),
+      LEPSKI_CONSTANT(progress_tolerance),
+      LEPSKI_CONSTANT(tolerance),
+      LEPSKI_CONSTANT(hedge),
+      LEPSKI_CONSTANT(most_hedge),
+      LEPSKI_CONSTANT(free_parameters),
+      LEPSKI_CONSTANT(window),
+      LEPSKI_CONSTANT(accepted_threshold),
+      LEPSKI_CONSTANT(rejected_threshold),
+      LEPSKI_CONSTANT(local_threshold),
+      LEPSKI_CONSTANT(local_growth),
+      LEPSKI_CONSTANT(noise_caution),
+      LEPSKI_CONSTANT(derivative_caution),
+      LEPSKI_CONSTANT(ridge_rows),
+      LEPSKI_CONSTANT(blur_rows),
+      LEPSKI_CONSTANT(clean_slack),
+      LEPSKI_CONSTANT(noisy_slack)
+#undef LEPSKI_CONSTANT
   };
   return all;
 }

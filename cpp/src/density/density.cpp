@@ -117,15 +117,15 @@ std::vector<double> Density::bandwidth_at(std::span<const double> points) const 
     finite[k] = std::isnan(x) ? 0.0 : std::clamp(x, -far, far);
   }
   std::vector<double> result = direct ? fit.raw->direct->bandwidths_at(finite) : finite;
+  const std::vector<BandwidthMap>& maps = state_->local_bandwidths();
   std::vector<Basis> duals;
-  duals.reserve(fit.local_bandwidths.size());
-  for (const BandwidthMap& map : fit.local_bandwidths) duals.push_back(map.lattice.duals());
+  duals.reserve(maps.size());
+  for (const BandwidthMap& map : maps) duals.push_back(map.lattice.duals());
   for (std::size_t start = 0; start < count * dimension(); start += dimension()) {
     const auto target = std::span(result).subspan(start, dimension());
     const double* found = nullptr;
     for (std::size_t m = 0; m < duals.size() && found == nullptr; ++m) {
-      found = mapped_bandwidth(fit.local_bandwidths[m], duals[m],
-                               std::span(finite).subspan(start, dimension()));
+      found = mapped_bandwidth(maps[m], duals[m], std::span(finite).subspan(start, dimension()));
     }
     if (found == nullptr && !direct && !fit.bandwidth.empty()) found = fit.bandwidth.data();
     if (found != nullptr) std::copy_n(found, dimension(), target.begin());

@@ -7,6 +7,7 @@
 #include "density/pieces.hpp"
 #include "density/shortcuts.hpp"
 #include "engines.hpp"
+#include "refinement/local_bandwidth.hpp"
 
 namespace lepski {
 namespace {
@@ -51,6 +52,13 @@ const Evaluator& Density::State::scattered_values() const {
 const Evaluator& Density::State::shown_values() const {
   if (!estimate.raw) return proper_values();
   return raw_values_.get([&] { return Evaluator(estimate.raw->field); });
+}
+
+const std::vector<BandwidthMap>& Density::State::local_bandwidths() const {
+  if (estimate.raw || estimate.bandwidth.empty() || sample.groups.empty())
+    return estimate.local_bandwidths;
+  return equivalent_bandwidths_.get(
+      [&] { return equivalent_bandwidths(estimate.density, sample); });
 }
 
 const Surface& Density::State::derivative(const std::vector<int>& order) const {

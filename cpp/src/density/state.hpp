@@ -37,6 +37,9 @@ struct Density::State {
   /// What `pdf` shows, exactly, apart from any direct sum.
   [[nodiscard]] const Evaluator& shown_values() const;
 
+  /// The estimate's own, or for the default fit those that it amounts to.
+  [[nodiscard]] const std::vector<BandwidthMap>& local_bandwidths() const;
+
   [[nodiscard]] const Surface& derivative(const std::vector<int>& order) const;
 
   /// The first two are for one dimension.
@@ -60,6 +63,7 @@ struct Density::State {
   Lazy<Field> projection_;
   Lazy<Evaluator> proper_values_, scattered_values_, raw_values_;
   LazyMap<std::vector<int>, Surface> derivatives_;
+  Lazy<std::vector<BandwidthMap>> equivalent_bandwidths_;
   Lazy<Cumulative> cumulative_;
   Lazy<Quantiles> quantiles_;
   Lazy<Sampler> sampler_;

@@ -14,7 +14,7 @@
 #include "direct/bounded_blobs.hpp"
 #include "direct/mixture_start.hpp"
 #include "direct/subsets.hpp"
-#include "refinement/atoms.hpp"
+#include "refinement/shapes/atoms.hpp"
 #include "rules/subset.hpp"
 #include "spectrum/rounding.hpp"
 #include "spectrum/statistics.hpp"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lepski/sample.hpp"
-#include "refinement/normal_mixture.hpp"
+#include "refinement/start/normal_mixture.hpp"
 
 namespace lepski {
 

@@ -2,20 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
+#include <functional>
 
 #include "base/threads.hpp"
 #include "density/field_queries.hpp"
 #include "engines.hpp"
-#include "fit/checks.hpp"
-#include "refinement/atoms.hpp"
-#include "refinement/edges.hpp"
 #include "refinement/part_fit.hpp"
-#include "refinement/strays.hpp"
+#include "refinement/shapes/atoms.hpp"
+#include "refinement/shapes/edges.hpp"
+#include "refinement/shapes/seams.hpp"
+#include "refinement/shapes/strays.hpp"
 #include "spectrum/marginal.hpp"
 #include "spectrum/parts.hpp"
 #include "spectrum/rounding.hpp"
 #include "spectrum/statistics.hpp"
+#include "tuning/canvas.hpp"
 
 namespace lepski {
 namespace {
@@ -32,73 +33,6 @@ std::vector<double> least_deviations(std::span<const Sample> parts, const Sample
     least.push_back(1e-3 * narrowest);
   }
   return least;
-}
-
-/// The user's bounds, tightened to any jump that the part's rows show.
-Limits limits_of(const Sample& part, const Rounding& rounding, std::span<const Bounds> bounds) {
-  Limits limits = find_edges(part, rounding);
-  for (std::size_t j = 0; j < bounds.size(); ++j) {
-    // An edge that is no farther from a bound than chance allows is that bound.
-    const Range range = range_of(part, j);
-    const Bounds edge = limits[j];
-    limits[j] = bounds[j];
-    if (bounds[j].periodic) continue;
-    if (range.lower - bounds[j].lower > 8.0 * (range.lower - edge.lower))
-      limits[j].lower = edge.lower;
-    if (bounds[j].upper - range.upper > 8.0 * (edge.upper - range.upper))
-      limits[j].upper = edge.upper;
-    if (std::isinf(bounds[j].lower)) limits[j].lower = edge.lower;
-    if (std::isinf(bounds[j].upper)) limits[j].upper = edge.upper;
-  }
-  return limits;
-}
-
-/// Records the jumps that lie at the ends of the whole sample and are not the user's own bounds.
-void report_edges(const Limits& limits, const Sample& whole, std::span<const Bounds> bounds,
-                  std::vector<Bounds>& edges) {
-  for (std::size_t j = 0; j < edges.size(); ++j) {
-    const Range range = range_of(whole, j);
-    const Bounds given = bounds.empty() ? Bounds{} : bounds[j];
-    if (limits[j].lower > given.lower && limits[j].lower <= range.lower)
-      edges[j].lower = limits[j].lower;
-    if (limits[j].upper < given.upper && limits[j].upper >= range.upper)
-      edges[j].upper = limits[j].upper;
-  }
-}
-
-/// Moves the seam of each periodic axis to the middle of its emptiest stretch, and the rows with
-/// it.
-std::vector<Bounds> with_quiet_seams(Sample& sample, std::vector<Bounds> bounds) {
-  for (std::size_t j = 0; j < bounds.size(); ++j) {
-    if (!bounds[j].periodic) continue;
-    constexpr std::size_t bins = 64;
-    for (auto& [cloud, noise] : sample.groups) {
-      cloud.lower[j] = bounds[j].lower;
-      cloud.upper[j] = bounds[j].upper;
-    }
-    const std::vector<double> rows = histogram(sample, j, bins);
-    std::vector<double> crowding(bins);
-    for (std::size_t k = 0; k < bins; ++k) {
-      for (std::size_t i = 0; i < bins; ++i) {
-        const auto apart =
-            static_cast<double>(std::min((k + bins - i) % bins, (i + bins - k) % bins));
-        crowding[k] += rows[i] / (4.0 + apart * apart);
-      }
-    }
-    const double period = bounds[j].upper - bounds[j].lower;
-    const auto quietest =
-        static_cast<double>(std::ranges::min_element(crowding) - crowding.begin());
-    bounds[j].lower += period * (quietest + 0.5) / bins;
-    bounds[j].upper = bounds[j].lower + period;
-    for (auto& [cloud, noise] : sample.groups) {
-      cloud.lower[j] = bounds[j].lower;
-      cloud.upper[j] = bounds[j].upper;
-      for (std::size_t i = j; i < cloud.points.size(); i += cloud.dimension) {
-        cloud.points[i] = wrapped_into(bounds[j], cloud.points[i]);
-      }
-    }
-  }
-  return bounds;
 }
 
 Matrix rotation_of(const Frame& frame, const Lattice& lattice) {
@@ -177,7 +111,7 @@ Estimate refine(Sample sample, const Options& options, std::span<const int> orde
         stray_blobs(pooled(strays), total, bulk.mean, deviations, options.bounds));
   }
   add_spill(field, estimate.edges, rounding.step, size);
-  add_floor(field, 0.3 / (size + 30.0));
+  add_floor(field, tuning::floor_rows / (size + 30.0));
   normalise(field, continuous);
   estimate.density = std::move(field);
   return estimate;

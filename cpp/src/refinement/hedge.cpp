@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "refinement/smoothing.hpp"
-#include "spectrum/frequencies.hpp"
+#include "tuning/canvas.hpp"
 
 namespace lepski {
 
@@ -14,11 +14,10 @@ std::vector<double> hedged(Start start, const Canvas& canvas, const Coordinates&
   const Lattice& lattice = canvas.lattice;
   std::vector<double>& masses = start.masses;
   const double parameters =
-      start.parameters -
-      constants.free_parameters * std::pow(static_cast<double>(lattice.dimension), 1.5);
+      start.parameters - constants.free_parameters *
+                             static_cast<double>(lattice.dimension * (lattice.dimension + 3)) / 4.0;
   if (parameters <= 0.0) return std::move(masses);
-  const std::vector<double> filter =
-      kernel_filter(lattice, scaled(bandwidth, constants.hedge_bandwidth));
+  const std::vector<double> filter = kernel_filter(lattice, bandwidth);
   const std::vector<double> gain = variance_gain(canvas.observed);
   Spectrum spectrum = deconvolved(canvas.observed);
   double noisy_variance = 0.0;
@@ -36,16 +35,15 @@ std::vector<double> hedged(Start start, const Canvas& canvas, const Coordinates&
     squares[i] = difference[i] * difference[i];
   }
   const std::vector<double> apart =
-      smoothed(lattice, forward_fft(lattice, squares), scaled(bandwidth, constants.hedge_window));
+      smoothed(lattice, forward_fft(lattice, squares), scaled(bandwidth, constants.window));
   // Each parameter adds about the density's own square, over n, to the variance.
-  const double scale = constants.hedge * parameters *
-                       std::pow(noisy_variance / clean_variance, constants.hedge_noise) /
-                       canvas.observed.size;
+  const double scale =
+      constants.hedge * parameters * noisy_variance / clean_variance / canvas.observed.size;
   for (std::size_t i = 0; i < masses.size(); ++i) {
     const double variance = scale * masses[i] * masses[i];
     const double share = constants.most_hedge * variance /
                          (variance + constants.most_hedge * std::abs(apart[i]) + 1e-300);
-    masses[i] = changed_positively(masses[i], share * difference[i], constants.knee);
+    masses[i] = changed_positively(masses[i], share * difference[i]);
   }
   normalise_masses(masses);
   return std::move(masses);
@@ -55,37 +53,27 @@ std::vector<double> widened(std::vector<double> masses, const Canvas& canvas,
                             const Coordinates& bandwidth, const tuning::Refinement& constants) {
   const double rows = constants.blur_rows * static_cast<double>(canvas.lattice.dimension);
   const double share = rows / (canvas.observed.size + 10.0 * rows);
-  std::vector<double> blur =
-      smoothed(canvas.lattice, forward_fft(canvas.lattice, masses), scaled(bandwidth, 1.5));
-  canvas.fold(blur);
+  const Lattice& lattice = canvas.lattice;
+  const Coordinates width = scaled(bandwidth, 1.5);
+  Spectrum spectrum = forward_fft(lattice, masses);
+  const std::vector<double> blur = smoothed(lattice, spectrum, width);
+  for (std::size_t i = 0; i < canvas.observed.transfer.size(); ++i)
+    spectrum[i] *= canvas.observed.transfer[i];
+  const std::vector<double> expected =
+      canvas.noisy() ? smoothed(lattice, std::move(spectrum), width) : blur;
+  const std::vector<double> seen = smoothed(lattice, canvas.observed.spectrum, width);
   // Far below the peak the transform's rounding is all that is left.
   const double rounding = 1e-12 * std::ranges::max(blur);
+  std::vector<double> added(masses.size());
   for (std::size_t i = 0; i < masses.size(); ++i) {
-    masses[i] += share * (std::max(blur[i] - rounding, 0.0) - masses[i]);
+    const double found = std::max(seen[i], rounding);
+    const double unexplained =
+        std::max(0.0, 1.0 - tuning::outlier_ratio * std::max(expected[i], rounding) / found);
+    added[i] = share * std::max(blur[i] - rounding, 0.0) + found * unexplained * unexplained;
   }
+  canvas.fold(added);
+  for (std::size_t i = 0; i < masses.size(); ++i) masses[i] += added[i] - share * masses[i];
   return masses;
-}
-
-void close_seams(std::vector<double>& masses, const Canvas& canvas, const Coordinates& bandwidth) {
-  const Lattice& lattice = canvas.lattice;
-  for (std::size_t axis = 0; axis < lattice.dimension; ++axis) {
-    if (!canvas.frame.limits[axis].periodic) continue;
-    const AxisView view(lattice.shape, axis);
-    const double width = std::max(bandwidth[axis] / canvas.cell[axis], 2.0);
-    for (std::size_t line = 0; line < view.outer * view.inner; ++line) {
-      double* first = &masses[line / view.inner * view.length * view.inner + line % view.inner];
-      const auto at = [&](std::size_t k) -> double& { return first[k * view.inner]; };
-      const std::size_t last = view.length - 1;
-      // Half the jump between the two sides, each carried on to the seam.
-      const double gap = 0.25 * (3.0 * (at(0) - at(last)) - (at(1) - at(last - 1)));
-      for (std::size_t k = 0; 2 * k < view.length; ++k) {
-        const double fade =
-            std::exp(-0.5 * std::pow((static_cast<double>(k) + 0.5) / width + 1.0, 2) + 0.5);
-        at(k) = changed_positively(at(k), -gap * fade, 0.7);
-        at(last - k) = changed_positively(at(last - k), gap * fade, 0.7);
-      }
-    }
-  }
 }
 
 }  // namespace lepski

@@ -1,11 +1,10 @@
-// Moves a start towards the plain kernel estimate, by about as much as the start is itself in
-// doubt.
+// Hedges against a fitted curve's own errors, with the plain kernel estimate and with a blur.
 #pragma once
 
 #include <vector>
 
 #include "refinement/canvas.hpp"
-#include "refinement/start.hpp"
+#include "refinement/start/start.hpp"
 #include "tuning/refinement.hpp"
 
 namespace lepski {
@@ -16,11 +15,9 @@ std::vector<double> hedged(Start start, const Canvas& canvas, const Coordinates&
                            const tuning::Refinement& constants);
 
 /// Mixes in a few rows' worth of the masses' own blur. A fitted curve can end more sharply than so
-/// few rows warrant, and a new row just past its end must not seem impossible.
+/// few rows warrant, and a new row just past its end must not seem impossible. Rows that the
+/// masses already find all but impossible get bumps of their own.
 std::vector<double> widened(std::vector<double> masses, const Canvas& canvas,
                             const Coordinates& bandwidth, const tuning::Refinement& constants);
-
-/// Evens out the jump at the seam of each periodic axis, which mixtures do not wrap across.
-void close_seams(std::vector<double>& masses, const Canvas& canvas, const Coordinates& bandwidth);
 
 }  // namespace lepski

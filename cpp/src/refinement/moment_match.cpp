@@ -83,8 +83,7 @@ std::vector<Target> targets(const Matrix& covariance, const Canvas& canvas,
 }
 
 void tilt(std::vector<double>& coefficients, const Shape& shape, const AxisFactors& coordinates,
-          const std::vector<Target>& terms, std::span<const double> slopes, double constant,
-          double knee) {
+          const std::vector<Target>& terms, std::span<const double> slopes, double constant) {
   const std::size_t last = coordinates[2].empty() ? (coordinates[1].empty() ? 0 : 1) : 2;
   const std::vector<double>& along = coordinates[last];
   for (std::size_t line = 0; line * along.size() < coefficients.size(); ++line) {
@@ -100,7 +99,7 @@ void tilt(std::vector<double>& coefficients, const Shape& shape, const AxisFacto
     double* values = &coefficients[line * along.size()];
     for (std::size_t i = 0; i < along.size(); ++i) {
       const double change = polynomial[0] + along[i] * (polynomial[1] + along[i] * polynomial[2]);
-      values[i] *= changed_positively(1.0, change, knee);
+      values[i] *= changed_positively(1.0, change);
     }
   }
 }
@@ -108,7 +107,7 @@ void tilt(std::vector<double>& coefficients, const Shape& shape, const AxisFacto
 }  // namespace
 
 void match_moments(std::vector<double>& coefficients, const Sample& part, const Canvas& canvas,
-                   double slack, double knee) {
+                   double slack) {
   const Moments wanted = signal_moments(part);
   const auto finite = [](double value) { return std::isfinite(value); };
   if (canvas.periodic() || !std::ranges::all_of(wanted.covariance.values, finite)) return;
@@ -124,6 +123,8 @@ void match_moments(std::vector<double>& coefficients, const Sample& part, const 
   }
   const std::vector<Target> terms = targets(wanted.covariance, canvas, step);
   const MomentTable data(canvas.counts, lattice.shape, coordinates);
+  const double largest =
+      std::min(0.25, 4.0 * std::sqrt(static_cast<double>(terms.size()) / canvas.observed.size));
   // The bend that keeps the fit positive spoils a step a little, and the next makes up for it.
   for (int round = 0; round < 3; ++round) {
     const MomentTable fit(coefficients, lattice.shape, coordinates);
@@ -144,15 +145,15 @@ void match_moments(std::vector<double>& coefficients, const Sample& part, const 
     if (near || !factor) break;
     const std::vector<double> gaps = slopes;
     solve_cholesky(*factor, slopes);
-    // A multiplier far from 1 would reshape the fit, to chase moments that it cannot have.
+    // A step much larger than sampling error would bend the fit's core to make up for its tails.
     const double size =
         std::sqrt(std::inner_product(gaps.begin(), gaps.end(), slopes.begin(), 0.0));
     double constant = 0.0;
     for (std::size_t t = 0; t < terms.size(); ++t) {
-      slopes[t] /= std::max(1.0, size / 0.25);
+      slopes[t] /= std::max(1.0, size / largest);
       constant -= slopes[t] * fit.mean(terms[t].monomial);
     }
-    tilt(coefficients, lattice.shape, coordinates, terms, slopes, constant, knee);
+    tilt(coefficients, lattice.shape, coordinates, terms, slopes, constant);
   }
   normalise_masses(coefficients);
 }

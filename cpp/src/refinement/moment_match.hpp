@@ -10,6 +10,6 @@ namespace lepski {
 /// Multiplies spline coefficients by the quadratic nearest to 1 that brings each of their first and
 /// second moments within `slack` standard errors of the sample's, with the noise taken out.
 void match_moments(std::vector<double>& coefficients, const Sample& part, const Canvas& canvas,
-                   double slack, double knee);
+                   double slack);
 
 }  // namespace lepski

@@ -17,6 +17,6 @@ struct PartFit {
 
 /// The patch has this `mass`, and is differentiated if `order` is not empty.
 PartFit fit_part(const Sample& part, const Frame& frame, double mass, std::span<const int> order,
-                 tuning::Refinement constants);
+                 const tuning::Refinement& constants);
 
 }  // namespace lepski

@@ -11,11 +11,6 @@
 namespace lepski {
 namespace {
 
-double cell_length(const Lattice& lattice, std::size_t axis) {
-  const Coordinates& step = lattice.steps[axis];
-  return std::hypot(step[0], step[1], step[2]);
-}
-
 AxisFactors normal_filter(const Lattice& lattice, const Coordinates& deviations) {
   AxisFactors factors;
   for (std::size_t j = 0; j < lattice.dimension; ++j) {
@@ -30,6 +25,11 @@ AxisFactors normal_filter(const Lattice& lattice, const Coordinates& deviations)
 }
 
 }  // namespace
+
+double cell_length(const Lattice& lattice, std::size_t axis) {
+  const Coordinates& step = lattice.steps[axis];
+  return std::hypot(step[0], step[1], step[2]);
+}
 
 std::vector<double> kernel_filter(const Lattice& lattice, const Coordinates& bandwidth) {
   const Shape half = half_shape(lattice);

@@ -5,8 +5,11 @@
 
 #include "base/fft.hpp"
 #include "lepski/lattice.hpp"
+#include "tuning/canvas.hpp"
 
 namespace lepski {
+
+double cell_length(const Lattice& lattice, std::size_t axis);
 
 Coordinates scaled(Coordinates lengths, double factor);
 
@@ -18,9 +21,10 @@ std::vector<double> kernel_filter(const Lattice& lattice, const Coordinates& ban
 std::vector<double> smoothed(const Lattice& lattice, Spectrum spectrum,
                              const Coordinates& deviations);
 
-/// mass + change. Once a share `knee` of the mass is gone it falls along a hyperbola instead, with
+/// mass + change. Once most of the mass is gone it falls along a hyperbola instead, with
 /// the same slope, and so never reaches zero.
-inline double changed_positively(double mass, double change, double knee) {
+inline double changed_positively(double mass, double change) {
+  using tuning::knee;
   const double room = (1.0 - knee) * mass;
   return change >= -knee * mass ? mass + change : room * room / (room - change - knee * mass);
 }

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "refinement/normal_mixture.hpp"
+#include "refinement/start/normal_mixture.hpp"
 #include "selection/sweep.hpp"
 
 namespace lepski::tuning {

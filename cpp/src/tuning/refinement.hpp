@@ -1,28 +1,59 @@
-// Constants of the default estimator.
+// The calibrated constants of the default estimator.
+//
+// benchmarks/calibration/default.py set them by coordinate search on some hundreds of random laws
+// (benchmarks/accuracy/family.py, seed 1). The loss is flat near these values: a step of 1.5 times
+// in any one of them changes the error by under 3%, except where a comment gives a figure. The
+// constants marked "guard" were then raised until the checks in benchmarks/accuracy/checks.py held.
 #pragma once
 
 namespace lepski::tuning {
 
-inline constexpr double negligible_noise = 0.1;
-inline constexpr double most_channels = 4;
-inline constexpr double least_channel_step = 0.35;
-inline constexpr double coarse_background_rows = 0.003;
-inline constexpr double clear_power = 10.0;
-inline constexpr double background_rows = 0.01;
-inline constexpr double doubtful_background_rows = 0.3;
-
-#define LEPSKI_KNOBS(X) \
-  X(occam, 1.0) X(temperature, 1.8) X(component_cost, 0.8) X(shape_cost, -0.5) X(skew_prior, 0.4) X(tail_prior, 0.15) \
-  X(width_prior, 0.65) X(weight_prior, 1.3) X(width_centre, 0.55) X(patience, 3.0) \
-  X(parameter_cost, 1.5) X(space_temperature, 6.0) X(prior_rows, 0.5) X(em_tolerance, 0.3) \
-  X(window, 3) X(global_accepted, 0.5) X(global_rejected, 2.5) X(local_threshold, 4.5) X(local_growth, 2.25) \
-  X(signal_power, 1.0) X(knee, 0.7) X(ridge_rows, 40) X(passes, 3.0) X(model_share, 0.25) X(residual_deviation, 1.0) \
-  X(clean_slack, 0.5) X(noisy_slack, 0.7) X(derivative_caution, 1.5) X(finest, 3.0) X(coarsest, 3.0) X(warp_cost, 1.0) X(most_warped, 4.0) X(peak_cost, 0.5) X(smoothness, 1.0) X(growth_limit, 3.0) X(noisy_cell, 0.6) X(clean_cell, 0.8) X(hedge, 0.25) X(most_hedge, 0.5) X(hedge_window, 3.0) X(hedge_noise, 1.0) X(hedge_bandwidth, 1.0) X(free_parameters, 2.0) X(lightest_tail, 0.1) X(line_cell, 0.4) X(plane_cell, 0.45) X(space_cell, 0.6) X(hidden_component_cost, 1.5) X(faint, 0.04) X(noise_caution, 0.7) X(doubt, 10.0) X(doubt_power, 2.0) X(blur_rows, 4.0) X(most_clusters, 16) X(hidden_rounding, 0.7) X(line_tolerance, 0.03) X(misfit_tolerance, 0.01) X(noisy_thinning, 12) X(clean_thinning, 6) X(progress_tolerance, 0.005) X(large_change, 0.06) X(a, 0.0) X(b, 0.0) X(c, 0.0) X(d, 0.0)
-
 struct Refinement {
-#define X(name, value) double name = value;
-  LEPSKI_KNOBS(X)
-#undef X
+  // The start in one dimension. Priors are normal, in standard deviations of the data.
+  double weight_prior = 1.3;  ///< The deviation of a curve's log-weight.
+  double width_prior = 0.65;  ///< That of its log-width, about the mixture's own level.
+  double skew_prior = 0.4;
+  double tail_prior = 0.15;
+  double smoothness = 1.0;  ///< The prior is roughness^-smoothness.
+  /// Taken off the log-evidence for each curve. At 0 the error under noise is 15% larger.
+  double curve_cost = 0.8;
+  double hidden_curve_cost = 1.5;  ///< Added, times the share of detail that the noise hides.
+  double shape_cost = -0.5;        ///< For each free skew or tail: real laws are seldom normal.
+  double peak_cost = 0.5;          ///< For a curve with exponential tails.
+  double temperature = 1.8;        ///< Of the weights that average the mixtures.
+  double patience = 3.0;           ///< Growth ends this far below the best log-evidence.
+  double doubt =
+      10.0;  ///< Guard: the log-evidence at which fewer curves keep an eighth, under noise.
+
+  // The start in two and three dimensions.
+  double parameter_cost = 1.5;  ///< Taken off the log-likelihood. At 2.4 the error is 6% larger.
+  double warp_cost = 1.0;       ///< The same for a bend, skew, tail or turn.
+  double cluster_temperature = 8.0;
+  double prior_rows = 0.5;  ///< Rows' worth of a round shape in each cluster.
+  /// Fitting stops at a step that gains less than `tolerance` plus this share of the gain so far.
+  /// At 0.03 the error is 7% larger.
+  double progress_tolerance = 0.003;
+  double tolerance = 0.3;
+
+  // The hedge.
+  double hedge = 0.25;           ///< Scales the start's variance.
+  double most_hedge = 0.5;       ///< The largest share of the kernel estimate.
+  double free_parameters = 2.0;  ///< A normal law's, which the kernel estimate shares.
+
+  // The correction. Thresholds count standard errors (global) and variances (local).
+  double window = 3.0;  ///< The deviation of the window for a band's energy, in bandwidths.
+  double accepted_threshold = 0.5;  ///< For a band coarser than the global rule's choice.
+  double rejected_threshold = 2.5;  ///< For a finer one.
+  double local_threshold = 4.5;
+  double local_growth = 2.25;       ///< Added for each rung past the choice.
+  double noise_caution = 0.7;       ///< Guard: thresholds grow by this times ln(variance gain).
+  double derivative_caution = 1.5;  ///< Multiplies the thresholds for a derivative.
+  double ridge_rows = 40.0;         ///< At 3 the error under noise is 11% larger.
+
+  // The finish.
+  double blur_rows = 4.0;    ///< Guard: rows' worth of the fit's own blur, for each axis.
+  double clean_slack = 0.5;  ///< Standard errors by which a moment may differ from the data's.
+  double noisy_slack = 0.7;
 };
 
 }  // namespace lepski::tuning

@@ -1,8 +1,8 @@
 // Fits a mixture of warped clusters by quasi-Newton steps.
 #pragma once
 
-#include "refinement/normal_mixture.hpp"
-#include "refinement/warped.hpp"
+#include "refinement/start/normal_mixture.hpp"
+#include "refinement/start/warped.hpp"
 
 namespace lepski {
 

@@ -1,4 +1,4 @@
-#include "refinement/strays.hpp"
+#include "refinement/shapes/strays.hpp"
 
 #include <algorithm>
 #include <cmath>

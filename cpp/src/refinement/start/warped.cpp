@@ -1,4 +1,4 @@
-#include "refinement/warped.hpp"
+#include "refinement/start/warped.hpp"
 
 #include <cmath>
 #include <numbers>

@@ -1,4 +1,4 @@
-#include "refinement/mixture_em.hpp"
+#include "refinement/start/mixture_em.hpp"
 
 #include <algorithm>
 #include <array>
@@ -145,7 +145,7 @@ MixtureEm::MixtureEm(MixtureData data, const MixtureSettings& settings)
       settings_(settings),
       count_(data_.rows.size()),
       blocks_((count_ + block - 1) / block),
-      features_((data_.dimension + 1) * (data_.dimension + 2) / 2),
+      features_(normal_parameters(data_.dimension)),
       feature_values_(blocks_ * features_ * block),
       log_density_(blocks_ * block) {
   data_.rows.resize(blocks_ * block);

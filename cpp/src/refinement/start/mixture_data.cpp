@@ -1,11 +1,12 @@
-#include "refinement/mixture_data.hpp"
+#include "refinement/start/mixture_data.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/simd.hpp"
-#include "refinement/likelihood.hpp"
+#include "refinement/start/likelihood.hpp"
 #include "spectrum/statistics.hpp"
+#include "tuning/canvas.hpp"
 
 namespace lepski {
 namespace {
@@ -135,7 +136,8 @@ CoarseData coarse_data(const Sample& part, const Canvas& canvas) {
   const NodeCoordinates nodes(canvas);
   for (std::size_t j = 0; j < coarse.data.dimension; ++j) {
     // A narrower cluster could sit on one node, or on one rounded value.
-    const double rounding = 0.6 * canvas.frame.resolution[j] / canvas.frame.deviation[j];
+    const double rounding =
+        tuning::least_width_in_steps * canvas.frame.resolution[j] / canvas.frame.deviation[j];
     const double cell = (canvas.noisy() ? 0.65 : 0.2) * nodes.step[j];
     coarse.data.least_variance.push_back(
         std::max(rounding * rounding, cell * cell + 4.0 * coarse.lost_variance[j]));

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "refinement/canvas.hpp"
-#include "refinement/likelihood.hpp"
-#include "refinement/pearson.hpp"
+#include "refinement/start/likelihood.hpp"
+#include "refinement/start/pearson.hpp"
 #include "tuning/refinement.hpp"
 
 namespace lepski {
@@ -15,7 +15,7 @@ struct LineModel {
   std::vector<double> masses, expected;  ///< On the whole canvas, and in the likelihood's channels.
   double log_posterior = 0.0;
   double log_evidence = 0.0;  ///< By Laplace's approximation, with calibrated costs.
-  double parameters = 0.0;    ///< How many the data determine, rather than the prior.
+  double parameters = 0.0;
 };
 
 /// Positions are in standard deviations of the signal from its mean, so one prior serves all data.
@@ -43,6 +43,10 @@ class LineFitter {
     return 0.14 * line_.step * line_.step * line_.step;
   }
   Matrix curvature(const Point& point, const Prior& prior, std::vector<double>& gradient) const;
+  [[nodiscard]] double cost_of(const PearsonMixture& mixture) const;
+  /// Takes one step uphill, with more damping if need be, and returns its gain; 0 if there is none.
+  double climb(Point& point, const Prior& prior, const Matrix& information,
+               const std::vector<double>& gradient, double& damping) const;
 
   const Canvas* canvas_;
   const tuning::Refinement* constants_;

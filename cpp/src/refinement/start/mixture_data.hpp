@@ -2,7 +2,7 @@
 #pragma once
 
 #include "refinement/canvas.hpp"
-#include "refinement/normal_mixture.hpp"
+#include "refinement/start/normal_mixture.hpp"
 
 namespace lepski {
 

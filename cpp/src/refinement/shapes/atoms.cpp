@@ -1,4 +1,4 @@
-#include "refinement/atoms.hpp"
+#include "refinement/shapes/atoms.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -10,6 +10,7 @@
 #include "spectrum/parts.hpp"
 #include "spectrum/rounding.hpp"
 #include "spectrum/statistics.hpp"
+#include "tuning/canvas.hpp"
 
 namespace lepski {
 namespace {
@@ -94,7 +95,8 @@ void mark_heaps(Cloud& cloud) {
 std::vector<Atom> extract_atoms(Sample& sample) {
   if (has_noise(sample) || sample.groups.size() > 1) return {};
   const Cloud& cloud = sample.groups.front().cloud;
-  const double least_rows = std::max(8.0, 0.01 * static_cast<double>(cloud.rows));
+  const double least_rows = std::max(tuning::least_atom_count,
+                                     tuning::least_atom_share * static_cast<double>(cloud.rows));
   const std::vector<Tie> ties = distinct_points(cloud);
   if (std::ranges::max(ties, {}, &Tie::rows).rows < least_rows) return {};
 
@@ -104,7 +106,7 @@ std::vector<Atom> extract_atoms(Sample& sample) {
   std::vector<Atom> atoms;
   for (const Tie& tie : ties) {
     if (tie.rows < least_rows ||
-        tie.rows < 6.0 * busiest_neighbour(cloud, ties, tie, spread, rounding))
+        tie.rows < tuning::atom_prominence * busiest_neighbour(cloud, ties, tie, spread, rounding))
       continue;
     const std::span<const double> point = cloud.point(tie.place);
     atoms.push_back({.point = {point.begin(), point.end()}, .share = tie.weight / total});

@@ -1,12 +1,14 @@
-#include "refinement/line_fit.hpp"
+#include "refinement/start/line_fit.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <numeric>
 
 #include "base/linear_algebra.hpp"
 #include "base/products.hpp"
+#include "tuning/canvas.hpp"
 
 namespace lepski {
 namespace {
@@ -89,12 +91,14 @@ LineFitter::LineFitter(const Sample& part, const Canvas& canvas,
   const double deviation =
       std::max(1.0, std::min(std::sqrt(std::max(square - mean * mean, 0.0)), 1.5 * quartiles));
   const Support& support = canvas.support[0];
-  const double least = std::max(0.75, 0.6 * canvas.frame.resolution[0] / canvas.cell[0]);
+  const double least =
+      std::max(0.75, tuning::least_width_in_steps * canvas.frame.resolution[0] / canvas.cell[0]);
   line_ = {.first = (static_cast<double>(support.begin) - mean) / deviation,
            .step = 1.0 / deviation,
            .count = support.end - support.begin,
            .least_width = least / deviation};
 
+  // A frequency of 3 is about that of two modes side by side.
   const double turns =
       3.0 / deviation * static_cast<double>(canvas.counts.size()) / (2.0 * std::numbers::pi);
 
@@ -105,16 +109,18 @@ LineFitter::LineFitter(const Sample& part, const Canvas& canvas,
         std::abs(transfer[std::min(static_cast<std::size_t>(turns + 0.5), transfer.size() - 1)]);
   }
   // The canvas's blur has rounded any cusp, and under noise the rows cannot show that there is one.
-  line_.least_rounding = 0.5 * line_.step + constants.hidden_rounding * hidden_;
+  line_.least_rounding = 0.5 * line_.step + tuning::hidden_rounding * hidden_;
 }
 
 LineFitter::Prior LineFitter::prior_of(const PearsonMixture& mixture) const {
   const tuning::Refinement& constants = *constants_;
   const auto curves = static_cast<double>(mixture.size());
-  const std::array<double, 5> deviations{constants.weight_prior, 1.3, constants.width_prior,
-                                         constants.skew_prior, constants.tail_prior};
-  const double usual_width =
-      mixture.size() == 1 ? 0.85 : constants.width_centre * std::sqrt(2.0 / curves);
+  const std::array<double, 5> deviations{constants.weight_prior, tuning::mode_prior,
+                                         constants.width_prior, constants.skew_prior,
+                                         constants.tail_prior};
+  const double usual_width = mixture.size() == 1
+                                 ? tuning::usual_single_width
+                                 : tuning::usual_paired_width * std::sqrt(2.0 / curves);
   Prior prior;
   std::vector<double> precisions;
   std::vector<std::size_t> widths;
@@ -124,7 +130,7 @@ LineFitter::Prior LineFitter::prior_of(const PearsonMixture& mixture) const {
     if (p == mode)
       deviation *=
           std::max(1.0, curve.free[log_width] ? 1.0 : std::exp(2.0 * curve.values[log_width]));
-    if (p == tail && curve.peaked) deviation = 1.5;
+    if (p == tail && curve.peaked) deviation = tuning::rounding_prior;
     if (p == log_width) widths.push_back(place);
     prior.centre.push_back(p == log_width ? std::log(usual_width) : 0.0);
     precisions.push_back(1.0 / (deviation * deviation));
@@ -133,7 +139,7 @@ LineFitter::Prior LineFitter::prior_of(const PearsonMixture& mixture) const {
   for (std::size_t p = 0; p < precisions.size(); ++p) prior.precision(p, p) = precisions[p];
   // The log-widths share a common part, so curves of like width support each other.
   const double own = constants.width_prior * constants.width_prior;
-  const double common = 0.5;
+  const double common = tuning::common_width_variance;
   for (const std::size_t p : widths) {
     for (const std::size_t q : widths) {
       prior.precision(p, q) -= common / (own * (own + curves * common));
@@ -190,77 +196,80 @@ Matrix LineFitter::curvature(const Point& point, const Prior& prior,
   return result;
 }
 
-LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const {
-  if (mixture.size() == 1) mixture.front().free[log_weight] = false;
-  const Prior prior = prior_of(mixture);
-  const double prior_volume = log_determinant(*cholesky(prior.precision));
+double LineFitter::cost_of(const PearsonMixture& mixture) const {
   const auto curves = static_cast<double>(mixture.size());
-  double fixed_cost =
-      (constants_->component_cost + constants_->hidden_component_cost * hidden_) * curves -
-      constants_->occam * std::lgamma(curves + 1.0);
+  const double hidden_cost = constants_->hidden_curve_cost * hidden_;
+  // Each order of the curves is another peak of the posterior.
+  double cost = (constants_->curve_cost + hidden_cost) * curves - std::lgamma(curves + 1.0);
   for (const PearsonCurve& curve : mixture) {
-    fixed_cost += constants_->shape_cost * (int{curve.free[skew]} + int{curve.free[tail]});
+    cost += constants_->shape_cost * (int{curve.free[skew]} + int{curve.free[tail]});
+    if (curve.peaked) cost += constants_->peak_cost + hidden_cost;
   }
-  if (mixture.front().peaked)
-    fixed_cost += constants_->peak_cost + constants_->hidden_component_cost * hidden_;
+  return cost;
+}
+
+double LineFitter::climb(Point& point, const Prior& prior, const Matrix& information,
+                         const std::vector<double>& gradient, double& damping) const {
+  constexpr int most_attempts = 8;
+  for (int attempt = 0; attempt < most_attempts; ++attempt) {
+    Matrix damped = information;
+    for (std::size_t p = 0; p < damped.size; ++p)
+      damped(p, p) += damping * std::sqrt(information(p, p) * prior.precision(p, p));
+    const auto factor = cholesky(damped);
+    if (!factor) break;
+    std::vector<double> step = gradient;
+    solve_cholesky(*factor, step);
+    // No parameter moves by more than its prior's deviation at once.
+    double longest = 1.0;
+    for (std::size_t p = 0; p < step.size(); ++p)
+      longest = std::max(longest, std::abs(step[p]) * std::sqrt(prior.precision(p, p)));
+    PearsonMixture moved = point.model.mixture;
+    for_each_free(moved, [&](PearsonCurve& curve, std::size_t p, std::size_t place) {
+      curve.values[p] += step[place] / longest;
+      if (p == tail && moved.size() > 1)
+        curve.values[p] = std::max(curve.values[p], tuning::lightest_tail);
+    });
+    Point trial = evaluate(std::move(moved), prior);
+    const double gain = trial.model.log_posterior - point.model.log_posterior;
+    if (gain > 0.0) {
+      point = std::move(trial);
+      damping = damping < 0.02 ? 0.0 : damping / 3.0;
+      return gain;
+    }
+    damping = std::max(5.0 * damping, 0.1);
+  }
+  return 0.0;
+}
+
+LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const {
+  constexpr int most_steps = 30;
+  const bool single = mixture.size() == 1;
+  if (single) mixture.front().free[log_weight] = false;
+  const Prior prior = prior_of(mixture);
+  const double fixed_cost = cost_of(mixture) - 0.5 * log_determinant(*cholesky(prior.precision));
   Point point = evaluate(std::move(mixture), prior);
-  double occam_factor = 0.0;
+  double cost = std::numeric_limits<double>::max();
+  double gain = std::numeric_limits<double>::infinity();
   double damping = 0.0;
-  double gain = 1e300;
   std::vector<double> gradient;
-  for (int iteration = 0; iteration < 30; ++iteration) {
+  for (int steps = 0; steps < most_steps && gain > 0.0; ++steps) {
     const Matrix information = curvature(point, prior, gradient);
     const auto factor = cholesky(information);
     if (!factor) break;
-    occam_factor = 0.5 * (log_determinant(*factor) - prior_volume);
-    std::vector<double> step = gradient;
-    solve_cholesky(*factor, step);
-    const double promised =
-        0.5 * std::inner_product(step.begin(), step.end(), gradient.begin(), 0.0);
-    const double evidence =
-        point.model.log_posterior - constants_->occam * occam_factor - fixed_cost;
+    cost = fixed_cost + 0.5 * log_determinant(*factor);
+    std::vector<double> whitened = gradient;
+    solve_lower(*factor, whitened);
+    const double posterior = point.model.log_posterior;
     // A mixture that is far from fitting is only a step to a larger one, and needs no polish.
-    const double tolerance = constants_->line_tolerance +
-                             constants_->misfit_tolerance *
-                                 std::max(attainable_ - point.model.log_posterior - 20.0, 0.0);
-    if (promised < tolerance || gain < 0.5 * tolerance) break;
-    if (iteration >= 4 && evidence + 8.0 * gain < evidence_to_beat) break;
-
-    gain = 0.0;
-    for (int attempt = 0; attempt < 8 && gain == 0.0; ++attempt) {
-      if (damping > 0.0) {
-        Matrix damped = information;
-        for (std::size_t p = 0; p < damped.size; ++p) {
-          damped(p, p) += damping * std::sqrt(information(p, p) * prior.precision(p, p));
-        }
-        step = gradient;
-        solve_cholesky(cholesky(damped).value_or(*factor), step);
-      }
-      PearsonMixture moved = point.model.mixture;
-      double longest = 1.0;
-      for (std::size_t p = 0; p < step.size(); ++p) {
-        longest = std::max(longest, std::abs(step[p]) * std::sqrt(prior.precision(p, p)));
-      }
-      for_each_free(moved, [&](PearsonCurve& curve, std::size_t p, std::size_t place) {
-        curve.values[p] += step[place] / longest;
-        // Among other curves, one with a hard end would only put a kink in their sum.
-        if (p == tail && curves > 1.0)
-          curve.values[p] = std::max(curve.values[p], -constants_->lightest_tail);
-      });
-      Point trial = evaluate(std::move(moved), prior);
-      if (trial.model.log_posterior > point.model.log_posterior) {
-        gain = trial.model.log_posterior - point.model.log_posterior;
-        point = std::move(trial);
-        damping = damping < 0.02 ? 0.0 : damping / 3.0;
-      } else {
-        damping = std::max(5.0 * damping, 0.1);
-      }
-    }
-    if (gain == 0.0) break;
+    const double tolerance =
+        tuning::scoring_tolerance +
+        tuning::misfit_tolerance * std::max(attainable_ - posterior - 20.0, 0.0);
+    if (0.5 * dot(whitened, whitened) < tolerance || gain < 0.5 * tolerance) break;
+    if (steps >= 4 && posterior - cost + 8.0 * gain < evidence_to_beat) break;
+    gain = climb(point, prior, information, gradient, damping);
   }
-  point.model.parameters = static_cast<double>(prior.centre.size()) - (curves > 1.0 ? 1.0 : 0.0);
-  point.model.log_evidence =
-      point.model.log_posterior - constants_->occam * occam_factor - fixed_cost;
+  point.model.parameters = static_cast<double>(prior.centre.size() - (single ? 0 : 1));
+  point.model.log_evidence = point.model.log_posterior - cost;
   return std::move(point.model);
 }
 

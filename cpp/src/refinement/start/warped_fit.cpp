@@ -1,4 +1,4 @@
-#include "refinement/warped_fit.hpp"
+#include "refinement/start/warped_fit.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +11,7 @@
 #include "base/separable.hpp"
 #include "base/simd.hpp"
 #include "base/threads.hpp"
+#include "tuning/canvas.hpp"
 
 namespace lepski {
 namespace {
@@ -39,12 +40,12 @@ class Objective {
     for (std::size_t j = 0; j < dimension; ++j) {
       for (std::size_t i = 0; i < count_; ++i)
         columns_[j].push_back(data.points[i * dimension + j]);
-      precision_[each_ - 2 * dimension + j] = 1.0 / (0.3 * 0.3);
+      precision_[each_ - 2 * dimension + j] = std::pow(tuning::cluster_skew_prior, -2);
       precision_[each_ - dimension + j] = 1.0;
-      centre_[each_ - dimension + j] = std::log(0.2);
+      centre_[each_ - dimension + j] = std::log(tuning::usual_cluster_tail);
     }
     for (std::size_t p = WarpedCluster::first_shape(dimension); p < each_ - 2 * dimension; ++p) {
-      precision_[p] = 1.0 / (0.4 * 0.4);
+      precision_[p] = std::pow(tuning::bend_prior, -2);
     }
     // As in EM, a few rows' worth of a round shape keeps a small cluster from collapsing.
     std::fill_n(&precision_[1 + dimension], dimension * dimension,

@@ -1,4 +1,4 @@
-#include "refinement/pearson.hpp"
+#include "refinement/start/pearson.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "refinement/likelihood.hpp"
+#include "refinement/start/likelihood.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 #include "spectrum/frequencies.hpp"
 #include "spectrum/marginal.hpp"
 #include "spectrum/statistics.hpp"
-#include "tuning/refinement.hpp"
+#include "tuning/canvas.hpp"
 
 namespace lepski {
 namespace {
@@ -119,7 +119,7 @@ double Likelihood::of(std::span<const double> expected) const {
 }
 
 double Likelihood::attainable() const {
-  // Chance sets the counts off from the truth by a quarter for each node in use, once blurred.
+  // Chance alone lets the blurred counts beat the truth by about this much for each node in use.
   const auto used =
       std::ranges::count_if(counts_, [&](double count) { return count * size_ > 0.05; });
   return of(counts_) - 0.35 * static_cast<double>(used);

@@ -1,4 +1,4 @@
-#include "refinement/edges.hpp"
+#include "refinement/shapes/edges.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,6 +7,7 @@
 
 #include "spectrum/marginal.hpp"
 #include "spectrum/statistics.hpp"
+#include "tuning/canvas.hpp"
 
 namespace lepski {
 namespace {
@@ -56,16 +57,15 @@ std::optional<double> jump_distance(const std::vector<Tally>& values, double ste
     if (expected > 1.4 * held + 3.0 * std::sqrt(held) + 1.0) return std::nullopt;
     log_sum += tally.rows * std::log((span + (step > 0.0 ? 0.0 : margin)) / (tally.value + margin));
   }
-  if (log_sum - rows * std::numbers::ln2 < 3.0) return std::nullopt;
+  if (log_sum - rows * std::numbers::ln2 < tuning::edge_evidence) return std::nullopt;
   return margin;
 }
 
-}  // namespace
-
+/// Where each marginal density of clean rows starts or ends with a jump; infinite elsewhere.
 Limits find_edges(const Sample& part, const Rounding& rounding) {
   Limits edges{};
   const double size = effective_size(part);
-  if (has_noise(part) || size < 40.0) return edges;
+  if (has_noise(part) || size < tuning::least_rows_for_edges) return edges;
 
   const double rows = std::min(size / 2.5, 4.0 * std::sqrt(size));
   for (std::size_t axis = 0; axis < part.dimension(); ++axis) {
@@ -85,6 +85,38 @@ Limits find_edges(const Sample& part, const Rounding& rounding) {
     }
   }
   return edges;
+}
+
+}  // namespace
+
+Limits limits_of(const Sample& part, const Rounding& rounding, std::span<const Bounds> bounds) {
+  Limits limits = find_edges(part, rounding);
+  for (std::size_t j = 0; j < bounds.size(); ++j) {
+    // An edge that is no farther from a bound than chance allows is that bound.
+    const Range range = range_of(part, j);
+    const Bounds edge = limits[j];
+    limits[j] = bounds[j];
+    if (bounds[j].periodic) continue;
+    if (range.lower - bounds[j].lower > tuning::edge_margins * (range.lower - edge.lower))
+      limits[j].lower = edge.lower;
+    if (bounds[j].upper - range.upper > tuning::edge_margins * (edge.upper - range.upper))
+      limits[j].upper = edge.upper;
+    if (std::isinf(bounds[j].lower)) limits[j].lower = edge.lower;
+    if (std::isinf(bounds[j].upper)) limits[j].upper = edge.upper;
+  }
+  return limits;
+}
+
+void report_edges(const Limits& limits, const Sample& whole, std::span<const Bounds> bounds,
+                  std::vector<Bounds>& edges) {
+  for (std::size_t j = 0; j < edges.size(); ++j) {
+    const Range range = range_of(whole, j);
+    const Bounds given = bounds.empty() ? Bounds{} : bounds[j];
+    if (limits[j].lower > given.lower && limits[j].lower <= range.lower)
+      edges[j].lower = limits[j].lower;
+    if (limits[j].upper < given.upper && limits[j].upper >= range.upper)
+      edges[j].upper = limits[j].upper;
+  }
 }
 
 }  // namespace lepski

@@ -1,4 +1,4 @@
-#include "refinement/normal_mixture.hpp"
+#include "refinement/start/normal_mixture.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,8 +7,8 @@
 
 #include "base/linear_algebra.hpp"
 #include "base/messages.hpp"
-#include "refinement/mixture_em.hpp"
-#include "refinement/model_average.hpp"
+#include "refinement/start/mixture_em.hpp"
+#include "refinement/start/model_average.hpp"
 
 namespace lepski {
 namespace {
@@ -138,7 +138,7 @@ void grow_mixtures(MixtureEm& em, const MixtureSettings& settings,
                    const std::function<double(const NormalMixture&, double score)>& visit) {
   const std::size_t dimension = em.data().dimension;
   const double size = std::reduce(em.data().rows.begin(), em.data().rows.end());
-  const auto parameters = static_cast<double>((dimension + 1) * (dimension + 2)) / 2.0;
+  const auto parameters = static_cast<double>(normal_parameters(dimension));
   const std::size_t most = std::clamp<std::size_t>(
       static_cast<std::size_t>(size / (3.0 * parameters)), 1, settings.most_components);
   NormalMixture mixture{
@@ -148,7 +148,9 @@ void grow_mixtures(MixtureEm& em, const MixtureSettings& settings,
   for (int misses = 0;;) {
     const double cost = settings.parameter_cost * parameters * static_cast<double>(mixture.size());
     const double score =
-        em.converge(mixture, best_normal + cost - 3.0 * settings.temperature) - cost;
+        em.converge(mixture,
+                    best_normal + cost - tuning::hopeless_temperatures * settings.temperature) -
+        cost;
     const double rival = visit(mixture, score);
     // Growth also ends when even many more gains like the last would not catch a rival.
     const bool hopeful = score > best_normal && score + 4.0 * (score - best_normal) > best;

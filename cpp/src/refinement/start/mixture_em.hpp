@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "refinement/normal_mixture.hpp"
+#include "refinement/start/normal_mixture.hpp"
 
 namespace lepski {
 

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "refinement/normal_mixture.hpp"
-#include "refinement/warped.hpp"
+#include "refinement/start/normal_mixture.hpp"
+#include "refinement/start/warped.hpp"
 
 namespace lepski {
 

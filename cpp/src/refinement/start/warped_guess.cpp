@@ -1,4 +1,4 @@
-#include "refinement/warped_guess.hpp"
+#include "refinement/start/warped_guess.hpp"
 
 #include <algorithm>
 #include <cmath>

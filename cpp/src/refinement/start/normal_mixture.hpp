@@ -16,6 +16,11 @@ struct NormalComponent {
   Matrix covariance;
 };
 
+/// A component's weight, mean and covariance hold this many numbers.
+constexpr std::size_t normal_parameters(std::size_t dimension) {
+  return (dimension + 1) * (dimension + 2) / 2;
+}
+
 /// The Cholesky factor of its covariance. Throws if rounding has left it none.
 Matrix factor_of(const NormalComponent& component);
 

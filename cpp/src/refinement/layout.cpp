@@ -1,0 +1,130 @@
+#include "refinement/layout.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "refinement/smoothing.hpp"
+#include "selection/parseval.hpp"
+#include "spectrum/frequencies.hpp"
+#include "spectrum/statistics.hpp"
+#include "tuning/canvas.hpp"
+
+namespace lepski {
+namespace {
+
+/// The shape that gives each axis cells of about the wanted length, within a range of nodes.
+Shape shape_for(const Frame& frame, const Coordinates& cells, double fewest, double most_in_all) {
+  Coordinates nodes{1, 1, 1};
+  for (std::size_t j = 0; j < frame.dimension; ++j) {
+    const double longest = most_in_all / std::pow(fewest, frame.dimension - 1);
+    nodes[j] = std::max(std::min(frame.extent(j) / cells[j], longest), fewest);
+  }
+  const double excess = std::max(1.0, nodes[0] * nodes[1] * nodes[2] / most_in_all);
+  Shape shape{1, 1, 1};
+  for (std::size_t j = 0; j < frame.dimension; ++j) {
+    const double fitted = nodes[j] / std::pow(excess, 1.0 / static_cast<double>(frame.dimension));
+    shape[j] = 2 * fast_length(static_cast<std::size_t>(0.5 * std::max(fitted, fewest) + 1e-6));
+  }
+  return shape;
+}
+
+/// Lepski's global L2 rule on the data themselves.
+Selection select_bandwidth(const Canvas& canvas) {
+  const Lattice& lattice = canvas.lattice;
+  const Spectrum spectrum = deconvolved(canvas.observed);
+  const std::vector<double> gain = variance_gain(canvas.observed);
+  std::vector<double> power(spectrum.size());
+  std::vector<double> seen(spectrum.size());
+  for (std::size_t i = 0; i < power.size(); ++i) {
+    power[i] = std::norm(spectrum[i]);
+    seen[i] = std::norm(canvas.observed.spectrum[i]);
+    if (seen[i] * canvas.observed.size < tuning::clear_power) seen[i] = 0.0;
+  }
+  AxisFactors unblur = spline_correction(lattice);
+  for (std::vector<double>& factors : unblur) {
+    for (double& factor : factors) factor *= factor;
+  }
+  multiply_separable(power, half_shape(lattice), unblur);
+  multiply_separable(seen, half_shape(lattice), parseval_weights(lattice));
+  const double roughness = std::max(1.0, std::reduce(seen.begin(), seen.end())) /
+                           (lattice.cell_volume() * static_cast<double>(lattice.size()));
+
+  const double ratio = std::exp2(lattice.dimension == 1 ? 0.25 : 0.5);
+  Candidates candidates;
+  for (std::size_t j = 0; j < lattice.dimension; ++j) {
+    const double finest = canvas.least_bandwidth(j);
+    std::vector<double>& axis = candidates.axes.emplace_back(1, 1.3 * canvas.frame.deviation[j]);
+    while (axis.back() / ratio >= finest) axis.push_back(axis.back() / ratio);
+    std::ranges::reverse(axis);
+  }
+  return select_by_parseval({.lattice = lattice,
+                             .power = power,
+                             .gain = gain,
+                             .size = canvas.observed.size,
+                             .roughness = roughness},
+                            Kernel{}, candidates);
+}
+
+Coordinates chosen_bandwidth(const Selection& selection, std::size_t dimension) {
+  Coordinates bandwidth{1, 1, 1};
+  std::copy_n(&selection.candidates[selection.chosen * dimension], dimension, bandwidth.begin());
+  return bandwidth;
+}
+
+/// The global rule, on a lattice that is refined for as long as the choice presses against its
+/// cells.
+Selection pilot_selection(const Sample& part, const Frame& frame, double most_nodes) {
+  constexpr double fewest = 16.0;
+  constexpr int most_refinements = 2;
+  const std::size_t rank = frame.dimension - 1;
+  const double nodes =
+      std::min(most_nodes, tuning::pilot_nodes[rank] +
+                               tuning::pilot_nodes_per_row[rank] * effective_size(part));
+  // A normal sample's frame is about eight deviations wide.
+  const double cell = 8.0 / std::pow(nodes, 1.0 / static_cast<double>(frame.dimension));
+  Shape shape = shape_for(frame, scaled(frame.deviation, cell), fewest, nodes);
+  for (int refinements = 0;; ++refinements) {
+    const Canvas pilot = make_canvas(part, frame, shape);
+    Selection selection = select_bandwidth(pilot);
+    Coordinates cells = scaled(chosen_bandwidth(selection, frame.dimension), 0.8);
+    bool pressed = false;
+    for (std::size_t j = 0; j < frame.dimension; ++j) {
+      // Finer cells would show nothing more of rounded values.
+      if (cells[j] > 0.64 * pilot.cell[j] || pilot.cell[j] < 0.7 * frame.resolution[j]) continue;
+      cells[j] = pilot.cell[j] / (rank == 0 ? 4.0 : 2.0);
+      pressed = true;
+    }
+    const bool full = static_cast<double>(pilot.lattice.size()) > 0.7 * most_nodes;
+    if (!pressed || full || refinements == most_refinements) return selection;
+    shape = shape_for(frame, cells, fewest, most_nodes);
+  }
+}
+
+/// Cells may grow to save time, but not much past the bandwidth, or they would hide real shape.
+Shape cluster_shape(const Frame& frame, const Coordinates& bandwidth, bool noisy,
+                    double most_nodes) {
+  const Coordinates cells = scaled(bandwidth, tuning::cluster_cell[noisy ? 1 : 0]);
+  double needed = 1.0;
+  for (std::size_t j = 0; j < frame.dimension; ++j)
+    needed *= frame.extent(j) / (tuning::cluster_cell_stretch * cells[j]);
+  const double usual = most_nodes * tuning::cluster_node_share[noisy ? 1 : 0];
+  return shape_for(frame, cells, 0.625 * tuning::fewest_axis_nodes[frame.dimension - 1],
+                   std::clamp(needed, usual, 0.5 * most_nodes));
+}
+
+}  // namespace
+
+Layout lay_out(const Sample& part, const Frame& frame, double most_nodes) {
+  const std::size_t rank = frame.dimension - 1;
+  const bool noisy = has_noise(part);
+  Layout layout{.selection = pilot_selection(part, frame, most_nodes)};
+  layout.bandwidth = chosen_bandwidth(layout.selection, frame.dimension);
+  const double cell = tuning::cell_per_bandwidth[rank] * (noisy ? tuning::noisy_cell_factor : 1.0);
+  layout.fine =
+      shape_for(frame, scaled(layout.bandwidth, cell), tuning::fewest_axis_nodes[rank], most_nodes);
+  layout.coarse = cluster_shape(frame, layout.bandwidth, noisy, most_nodes);
+  return layout;
+}
+
+}  // namespace lepski

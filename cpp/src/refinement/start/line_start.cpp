@@ -1,0 +1,180 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "base/threads.hpp"
+#include "refinement/start/bump.hpp"
+#include "refinement/start/line_fit.hpp"
+#include "refinement/start/model_average.hpp"
+#include "refinement/start/start.hpp"
+#include "tuning/canvas.hpp"
+
+namespace lepski {
+namespace {
+
+using enum PearsonCurve::Parameter;
+
+constexpr double anything = -std::numeric_limits<double>::infinity();
+
+/// Two curves side by side, with the mean and variance of one.
+PearsonMixture halved(const PearsonCurve& curve) {
+  PearsonMixture halves(2);
+  for (std::size_t k = 0; k < 2; ++k) {
+    const double shift = (k == 0 ? -0.75 : 0.75) * std::exp(curve.values[log_width]);
+    halves[k].values = {0.0, curve.values[mode] + shift, curve.values[log_width] + std::log(0.66)};
+  }
+  return halves;
+}
+
+PearsonMixture with_shapes(PearsonMixture mixture, bool skewed, bool tailed) {
+  for (PearsonCurve& curve : mixture) {
+    curve.free[skew] = skewed;
+    curve.free[tail] = tailed;
+  }
+  return mixture;
+}
+
+/// The models tried so far.
+class Search {
+ public:
+  Search(const Sample& part, const Canvas& canvas, const tuning::Refinement& constants)
+      : fitter_(part, canvas, constants),
+        margin_(tuning::hopeless_temperatures * constants.temperature) {}
+
+  [[nodiscard]] const LineFitter& fitter() const { return fitter_; }
+  [[nodiscard]] double best() const { return best_; }
+  [[nodiscard]] const std::vector<LineModel>& models() const { return models_; }
+
+  /// A stepping stone is fitted to the end, since larger mixtures grow from it.
+  [[nodiscard]] LineModel fit(PearsonMixture mixture, bool stepping_stone = false) const {
+    return fitter_.fit(std::move(mixture), stepping_stone ? anything : best_ - margin_);
+  }
+
+  LineModel keep(LineModel model) {
+    best_ = std::max(best_, model.log_evidence);
+    models_.push_back(model);
+    return model;
+  }
+
+ private:
+  LineFitter fitter_;
+  double margin_;
+  double best_ = anything;
+  std::vector<LineModel> models_;
+};
+
+/// Flat and exponential densities, which need walls.
+void try_slopes(Search& search, const Support& support, bool periodic) {
+  if (!support.wall_below && !support.wall_above && !periodic) return;
+  constexpr double very_wide = 4.0;
+  PearsonCurve slope{.values = {0.0, 0.0, very_wide}, .free = {}};
+  if (support.wall_below == support.wall_above) {
+    search.keep(search.fit({slope}));
+  } else {
+    slope.values[mode] = (support.wall_below ? -1.0 : 1.0) * std::exp(2.0 * very_wide);
+  }
+  slope.free[mode] = true;
+  search.keep(search.fit({slope}));
+}
+
+/// Curves with exponential tails, which are worth trying only if the tails are heavier than normal.
+void try_peaks(Search& search, const PearsonCurve& shaped) {
+  if (shaped.values[tail] < 0.0) return;
+  PearsonCurve peak{.values = {0.0, shaped.values[mode], shaped.values[log_width] - 0.2},
+                    .peaked = true};
+  search.keep(search.fit({peak}));
+  peak.values[skew] = std::clamp(0.5 * shaped.values[skew], -0.7, 0.7);
+  peak.values[log_width] -= 0.3;
+  peak.values[tail] = 0.7;
+  search.keep(search.fit(with_shapes({peak}, true, true)));
+}
+
+LineModel better(LineModel first, LineModel second) {
+  return second.log_evidence > first.log_evidence ? std::move(second) : std::move(first);
+}
+
+/// The latest mixtures of normal curves and of shaped ones.
+struct Frontier {
+  LineModel normal, shaped;
+};
+
+Frontier try_single_curves(Search& search, const Canvas& canvas) {
+  try_slopes(search, canvas.support[0], canvas.periodic());
+  LineModel normal = search.keep(search.fit({PearsonCurve{}}, true));
+  const LineModel skewed = search.keep(search.fit(with_shapes(normal.mixture, true, false), true));
+  search.keep(search.fit(with_shapes(normal.mixture, false, true)));
+  LineModel shaped = search.keep(search.fit(with_shapes(skewed.mixture, true, true), true));
+  try_peaks(search, shaped.mixture.front());
+  return {.normal = std::move(normal), .shaped = std::move(shaped)};
+}
+
+/// Adds a curve, and tells whether to go on.
+bool try_one_more(Search& search, Frontier& frontier, const Canvas& canvas, double patience) {
+  auto& [normal, shaped] = frontier;
+  const double best = search.best();
+  const double previous = normal.log_evidence;
+  LineModel larger = search.fit(with_bump(normal, canvas, search.fitter()), true);
+  if (normal.mixture.size() == 1)
+    larger = better(std::move(larger), search.fit(halved(normal.mixture.front()), true));
+  normal = search.keep(std::move(larger));
+  double newest = normal.log_evidence;
+  if (normal.mixture.size() <= tuning::most_shaped_curves) {
+    const LineModel leaning = search.keep(search.fit(with_shapes(normal.mixture, true, false)));
+    LineModel full = search.fit(with_shapes(leaning.mixture, true, true));
+    if (shaped.log_evidence > best - patience)
+      full = better(std::move(full), search.fit(with_bump(shaped, canvas, search.fitter())));
+    shaped = search.keep(std::move(full));
+    newest = std::max(newest, shaped.log_evidence);
+  }
+  const bool catching_up =
+      normal.log_evidence > previous + patience && normal.log_evidence > best - 5.0 * patience;
+  return newest > best - patience || catching_up;
+}
+
+/// Under noise, evidence for more curves is sometimes chance, and exponential weights would then
+/// commit to them in full. So fewer curves keep a share that falls only as a power of the evidence
+/// against them.
+std::vector<double> cautious_weights(const Search& search, const tuning::Refinement& constants) {
+  const std::vector<LineModel>& models = search.models();
+  std::vector<double> scores(models.size());
+  std::ranges::transform(models, scores.begin(), &LineModel::log_evidence);
+  std::vector<double> weights = model_weights(scores, constants.temperature);
+  const std::size_t curves =
+      std::ranges::max_element(models, {}, &LineModel::log_evidence)->mixture.size();
+  const double doubt = constants.doubt * search.fitter().hidden();
+  if (curves == 1 || !(doubt > 0.0)) return weights;
+  for (std::size_t k = 0; k < models.size(); ++k) {
+    if (models[k].mixture.size() >= curves) scores[k] = anything;
+  }
+  const double share = 0.5 * std::pow(1.0 + (search.best() - std::ranges::max(scores)) / doubt, -2);
+  const std::vector<double> simpler = model_weights(std::move(scores), constants.temperature);
+  for (std::size_t k = 0; k < weights.size(); ++k) weights[k] += share * (simpler[k] - weights[k]);
+  return weights;
+}
+
+}  // namespace
+
+Start line_start(const Sample& part, const Canvas& canvas, std::size_t most_curves,
+                 const tuning::Refinement& constants) {
+  constexpr double rows_per_curve = 6.0;
+  Search search(part, canvas, constants);
+  most_curves = std::min(
+      most_curves,
+      static_cast<std::size_t>(search.fitter().likelihood().size() / rows_per_curve + 1e-6));
+  Frontier frontier = try_single_curves(search, canvas);
+  while (frontier.normal.mixture.size() < most_curves &&
+         try_one_more(search, frontier, canvas, constants.patience))
+    check_interrupt();
+
+  const std::vector<double> weights = cautious_weights(search, constants);
+  Start start{.masses = std::vector<double>(canvas.counts.size())};
+  for (std::size_t k = 0; k < weights.size(); ++k) {
+    start.parameters += weights[k] * search.models()[k].parameters;
+    for (std::size_t i = 0; i < start.masses.size(); ++i) {
+      start.masses[i] += weights[k] * search.models()[k].masses[i];
+    }
+  }
+  return start;
+}
+
+}  // namespace lepski
