@@ -60,7 +60,11 @@ Core find_core(const Sample& sample, std::size_t axis, double size) {
   double held = 0.0;
   for (std::size_t first = 0, last = 0; last < values.size(); ++last) {
     held += values[last].rows;
-    while (first + 1 < last && held - values[first].rows >= enough) held -= values[first++].rows;
+    // In several dimensions many centroids share one cell of an axis, and all of them must count.
+    while (first + 1 < last && held - values[first].rows >= enough &&
+           values[last].value - values[first + 1].value >= cell) {
+      held -= values[first++].rows;
+    }
     const double span = values[last].value - values[first].value;
     const double width = (span + cell) * total / held;
     if (held < enough || first == last || width >= core.width * (1 - 1e-9)) continue;
