@@ -8,7 +8,7 @@
 #include <random>
 
 #include "base/linear_algebra.hpp"
-#include "direct/probes.hpp"
+#include "direct/summation.hpp"
 #include "lepski/summary.hpp"
 #include "theory/constants.hpp"
 

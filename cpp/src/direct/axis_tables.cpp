@@ -73,8 +73,8 @@ std::pair<std::size_t, std::size_t> quiet_ends(const AxisTables& tables, double 
 }
 
 // Four zeros at each end let a reader clamp its index instead of testing it.
-void trim(AxisTables& tables) {
-  const auto [front, back] = quiet_ends(tables, negligible);
+void trim(AxisTables& tables, double tails) {
+  const auto [front, back] = quiet_ends(tables, tails);
   for (std::vector<double>& table : tables.coefficients) {
     table.resize(table.size() - back);
     table.erase(table.begin(), table.begin() + static_cast<std::ptrdiff_t>(front));
@@ -87,10 +87,10 @@ void trim(AxisTables& tables) {
 }  // namespace
 
 AxisTables tabulate(const Kernel& kernel, double bandwidth, double narrower, double spread,
-                    const Multipliers& multipliers) {
+                    double tails, const Multipliers& multipliers) {
   const double spacing = node_spacing(kernel);
   const double step = spacing * bandwidth;
-  const double wanted = std::min(2.2 * kernel.reach(negligible) * (bandwidth + narrower) / step,
+  const double wanted = std::min(2.2 * kernel.reach(tails) * (bandwidth + narrower) / step,
                                  static_cast<double>(ample_nodes)) +
                         2 * spread / step;
   if (!(wanted <= most_nodes)) {
@@ -102,7 +102,7 @@ AxisTables tabulate(const Kernel& kernel, double bandwidth, double narrower, dou
     AxisTables tables = periodic_tables(kernel, bandwidth, narrower, step, nodes, multipliers);
     const auto [front, back] = quiet_ends(tables, 1e-8);
     if (spread == 0 || nodes >= ample_nodes || std::min(front, back) > nodes / 32) {
-      trim(tables);
+      trim(tables, tails);
       return tables;
     }
   }

@@ -27,8 +27,9 @@ using Multipliers = std::function<std::vector<Spectrum>(std::span<const double>)
 
 /// The functions whose transforms are F[K](t bandwidth) F[K](t narrower) times each multiplier, to
 /// about 1e-7 of their peaks for a smooth kernel. `spread` is how far the multipliers may move
-/// mass; the tables grow if it proves too small.
+/// mass; the tables grow if it proves too small. They end where they fall below `tails` times
+/// their peaks.
 AxisTables tabulate(const Kernel& kernel, double bandwidth, double narrower, double spread,
-                    const Multipliers& multipliers);
+                    double tails, const Multipliers& multipliers);
 
 }  // namespace lepski

@@ -103,12 +103,12 @@ double excess(std::span<const double> own, std::span<const double> rival,
 std::vector<PathPoint> variants_at(double width, bool bounded) {
   if (bounded) {
     return {{width, 0.0, true, true},
-            {width, tuning::tail_share, true, true},
+            {width, tuning::mild_blob_tails, true, true},
             {width, 0.0, false, true}};
   }
   return {{width, 0.0},
-          {width, tuning::tail_share},
-          {width, tuning::heavy_tail_share},
+          {width, tuning::mild_blob_tails},
+          {width, tuning::heavy_blob_tails},
           {width, 0.0, true, true}};
 }
 
@@ -185,7 +185,7 @@ PathChoice choose_on_path(const Members& members, const NormalComponent& compone
   double best = -std::numeric_limits<double>::infinity();
   double width = 1.0;
   // The path is followed until two steps in a row bring nothing.
-  for (int idle = 0; idle < 2 && width > tuning::least_width; ++idle) {
+  for (int idle = 0; idle < 2 && width > tuning::least_blob_width; ++idle) {
     for (const PathPoint point : variants_at(width, !bounds.empty())) {
       points.push_back(point);
       scores.push_back(log_scores(splits, point, bounds, rows));
@@ -195,7 +195,7 @@ PathChoice choose_on_path(const Members& members, const NormalComponent& compone
       best = std::max(best, mean);
       std::ranges::copy(deviations(component, point), std::back_inserter(table));
     }
-    width /= tuning::width_ratio;
+    width /= tuning::blob_width_ratio;
   }
 
   Selection selection = select_pairwise(

@@ -4,8 +4,8 @@
 
 #include "direct/blob_estimate.hpp"
 #include "direct/bounded_blobs.hpp"
-#include "direct/probes.hpp"
 #include "direct/summation.hpp"
+#include "family/smoothness.hpp"
 #include "spectrum/statistics.hpp"
 
 namespace lepski {
@@ -20,13 +20,6 @@ Field gaussian_field(const DirectSum& sum) {
 }
 
 }  // namespace
-
-std::vector<double> chosen_bandwidth(const Selection& selection) {
-  const std::size_t dimension = selection.candidates.size() / selection.criterion.size();
-  const auto chosen =
-      std::span(selection.candidates).subspan(selection.chosen * dimension, dimension);
-  return {chosen.begin(), chosen.end()};
-}
 
 Estimate finish_direct_estimate(Estimate estimate, DirectSum sum) {
   const std::size_t dimension = sum.sample.dimension();

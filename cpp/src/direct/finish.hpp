@@ -1,13 +1,9 @@
 // Turns a direct sum into the estimate that a rule hands back.
 #pragma once
 
-#include <vector>
-
 #include "lepski/estimate.hpp"
 
 namespace lepski {
-
-std::vector<double> chosen_bandwidth(const Selection& selection);
 
 /// Completes `estimate` with the sum as its raw estimate. Past three dimensions no grid can hold
 /// that estimate's projection onto densities, so a proper density stands in for it: without noise

@@ -9,6 +9,7 @@
 
 #include "direct/probes.hpp"
 #include "direct/summation.hpp"
+#include "family/smoothness.hpp"
 #include "tuning/direct.hpp"
 
 namespace lepski {
@@ -68,8 +69,8 @@ double asymmetry(const Energy& own, double p) {
 // The integrands are p-th powers of kernels, which are narrower than the kernels by sqrt(p).
 Probes probes_for(const DirectSum& sum, const Candidates& candidates, double p) {
   const double scale = gaussian_equivalent(sum.kernel) / std::sqrt(std::min(p, 4.0));
-  const std::vector<double> widest = candidates.bandwidth(candidates.size() - 1);
-  const std::vector<double> narrowest = candidates.bandwidth(0);
+  const std::vector<double> widest = candidates.coarsest();
+  const std::vector<double> narrowest = candidates.finest();
   std::vector<std::vector<double>> widths(tuning::probe_widths, widest);
   for (std::size_t k = 0; k < widths.size(); ++k) {
     const double place = static_cast<double>(k) / static_cast<double>(widths.size());

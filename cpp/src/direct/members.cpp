@@ -7,6 +7,7 @@
 
 #include "base/linear_algebra.hpp"
 #include "base/messages.hpp"
+#include "base/products.hpp"
 #include "base/threads.hpp"
 
 namespace lepski {
@@ -86,9 +87,6 @@ class Explanation {
   Members& members() { return members_; }
 
  private:
-  static double dot(std::span<const double> one, std::span<const double> other) {
-    return std::inner_product(one.begin(), one.end(), other.begin(), 0.0);
-  }
   std::span<double> gain_row(std::size_t row) {
     return std::span(gain_.values).subspan(row * gain_.size, gain_.size);
   }

@@ -9,11 +9,11 @@
 #include "direct/blob_estimate.hpp"
 #include "direct/finish.hpp"
 #include "direct/global_rule.hpp"
-#include "direct/probes.hpp"
 #include "direct/subsets.hpp"
 #include "direct/summation.hpp"
 #include "engines.hpp"
 #include "family/smoothness.hpp"
+#include "rules/notices.hpp"
 #include "rules/subset.hpp"
 #include "spectrum/statistics.hpp"
 #include "tuning/direct.hpp"
@@ -89,17 +89,9 @@ Candidates default_chain(const DirectSum& standard, std::span<const double> scal
 
 // A lattice too large to search whole is searched from its smallest corner to its largest.
 Candidates given_candidates(const Options& options) {
-  Candidates given{options.candidates, options.isotropic};
-  double size = 1.0;
-  std::size_t longest = 0;
-  for (std::vector<double>& axis : given.axes) {
-    std::ranges::sort(axis);
-    size *= static_cast<double>(axis.size());
-    longest = std::max(longest, axis.size());
-  }
-  if (given.isotropic) size = static_cast<double>(longest);
-  if (size <= tuning::most_direct_candidates) return given;
-  const std::size_t count = std::min(longest, tuning::most_direct_candidates);
+  Candidates given = sorted_candidates(options.candidates, options.isotropic);
+  if (given.count() <= tuning::most_direct_candidates) return given;
+  const std::size_t count = std::min(given.most_levels(), tuning::most_direct_candidates);
   Candidates diagonal{{}, true};
   for (const std::vector<double>& axis : given.axes) {
     std::vector<double>& kept = diagonal.axes.emplace_back();
@@ -184,7 +176,14 @@ void check_against_noise(const DirectSum& sum, const Options& options) {
   if (!options.bandwidth.empty()) {
     require_wide_enough(sum, options.bandwidth, 1e12, "a bandwidth");
   } else if (!options.candidates.empty()) {
-    require_wide_enough(sum, given_candidates(options).bandwidth(0), 1e100, "candidates");
+    require_wide_enough(sum, given_candidates(options).finest(), 1e100, "candidates");
+  }
+}
+
+void add_grid_end_notice(Estimate& estimate, const Options& options) {
+  if (options.candidates.empty()) return;
+  if (auto notice = end_of_given_grid(given_candidates(options), estimate.selection.chosen)) {
+    estimate.notices.push_back(std::move(*notice));
   }
 }
 
@@ -223,6 +222,8 @@ Estimate estimate_directly(const Sample& sample, const Options& options,
     estimate.selection = options.rule == Rule::plugin ? select_by_plugin(sum, options)
                                                       : select_globally(sum, options);
     sum.bandwidth = chosen_bandwidth(estimate.selection);
+    if (options.rule == Rule::plugin) check_plugin_noise(sample, options.p, estimate.notices);
+    if (options.rule != Rule::pointwise) add_grid_end_notice(estimate, options);
     if (options.rule == Rule::pointwise) sum.local = local_rule(sum.bandwidth, options);
   }
   return finish_direct_estimate(std::move(estimate), std::move(sum));

@@ -9,7 +9,7 @@ namespace {
 
 using Polynomial = std::vector<double>;
 
-constexpr double wanted_error = 1e-7;
+constexpr double tolerable_error = 1e-3;
 constexpr std::size_t most_terms = 96;
 // Cancellation between larger coefficients would leave fewer than five digits.
 constexpr double largest_coefficient = 1e10;
@@ -61,7 +61,7 @@ std::optional<double> least_real_value(const Noise& noise) {
 }
 
 // Each series comes with its relative error.
-std::pair<Polynomial, double> geometric_series(double alpha) {
+std::pair<Polynomial, double> geometric_series(double alpha, double wanted_error) {
   const double ratio = alpha / (1 - alpha);
   Polynomial series{1 / (1 - alpha)};
   double error = ratio;
@@ -74,7 +74,7 @@ std::pair<Polynomial, double> geometric_series(double alpha) {
 
 // On [least, 1] put phi = middle + half y. Then 1 / (a + b y) is
 // (1 + 2 sum_k (-ratio)^k T_k(y)) / sqrt(a^2 - b^2), which converges whenever D has no zero.
-std::pair<Polynomial, double> chebyshev_series(double alpha, double least) {
+std::pair<Polynomial, double> chebyshev_series(double alpha, double least, double wanted_error) {
   const double middle = (1 + least) / 2;
   const double half = (1 - least) / 2;
   const double a = 1 - alpha + alpha * middle;
@@ -87,7 +87,8 @@ std::pair<Polynomial, double> chebyshev_series(double alpha, double least) {
   Polynomial previous{1.0};
   Polynomial current{-middle / half, 1 / half};
   double weight = -ratio;
-  while (std::abs(weight) > wanted_error && series.size() < most_terms &&
+  const auto error = [&] { return 2 * std::abs(weight) / ((1 - ratio) * root); };
+  while (error() > wanted_error && series.size() < most_terms &&
          std::abs(weight) * std::ranges::max(current) < largest_coefficient) {
     series.push_back(0.0);
     Polynomial next(current.size() + 1);
@@ -99,7 +100,7 @@ std::pair<Polynomial, double> chebyshev_series(double alpha, double least) {
     previous = std::exchange(current, next);
     weight *= -ratio;
   }
-  return {series, 2 * std::abs(weight) / ((1 - ratio) * root)};
+  return {series, error()};
 }
 
 }  // namespace
@@ -115,13 +116,14 @@ double noise_extent(const Noise& noise, std::size_t axis) {
   return std::abs(noise.centre(dimension)[axis]) + noise.width(dimension)[axis];
 }
 
-std::optional<std::vector<double>> expand_inverse(const Noise& noise, double tolerance) {
+std::optional<std::vector<double>> expand_inverse(const Noise& noise, double wanted_error) {
   if (noise.none() || noise.offset.size() == 1 || is_product(noise, 0.0)) return Polynomial{};
   const double alpha = noise.alpha;
   if (alpha == 1 || !is_product(noise, 1 - alpha)) return std::nullopt;
   const std::optional<double> least = least_real_value(noise);
-  auto [series, error] = least ? chebyshev_series(alpha, *least) : geometric_series(alpha);
-  if (!(error <= tolerance)) return std::nullopt;
+  auto [series, error] =
+      least ? chebyshev_series(alpha, *least, wanted_error) : geometric_series(alpha, wanted_error);
+  if (!(error <= std::max(tolerable_error, wanted_error))) return std::nullopt;
   return std::move(series);
 }
 

@@ -19,7 +19,7 @@ double noise_extent(const Noise& noise, std::size_t axis);
 
 /// Empty when D is a product over the axes, so that 1/D is too. Otherwise, when only some rows
 /// carry noise whose own transform phi is a product, the c_k of 1/D = sum_k c_k phi^k to a relative
-/// `tolerance`. Nothing when neither form exists.
-std::optional<std::vector<double>> expand_inverse(const Noise& noise, double tolerance);
+/// `wanted_error`, or to 0.001 if rounding allows no better. Nothing when neither form exists.
+std::optional<std::vector<double>> expand_inverse(const Noise& noise, double wanted_error);
 
 }  // namespace lepski

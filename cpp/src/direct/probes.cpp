@@ -5,10 +5,9 @@
 #include <numbers>
 #include <numeric>
 #include <random>
-#include <utility>
 
-#include "base/simd.hpp"
 #include "direct/summation.hpp"
+#include "selection/lp_norm.hpp"
 #include "spectrum/statistics.hpp"
 
 namespace lepski {
@@ -23,50 +22,8 @@ double normal_draw(std::mt19937_64& random) {
 
 }  // namespace
 
-LEPSKI_CLONES double weighted_norm(std::span<const double> values, std::span<const double> weights,
-                                   double p) {
-  const double* data = values.data();
-  // Unit weights are read from a single cell.
-  const double one = 1.0;
-  const double* weight = weights.empty() ? &one : weights.data();
-  const std::size_t stride = weights.empty() ? 0 : 1;
-  double peak = 0.0;
-#pragma omp simd reduction(max : peak)
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    peak = std::abs(data[i]) > peak ? std::abs(data[i]) : peak;
-  }
-  if (peak < 1e-300) return 0.0;
-  const double scale = 1 / peak;
-  double sum = 0.0;
-  if (p == 2) {
-#pragma omp simd reduction(+ : sum)
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      sum += weight[i * stride] * (data[i] * scale) * (data[i] * scale);
-    }
-  } else {
-#pragma omp simd reduction(+ : sum)
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      sum += weight[i * stride] * simd_exp(p * simd_log(std::abs(data[i]) * scale + 1e-300));
-    }
-  }
-  return peak * std::pow(sum, 1 / p);
-}
-
 double Probes::norm(std::span<const double> values, double p) const {
-  return weighted_norm(values, weights, p);
-}
-
-double gaussian_equivalent(const Kernel& kernel) {
-  return std::sqrt(2 * std::numbers::ln2) / kernel.half_frequency();
-}
-
-DirectSum sum_over(Sample sample, Kernel kernel, std::vector<double> bandwidth) {
-  DirectSum sum;
-  sum.total_weight = total_weight(sample);
-  sum.sample = std::move(sample);
-  sum.kernel = std::move(kernel);
-  sum.bandwidth = std::move(bandwidth);
-  return sum;
+  return lp_norm(values, weights, p);
 }
 
 Probes draw_probes(const Sample& sample, const std::vector<std::vector<double>>& widths,

@@ -23,13 +23,4 @@ struct Probes {
 Probes draw_probes(const Sample& sample, const std::vector<std::vector<double>>& widths,
                    std::span<const Bounds> bounds, std::size_t count);
 
-/// (sum_i weights[i] |values[i]|^p)^(1/p), without overflow. Empty weights are ones.
-double weighted_norm(std::span<const double> values, std::span<const double> weights, double p);
-
-/// The standard deviation of the Gaussian kernel that smooths as `kernel` does at bandwidth 1.
-double gaussian_equivalent(const Kernel& kernel);
-
-/// The kernel estimate from all of a sample.
-DirectSum sum_over(Sample sample, Kernel kernel, std::vector<double> bandwidth = {});
-
 }  // namespace lepski

@@ -52,11 +52,12 @@ double largest_magnitude(const std::vector<double>& values) {
 }  // namespace
 
 RowKernels::RowKernels(Kernel kernel, const Noise& noise, const Matrix& frame,
-                       std::span<const int> order, double rows)
+                       std::span<const int> order, double rows, tuning::KernelPrecision precision)
     : kernel_(std::move(kernel)),
       noise_(noise.none() ? noise : noise.mapped(frame.values)),
       ridge_(needs_ridge(noise) ? 1 / rows : 0.0),
-      series_(expand_inverse(noise_, 1e-3)),
+      tails_(precision.tails),
+      series_(expand_inverse(noise_, precision.series)),
       derivatives_(in_frame(order, frame)),
       orders_per_axis_(frame.size, 1) {
   if (!series_ && frame.size > max_lattice_dimension) {
@@ -152,7 +153,7 @@ RowKernel RowKernels::products(std::span<const double> bandwidth, std::span<cons
     std::shared_ptr<const AxisTables>& tables = tables_[{j, wide, narrow}];
     if (!tables) {
       tables = std::make_shared<AxisTables>(
-          tabulate(kernel_, wide, narrow, 8 * noise_extent(noise_, j),
+          tabulate(kernel_, wide, narrow, 8 * noise_extent(noise_, j), tails_,
                    [&](std::span<const double> at) { return multipliers(j, at); }));
     }
     made.axes.push_back(tables);

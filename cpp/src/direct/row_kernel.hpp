@@ -13,6 +13,7 @@
 #include "direct/noise_expansion.hpp"
 #include "lepski/field.hpp"
 #include "lepski/kernel.hpp"
+#include "tuning/direct.hpp"
 
 namespace lepski {
 
@@ -40,7 +41,7 @@ class RowKernels {
   /// Throws std::invalid_argument if the noise couples more than three axes in a way that no short
   /// sum of products can undo.
   RowKernels(Kernel kernel, const Noise& noise, const Matrix& frame, std::span<const int> order,
-             double rows);
+             double rows, tuning::KernelPrecision precision);
 
   /// M_h, or its convolution with K_eta if `eta` is given.
   [[nodiscard]] RowKernel make(std::span<const double> bandwidth, std::span<const double> eta = {});
@@ -61,6 +62,7 @@ class RowKernels {
   Kernel kernel_;
   Noise noise_;
   double ridge_;
+  double tails_;
   std::optional<std::vector<double>> series_;
   /// The derivative as a sum of derivatives along the frame's axes: orders and their coefficient.
   std::map<std::vector<std::size_t>, double> derivatives_;

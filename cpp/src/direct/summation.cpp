@@ -20,6 +20,15 @@ constexpr double least_factor = 1e-9;
 
 }  // namespace
 
+DirectSum sum_over(Sample sample, Kernel kernel, std::vector<double> bandwidth) {
+  DirectSum sum;
+  sum.total_weight = total_weight(sample);
+  sum.sample = std::move(sample);
+  sum.kernel = std::move(kernel);
+  sum.bandwidth = std::move(bandwidth);
+  return sum;
+}
+
 std::vector<double> rotated(std::span<const double> points, const Matrix& rotation) {
   std::vector<double> turned(points.begin(), points.end());
   const std::size_t dimension = rotation.size;
@@ -47,11 +56,14 @@ Summation::Summation(const DirectSum& sum, std::size_t queries, std::size_t fold
     scales.resize(dimension_, 1.0);
   }
   const double size = effective_size(sum.sample) * total_weight_ / total_weight(sum.sample);
+  tuning::KernelPrecision precision;
+  if (total_weight_ > (1 + 1e-9) * total_weight(sum.sample)) precision = tuning::stray_precision;
+  if (folds > 1) precision = tuning::selection_precision;
   Sample centred = with_centred_noise(sum.sample);
   for (Group& group : centred.groups) {
     Cloud& cloud = group.cloud;
     if (rotation_.size > 0) cloud.points = rotated(cloud.points, rotation_);
-    Part part{RowKernels(sum.kernel, group.noise, frame, order_, size), {}, {}};
+    Part part{RowKernels(sum.kernel, group.noise, frame, order_, size, precision), {}, {}};
     part.weight = total_weight(cloud);
     part.typical_weight =
         std::reduce(cloud.squared_weights.begin(), cloud.squared_weights.end()) / part.weight;

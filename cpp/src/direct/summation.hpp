@@ -10,6 +10,9 @@
 
 namespace lepski {
 
+/// The kernel estimate from all of a sample.
+DirectSum sum_over(Sample sample, Kernel kernel, std::vector<double> bandwidth = {});
+
 /// Row-major points in the frame of `rotation`, which may be empty.
 std::vector<double> rotated(std::span<const double> points, const Matrix& rotation);
 
@@ -32,6 +35,7 @@ class Summation {
   };
 
   /// Deals the rows out in turn to `folds` sums. `queries` is how many evaluations will follow.
+  /// Folds serve selection only, so with more than one the kernels are less exact.
   Summation(const DirectSum& sum, std::size_t queries, std::size_t folds = 1);
 
   /// With `eta`, the auxiliary estimator of the convolution family.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <sstream>
 #include <stdexcept>
 
@@ -52,6 +53,10 @@ void require_smooth_kernel(const Kernel& kernel, const Sample& sample, std::span
     message << ". Use the default kernel, or a smoother one.";
     throw std::invalid_argument(message.str());
   }
+}
+
+double gaussian_equivalent(const Kernel& kernel) {
+  return std::sqrt(2 * std::numbers::ln2) / kernel.half_frequency();
 }
 
 }  // namespace lepski

@@ -4,8 +4,8 @@
 
 #include "engines.hpp"
 #include "family/smoothness.hpp"
-#include "rules/coverage.hpp"
 #include "rules/linear.hpp"
+#include "rules/notices.hpp"
 #include "rules/search.hpp"
 #include "rules/subset.hpp"
 #include "spectrum/rounding.hpp"

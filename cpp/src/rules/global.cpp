@@ -6,6 +6,7 @@
 
 #include "base/threads.hpp"
 #include "rules/norms.hpp"
+#include "rules/notices.hpp"
 #include "rules/search.hpp"
 #include "spectrum/statistics.hpp"
 
@@ -24,13 +25,13 @@ Selection select(const Problem& problem, const Candidates& candidates, double p)
   check_interrupt();
   const auto& [sample, core, target, ladder, search] = problem;
   const Coordinates cell =
-      cells_for(*sample, *target, finest_of(candidates), tuning::selection_oversampling);
+      cells_for(*sample, *target, candidates.finest(), tuning::selection_oversampling);
   const auto count = static_cast<double>(candidates.size());
   const double room = p == 2.0 ? tuning::most_nodes : 0.5 * tuning::most_family_values / count;
   Layout layout;
   if (search->candidates) {
     // Wrapping round needs the kernel's reach only once, not to either side.
-    Coordinates margins = margins_for(*sample, *target, coarsest_of(candidates));
+    Coordinates margins = margins_for(*sample, *target, candidates.coarsest());
     for (double& margin : margins) margin *= 0.5;
     layout = lay_out(*target, core.widened(margins), cell);
     require_room(layout.cells, std::min(room, tuning::most_nodes));
@@ -112,12 +113,8 @@ Choice choose_among(const Problem& problem, const Candidates& candidates) {
   Choice choice;
   choice.selection = select(problem, candidates, problem.search->p);
   choice.bandwidth = candidates.bandwidth(choice.selection.chosen);
-  const std::vector<std::size_t> levels = candidates.levels(choice.selection.chosen);
-  for (std::size_t j = 0; j < levels.size() && choice.notices.empty(); ++j) {
-    // Of two candidates, either is at an end.
-    const std::size_t count = candidates.axes[j].size();
-    if (count < 3 || (levels[j] > 0 && levels[j] + 1 < count)) continue;
-    choice.notices.push_back(grid_end_notice(j, choice.bandwidth[j], levels[j] == 0, true));
+  if (auto notice = end_of_given_grid(candidates, choice.selection.chosen)) {
+    choice.notices.push_back(std::move(*notice));
   }
   return choice;
 }

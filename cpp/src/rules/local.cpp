@@ -15,7 +15,7 @@ namespace lepski {
 namespace {
 
 /// Enough nodes in a slab to hide the cost of starting on each candidate.
-constexpr std::size_t slab_nodes = 1024;
+constexpr std::size_t slab_nodes = 4096;
 
 struct Member {
   Patch estimate, variance;
@@ -141,9 +141,9 @@ Selection table_at(const std::vector<Member>& family, const Candidates& candidat
 
 Layout local_layout(const Sample& rows, const Target& target, const Candidates& candidates,
                     double reach_share) {
-  const Coordinates cell = cells_for(rows, target, finest_of(candidates),
+  const Coordinates cell = cells_for(rows, target, candidates.finest(),
                                      tuning::pointwise_oversampling[target.dimension - 1]);
-  Coordinates margins = margins_for(rows, target, coarsest_of(candidates));
+  Coordinates margins = margins_for(rows, target, candidates.coarsest());
   for (double& margin : margins) margin *= reach_share;
   return lay_out(target, box_of(rows).widened(margins), cell);
 }

@@ -7,6 +7,7 @@
 
 #include "base/simd.hpp"
 #include "base/threads.hpp"
+#include "selection/lp_norm.hpp"
 #include "spectrum/frequencies.hpp"
 
 namespace lepski {
@@ -17,30 +18,6 @@ double copies_of(const Layout& layout) {
   double copies = 1.0;
   for (const int side : layout.side) copies *= side == 0 ? 1.0 : 2.0;
   return copies;
-}
-
-/// (sum |a - b|^p)^(1/p). Dividing by the largest difference keeps every power in range.
-LEPSKI_CLONES double distance(const double* a, const double* b, std::size_t size, double p) {
-  double largest = 1e-300;
-#pragma omp simd reduction(max : largest)
-  for (std::size_t i = 0; i < size; ++i) {
-    largest = std::abs(a[i] - b[i]) > largest ? std::abs(a[i] - b[i]) : largest;
-  }
-  const double scale = 1.0 / largest;
-  double sum = 0.0;
-  if (p == 1.0 || p == 4.0) {
-#pragma omp simd reduction(+ : sum)
-    for (std::size_t i = 0; i < size; ++i) {
-      const double gap = std::abs(a[i] - b[i]) * scale;
-      sum += p == 1.0 ? gap : (gap * gap) * (gap * gap);
-    }
-  } else {
-#pragma omp simd reduction(+ : sum)
-    for (std::size_t i = 0; i < size; ++i) {
-      sum += simd_exp(p * simd_log(std::abs(a[i] - b[i]) * scale + 1e-300));
-    }
-  }
-  return largest * std::pow(sum, 1.0 / p);
 }
 
 /// The sums of |a - b|^2 gain and |a - b|^4 gain^2, with Parseval's weights.
@@ -111,7 +88,7 @@ class LpFamily {
   [[nodiscard]] double squared_distance(const std::vector<double>& a,
                                         const std::vector<double>& b) const {
     const double cell = lattice_.cell_volume() / copies_of(smoother_->layout());
-    const double norm = distance(a.data(), b.data(), a.size(), p_) * std::pow(cell, 1.0 / p_);
+    const double norm = lp_distance(a, b, p_) * std::pow(cell, 1.0 / p_);
     return norm * norm;
   }
 
@@ -136,9 +113,14 @@ Selection select_in_l2(const Smoother& smoother, const Target& target, const Can
   std::ranges::transform(smoother.signal(), power.begin(),
                          [&](Complex entry) { return share * std::norm(entry); });
   const std::vector<double> gain = smoother.gain();
+  // A transform that falls as a power never ends, so every level would span the whole spectrum.
+  Filter filter(target.kernel);
+  if (gain.empty() && std::isfinite(target.kernel.decay())) {
+    filter.cutoff = target.kernel.cutoff(tuning::least_unamplified_filter);
+  }
   return select_by_parseval(
-      {smoother.layout().lattice, power, gain, smoother.size(), smoother.roughness()},
-      target.kernel, candidates, family, constants);
+      {smoother.layout().lattice, power, gain, smoother.size(), smoother.roughness()}, filter,
+      candidates, family, constants);
 }
 
 Selection select_in_lp(const Smoother& smoother, const Candidates& candidates, Family family,

@@ -4,36 +4,96 @@
 #include <cmath>
 #include <iterator>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "density/field_queries.hpp"
+#include "rules/core.hpp"
 #include "rules/linear.hpp"
 #include "rules/local.hpp"
+#include "rules/notices.hpp"
 #include "rules/search.hpp"
 #include "spectrum/statistics.hpp"
 
 namespace lepski {
 namespace {
 
-/// Far from the rows only the coarsest kernels are felt, and they are low there.
-constexpr double default_reach_share = 0.5;
-
 struct Outcome {
   Candidates candidates;
   LocalChoice choice;
   /// For each axis and level, the share of the estimate's absolute mass where it was chosen.
   std::vector<std::vector<double>> usage;
+  /// On each axis, whether the noise, the rounding or the cells allow nothing finer.
+  std::array<bool, max_lattice_dimension> at_floor{};
 };
 
-Choice pilot_for(const Part& part, const Target& target, const Ladder& ladder, Search search) {
+/// A part, with the bandwidths that it allows and its global L2 choice among them.
+struct Piloted {
+  Part part;
+  Ladder ladder;
+  Choice pilot;
+
+  /// The part's integrated variance without noise, up to a factor that all parts share.
+  [[nodiscard]] double log_variance() const {
+    return std::transform_reduce(pilot.bandwidth.begin(), pilot.bandwidth.end(),
+                                 std::log(part.share), std::plus(),
+                                 [](double bandwidth) { return -std::log(bandwidth); });
+  }
+};
+
+Piloted piloted(Part part, const Target& target, Search search) {
   search.p = 2.0;
   search.family = Family::join;
-  return choose_globally(part.rows, box_of(part.rows), target, ladder, search);
+  const Ladder ladder(part.rows, target, part.scales, search.isotropic);
+  Choice pilot = choose_globally(part.rows, box_of(part.rows), target, ladder, search);
+  return {std::move(part), ladder, std::move(pilot)};
+}
+
+/// The levels that a search starts with, to the coarse and the fine side of its centre.
+struct Levels {
+  int coarser, finer, stride;
+
+  Levels(const Target& target, const Search& search, bool slight)
+      : coarser(
+            (slight ? tuning::slight_coarser : tuning::pointwise_coarser)[target.dimension - 1]),
+        finer((slight ? tuning::slight_finer : tuning::pointwise_finer)[target.dimension - 1]),
+        stride(tuning::pointwise_stride[search.isotropic ? 0 : target.dimension - 1]) {}
+
+  [[nodiscard]] Window around(const Depths& centre, const Ladder& ladder) const {
+    return ladder.around(centre, coarser, finer, stride);
+  }
+};
+
+Layout layout_for(const Piloted& own, const Target& target, const Window& window) {
+  return local_layout(own.part.rows, target, own.ladder.candidates(window),
+                      tuning::pointwise_reach_share);
+}
+
+/// Every part, with the leading one first. A crowded one is replaced by its core and the rest.
+std::vector<Piloted> plan(std::vector<Part> parts, const Target& target, const Search& search) {
+  const double crowded = tuning::crowded_share * tuning::pointwise_cells[target.dimension - 1];
+  std::vector<Piloted> planned;
+  for (Part& part : parts) {
+    const Piloted& own = planned.emplace_back(piloted(std::move(part), target, search));
+    const Window window = Levels(target, search, false).around(own.pilot.depths, own.ladder);
+    if (layout_for(own, target, window).cells <= crowded) continue;
+    if (auto halves = split_off_core(own.part, target, own.pilot.bandwidth)) {
+      planned.pop_back();
+      for (Part& half : *halves) planned.push_back(piloted(std::move(half), target, search));
+    }
+  }
+  return planned;
+}
+
+bool is_slight(const Piloted& own, const Piloted& leading) {
+  const bool quiet =
+      own.log_variance() < leading.log_variance() + std::log(tuning::slight_variance);
+  return own.part.share < tuning::slight_share[quiet ? 1 : 0];
 }
 
 Outcome run(const Part& part, const Layout& layout, const Target& target, Candidates candidates,
             const Choice& pilot, const Search& search) {
-  Outcome outcome{std::move(candidates), {}, {}};
+  Outcome outcome{std::move(candidates), {}, {}, {}};
   outcome.choice =
       choose_locally(part.rows, layout, target, outcome.candidates, pilot.bandwidth, search);
   std::vector<double> masses(outcome.candidates.size());
@@ -51,42 +111,34 @@ Outcome run(const Part& part, const Layout& layout, const Target& target, Candid
   return outcome;
 }
 
-Outcome run_on_ladder(const Part& part, const Target& target, const Ladder& ladder,
-                      const Search& search) {
-  const Choice pilot = pilot_for(part, target, ladder, search);
-  Depths centre = pilot.depths;
-
-  const std::size_t row = search.isotropic ? 0 : target.dimension - 1;
-  const int stride = tuning::pointwise_stride[row];
-  const bool slight = part.share < tuning::share_worth_refining;
-  const int coarser = tuning::pointwise_coarser[target.dimension - 1] / (slight ? 2 : 1);
-  const int finer = tuning::pointwise_finer[target.dimension - 1] / (slight ? 3 : 1);
+Outcome run_on_ladder(const Piloted& own, const Target& target, const Search& search, bool slight) {
+  const auto& [part, ladder, pilot] = own;
+  const Levels levels(target, search, slight);
   const double room = tuning::pointwise_cells[target.dimension - 1];
-  const auto layout_for = [&](const Window& window) {
-    return local_layout(part.rows, target, ladder.candidates(window), default_reach_share);
-  };
   // An atom draws the L2 choice to scales that no lattice over the whole part can hold.
-  Window window = ladder.around(centre, coarser, finer, stride);
-  while (layout_for(window).cells > room && std::ranges::max(centre) > 0) {
+  Depths centre = pilot.depths;
+  Window window = levels.around(centre, ladder);
+  while (layout_for(own, target, window).cells > room && std::ranges::max(centre) > 0) {
     const int deepest = std::ranges::max(centre);
     std::ranges::replace(centre, deepest, deepest - 1);
-    window = ladder.around(centre, coarser, finer, stride);
+    window = levels.around(centre, ladder);
   }
 
-  Layout layout = layout_for(window);
+  Layout layout = layout_for(own, target, window);
   require_room(layout.cells, tuning::most_nodes);
   while (true) {
     Outcome outcome = run(part, layout, target, ladder.candidates(window), pilot, search);
-    if (slight) return outcome;
     const Depths before = window.finest;
     for (std::size_t j = 0; j < target.dimension; ++j) {
+      const int strides_left = (ladder.deepest()[j] - before[j]) / levels.stride;
+      outcome.at_floor[j] = strides_left == 0 && ladder.has_floor(j);
       if (outcome.usage[j].front() < tuning::mass_worth_refining[target.dimension - 1]) continue;
-      window.finest[j] += stride * std::min(finer, (ladder.deepest()[j] - before[j]) / stride);
+      window.finest[j] += levels.stride * std::min(levels.finer, strides_left);
     }
-    layout = layout_for(window);
-    const double work = layout.cells * static_cast<double>(ladder.candidates(window).size());
-    if (window.finest == before || layout.cells > room || work > tuning::pointwise_work)
-      return outcome;
+    if (slight || window.finest == before) return outcome;
+    layout = layout_for(own, target, window);
+    const double work = layout.cells * ladder.candidates(window).count();
+    if (layout.cells > room || work > tuning::pointwise_work) return outcome;
   }
 }
 
@@ -103,7 +155,7 @@ void add_to(Estimate& estimate, const Outcome& outcome, double share) {
 }
 
 /// Reports the median bandwidth by mass, and whether much of the mass sits at the finest.
-void describe(Estimate& estimate, const Outcome& outcome, const Ladder& ladder, bool users) {
+void describe(Estimate& estimate, const Outcome& outcome, bool users) {
   estimate.selection = outcome.choice.at_peak;
   for (std::size_t j = 0; j < outcome.usage.size(); ++j) {
     const std::vector<double>& usage = outcome.usage[j];
@@ -111,7 +163,7 @@ void describe(Estimate& estimate, const Outcome& outcome, const Ladder& ladder, 
     std::size_t level = 0;
     for (double below = usage[0]; below < 0.5 && level + 1 < usage.size();) below += usage[++level];
     estimate.bandwidth.push_back(axis[level]);
-    const bool expected = axis.size() < 3 || (!users && ladder.has_floor(j));
+    const bool expected = axis.size() < 3 || outcome.at_floor[j];
     if (usage.front() > 0.5 && !expected && estimate.notices.empty()) {
       estimate.notices.push_back(grid_end_notice(j, axis.front(), true, users));
     }
@@ -121,7 +173,7 @@ void describe(Estimate& estimate, const Outcome& outcome, const Ladder& ladder, 
 /// An outlying part whose rows lie too far apart for a lattice takes the coarsest candidate.
 void add_scattered(Estimate& estimate, const Sample& rows, double weight, const Target& target,
                    const Candidates& candidates) {
-  Surface surface = linear_estimate(rows, target, coarsest_of(candidates));
+  Surface surface = linear_estimate(rows, target, candidates.coarsest());
   scale(surface.field, total_weight(rows) / weight);
   std::ranges::move(surface.field.patches, std::back_inserter(estimate.raw->field.patches));
   if (!surface.direct) return;
@@ -134,31 +186,43 @@ void add_scattered(Estimate& estimate, const Sample& rows, double weight, const 
   }
 }
 
-}  // namespace
+void add_on_ladders(Estimate& estimate, std::vector<Part> parts, const Target& target,
+                    const Search& search) {
+  const std::vector<Piloted> planned = plan(std::move(parts), target, search);
+  for (const Piloted& own : planned) {
+    const Outcome outcome = run_on_ladder(own, target, search, is_slight(own, planned.front()));
+    add_to(estimate, outcome, own.part.share);
+    if (&own == planned.data()) describe(estimate, outcome, false);
+  }
+}
 
-Estimate estimate_pointwise(const std::vector<Part>& parts, const Target& target,
-                            const Search& search) {
-  Estimate estimate;
-  estimate.raw.emplace().field = {target.dimension, {}, {}, target.field_bounds()};
+void add_on_candidates(Estimate& estimate, const std::vector<Part>& parts, const Target& target,
+                       const Search& search, const Candidates& candidates) {
   const double weight = total_weight(parts.front().rows) / parts.front().share;
   for (const Part& part : parts) {
     const bool leading = &part == parts.data();
-    const Ladder ladder(part.rows, target, part.scales, search.isotropic);
-    Outcome outcome;
-    if (search.candidates) {
-      const Layout layout = local_layout(part.rows, target, *search.candidates, 1.0);
-      if (!leading && layout.cells > tuning::pointwise_cells[target.dimension - 1]) {
-        add_scattered(estimate, part.rows, weight, target, *search.candidates);
-        continue;
-      }
-      require_room(layout.cells, tuning::most_nodes);
-      outcome = run(part, layout, target, *search.candidates,
-                    pilot_for(part, target, ladder, search), search);
-    } else {
-      outcome = run_on_ladder(part, target, ladder, search);
+    const Layout layout = local_layout(part.rows, target, candidates, 1.0);
+    if (!leading && layout.cells > tuning::pointwise_cells[target.dimension - 1]) {
+      add_scattered(estimate, part.rows, weight, target, candidates);
+      continue;
     }
+    require_room(layout.cells, tuning::most_nodes);
+    const Choice pilot = piloted(part, target, search).pilot;
+    const Outcome outcome = run(part, layout, target, candidates, pilot, search);
     add_to(estimate, outcome, part.share);
-    if (leading) describe(estimate, outcome, ladder, search.candidates.has_value());
+    if (leading) describe(estimate, outcome, true);
+  }
+}
+
+}  // namespace
+
+Estimate estimate_pointwise(std::vector<Part> parts, const Target& target, const Search& search) {
+  Estimate estimate;
+  estimate.raw.emplace().field = {target.dimension, {}, {}, target.field_bounds()};
+  if (search.candidates) {
+    add_on_candidates(estimate, parts, target, search, *search.candidates);
+  } else {
+    add_on_ladders(estimate, std::move(parts), target, search);
   }
   // Where maps overlap, the finer one holds the rows.
   std::ranges::stable_sort(estimate.local_bandwidths, {}, [](const BandwidthMap& map) {

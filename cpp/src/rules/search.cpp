@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
 #include <utility>
 
 #include "base/messages.hpp"
@@ -22,23 +21,12 @@ Search search_from(const Options& options, std::size_t dimension,
   const Family usual = dimension == 1 ? Family::convolution : Family::join;
   Search search{options.p, options.family.value_or(usual), options.isotropic, {}, constants};
   if (options.candidates.empty()) return search;
-  Candidates& candidates =
-      search.candidates.emplace(Candidates{options.candidates, options.isotropic});
-  std::size_t longest = 0;
-  for (std::vector<double>& axis : candidates.axes) {
-    std::ranges::sort(axis);
-    if (!options.isotropic) axis.erase(std::ranges::unique(axis).begin(), axis.end());
-    if (options.isotropic && axis.size() != options.candidates.front().size()) {
-      refuse(
-          "candidates: isotropic=True searches the diagonal, so every axis needs as many "
-          "bandwidths as the first, which has ",
-          options.candidates[0].size(), "; got ", axis.size());
-    }
-    longest = std::max(longest, axis.size());
-  }
-  if (longest > tuning::most_levels || candidates.size() > tuning::most_candidates) {
+  const Candidates& given =
+      search.candidates.emplace(sorted_candidates(options.candidates, options.isotropic));
+  if (given.most_levels() > tuning::most_levels || given.count() > tuning::most_candidates) {
     refuse("candidates may hold ", tuning::most_levels, " bandwidths an axis and ",
-           tuning::most_candidates, " vectors in all; got ", longest, " and ", candidates.size());
+           tuning::most_candidates, " vectors in all; got ", given.most_levels(), " and ",
+           given.count());
   }
   return search;
 }
@@ -76,26 +64,6 @@ std::vector<Part> parts_of(Sample sample, const Target& target, const Box& whole
     }
   }
   return parts;
-}
-
-std::vector<double> finest_of(const Candidates& candidates) { return candidates.bandwidth(0); }
-
-std::vector<double> coarsest_of(const Candidates& candidates) {
-  return candidates.bandwidth(candidates.size() - 1);
-}
-
-Notice grid_end_notice(std::size_t axis, double bandwidth, bool finest, bool users) {
-  std::ostringstream message;
-  message << "The bandwidth chosen on axis " << axis << ", " << bandwidth << ", is the "
-          << (finest ? "smallest" : "largest") << " that was searched. ";
-  if (users) {
-    message << "Extend the candidates that way.";
-  } else if (finest) {
-    message << "The data may hold an atom or a pole; rule=\"auto\" handles those.";
-  } else {
-    message << "The rows are too few or too noisy to show more than a rough location.";
-  }
-  return {"grid_end", message.str()};
 }
 
 void require_room(double values, double limit) {

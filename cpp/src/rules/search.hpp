@@ -1,4 +1,4 @@
-// What the global and the pointwise rule share: where to look, and what to say at the grid's end.
+// What the global and the pointwise rule share: the options, and the parts to look at.
 #pragma once
 
 #include <optional>
@@ -50,19 +50,12 @@ Choice choose_globally(const Sample& sample, const Box& core, const Target& targ
                        const Ladder& ladder, const Search& search);
 
 /// The pointwise rule, run on each part.
-Estimate estimate_pointwise(const std::vector<Part>& parts, const Target& target,
-                            const Search& search);
+Estimate estimate_pointwise(std::vector<Part> parts, const Target& target, const Search& search);
 
 /// `estimate_on_lattice` with other constants, for calibration.
 Estimate estimate_with_constants(const Sample& sample, const Options& options,
                                  std::span<const int> order,
                                  const tuning::RuleConstants& constants);
-
-/// The finest and the coarsest bandwidth on each axis.
-std::vector<double> finest_of(const Candidates& candidates);
-std::vector<double> coarsest_of(const Candidates& candidates);
-
-Notice grid_end_notice(std::size_t axis, double bandwidth, bool finest, bool users);
 
 /// Throws std::invalid_argument, naming the candidates, if `values` is above `limit`.
 void require_room(double values, double limit);

@@ -1,14 +1,24 @@
 #include "selection/candidates.hpp"
 
 #include <algorithm>
+#include <span>
+#include <utility>
+
+#include "base/messages.hpp"
 
 namespace lepski {
 
-std::size_t Candidates::size() const {
-  if (isotropic) return axes.front().size();
-  std::size_t count = 1;
-  for (const auto& axis : axes) count *= axis.size();
-  return count;
+std::size_t Candidates::size() const { return static_cast<std::size_t>(count()); }
+
+double Candidates::count() const {
+  if (isotropic) return static_cast<double>(axes.front().size());
+  double product = 1.0;
+  for (const auto& axis : axes) product *= static_cast<double>(axis.size());
+  return product;
+}
+
+std::size_t Candidates::most_levels() const {
+  return std::ranges::max_element(axes, {}, &std::vector<double>::size)->size();
 }
 
 std::vector<std::size_t> Candidates::shape() const {
@@ -55,6 +65,27 @@ std::size_t Candidates::join(std::size_t first, std::size_t second) const {
     stride *= length;
   }
   return index;
+}
+
+Candidates sorted_candidates(std::vector<std::vector<double>> axes, bool isotropic) {
+  for (std::vector<double>& axis : axes) {
+    std::ranges::sort(axis);
+    if (!isotropic) axis.erase(std::ranges::unique(axis).begin(), axis.end());
+    if (isotropic && axis.size() != axes.front().size()) {
+      refuse(
+          "candidates: isotropic=True searches the diagonal, so every axis needs as many "
+          "bandwidths as the first, which has ",
+          axes.front().size(), "; got ", axis.size());
+    }
+  }
+  return {std::move(axes), isotropic};
+}
+
+std::vector<double> chosen_bandwidth(const Selection& selection) {
+  const std::size_t dimension = selection.candidates.size() / selection.criterion.size();
+  const auto chosen =
+      std::span(selection.candidates).subspan(selection.chosen * dimension, dimension);
+  return {chosen.begin(), chosen.end()};
 }
 
 }  // namespace lepski

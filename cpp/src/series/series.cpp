@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "base/messages.hpp"
-#include "direct/finish.hpp"
 #include "lepski/execution.hpp"
 #include "lepski/summary.hpp"
 #include "selection/parseval.hpp"

@@ -8,11 +8,11 @@
 
 #include "base/messages.hpp"
 #include "direct/finish.hpp"
-#include "direct/probes.hpp"
 #include "direct/subsets.hpp"
+#include "direct/summation.hpp"
 #include "engines.hpp"
 #include "family/smoothness.hpp"
-#include "rules/coverage.hpp"
+#include "rules/notices.hpp"
 #include "rules/subset.hpp"
 #include "spectrum/statistics.hpp"
 #include "theory/constants.hpp"
@@ -154,7 +154,7 @@ Estimate pointwise(const Sample& sample, const Options& options,
   if (options.bandwidth.empty()) {
     const auto axes = options.candidates.empty() ? exponential_lattice(cloud, options.isotropic)
                                                  : options.candidates;
-    sum.local = {checked_candidates(axes, options.isotropic),
+    sum.local = {checked_candidates(axes, options.isotropic).axes,
                  options.isotropic,
                  Constants::theory,
                  options.p,

@@ -9,6 +9,8 @@
 
 #include "direct/probes.hpp"
 #include "direct/summation.hpp"
+#include "family/smoothness.hpp"
+#include "selection/lp_norm.hpp"
 #include "spectrum/frequencies.hpp"
 #include "spectrum/observed.hpp"
 
@@ -128,7 +130,7 @@ class LatticeNorms final : public Norms {
   }
 
   [[nodiscard]] double norm(std::span<const double> masses) const {
-    return weighted_norm(masses, {}, p_) * std::pow(observed_.lattice.cell_volume(), 1 / p_ - 1);
+    return lp_norm(masses, {}, p_) * std::pow(observed_.lattice.cell_volume(), 1 / p_ - 1);
   }
 
   Observed observed_;

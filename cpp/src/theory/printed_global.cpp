@@ -8,7 +8,7 @@
 
 #include "base/messages.hpp"
 #include "base/threads.hpp"
-#include "direct/probes.hpp"
+#include "direct/summation.hpp"
 #include "selection/candidates.hpp"
 #include "theory/constants.hpp"
 #include "theory/norms.hpp"
@@ -40,9 +40,7 @@ struct Grid {
 
 Grid make_grid(const Cloud& cloud, const Options& options) {
   if (!options.candidates.empty()) {
-    const Candidates given{checked_candidates(options.candidates, options.isotropic),
-                           options.isotropic};
-    return {given.table(), cloud.dimension};
+    return {checked_candidates(options.candidates, options.isotropic).table(), cloud.dimension};
   }
   Grid grid{dyadic_grid(static_cast<double>(cloud.rows), cloud.dimension, options.isotropic),
             cloud.dimension};
@@ -84,18 +82,13 @@ void add_grid_notices(Estimate& estimate, const Grid& grid, double rows) {
 
 }  // namespace
 
-std::vector<std::vector<double>> checked_candidates(std::vector<std::vector<double>> axes,
-                                                    bool isotropic) {
-  double size = 1.0;
-  for (std::vector<double>& axis : axes) {
-    std::ranges::sort(axis);
-    size = (isotropic ? 1.0 : size) * static_cast<double>(axis.size());
-  }
-  if (size > most_printed_candidates) {
+Candidates checked_candidates(std::vector<std::vector<double>> axes, bool isotropic) {
+  Candidates candidates = sorted_candidates(std::move(axes), isotropic);
+  if (candidates.count() > most_printed_candidates) {
     refuse("constants='theory': the lattice has more than ", most_printed_candidates,
            " bandwidth vectors. Pass isotropic=True or fewer candidates.");
   }
-  return axes;
+  return candidates;
 }
 
 Estimate select_as_printed(Cloud cloud, const Kernel& kernel, const Options& options) {

@@ -3,6 +3,7 @@
 
 #include "lepski/estimate.hpp"
 #include "lepski/options.hpp"
+#include "selection/candidates.hpp"
 
 namespace lepski {
 
@@ -10,7 +11,6 @@ namespace lepski {
 Estimate select_as_printed(Cloud cloud, const Kernel& kernel, const Options& options);
 
 /// The user's candidates in order. Throws std::invalid_argument if there are too many to search.
-std::vector<std::vector<double>> checked_candidates(std::vector<std::vector<double>> axes,
-                                                    bool isotropic);
+Candidates checked_candidates(std::vector<std::vector<double>> axes, bool isotropic);
 
 }  // namespace lepski

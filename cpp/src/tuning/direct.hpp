@@ -51,6 +51,18 @@ inline constexpr std::size_t local_chain_length = 8;
 inline constexpr SweepConstants direct_sweep{.threshold = 0.5, .penalty = 1.5};
 inline constexpr double direct_step_share = 0.25;
 
+/// How exactly a kernel is tabulated: where its tails are cut, as a share of its peak, and the
+/// relative error of the series that undoes partial noise.
+struct KernelPrecision {
+  double tails = 1e-10;
+  double series = 1e-7;
+};
+
+/// Every candidate shares the series' error, so selection does not feel it. Stray rows stand beside
+/// lattices that are good to 1e-4 at best, and shorter tails spare most of their pairs.
+inline constexpr KernelPrecision selection_precision{.tails = 1e-6, .series = 1e-2};
+inline constexpr KernelPrecision stray_precision{.tails = 1e-5};
+
 // The default estimator. Gains are in held-out log-likelihood a row.
 
 /// Calibrated. Blobs repair a mixture that is too simple, but not one that is overfitted, so a cost
@@ -84,10 +96,17 @@ inline constexpr double least_blob_share = 0.7;
 inline constexpr double score_errors = 0.5;
 inline constexpr std::size_t scored_rows = 1000;
 
-inline constexpr double width_ratio = 1.18;
-inline constexpr double least_width = 0.03;
-inline constexpr double tail_share = 0.4;
-inline constexpr double heavy_tail_share = 0.8;
+/// The path's steps and its end, in the component's standard deviations, and the two values of
+/// PathPoint::tails that are tried beside 0.
+inline constexpr double blob_width_ratio = 1.18;
+inline constexpr double least_blob_width = 0.03;
+inline constexpr double mild_blob_tails = 0.4;
+inline constexpr double heavy_blob_tails = 0.8;
+
+/// A bound this many standard deviations beyond the last row is not reflected at. Normal rows then
+/// leave under a fiftieth of one row's mass past it, nearly all from the blob for what was not
+/// seen.
+inline constexpr double inactive_bound_gap = 2.0;
 
 /// Each component has a blob this many times as wide, worth this many rows. It adds 2.6 / n to the
 /// variance, which is below sampling error. Calibrated: a scale of 4 loses 0.002.

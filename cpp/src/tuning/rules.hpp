@@ -47,6 +47,10 @@ inline constexpr double selection_oversampling = 2.0;
 inline constexpr std::array<double, 3> estimate_oversampling = {6.0, 3.0, 2.0};
 inline constexpr std::array<double, 3> pointwise_oversampling = {4.0, 2.2, 2.0};
 
+/// With no noise or derivative to amplify it, the L2 rule drops a filter below this. That loses
+/// 1e-5 of the energy of the Epanechnikov kernel, whose transform is the slowest to fall.
+inline constexpr double least_unamplified_filter = 1e-3;
+
 /// The pointwise rule's coarser splines get more, as their errors show over many fine nodes.
 inline constexpr std::array<double, 3> member_oversampling = {6.0, 3.3, 2.4};
 
@@ -84,8 +88,23 @@ inline constexpr std::array<double, 3> mass_worth_refining = {1e-4, 0.02, 0.2};
 inline constexpr std::array<double, 3> pointwise_cells = {0x1p18, 0x1p19, 0x1p20};
 inline constexpr double pointwise_work = 0x1p26;
 
-/// Parts with less of the weight than this get fewer levels, and are not refined.
-inline constexpr double share_worth_refining = 0.02;
+/// A part is slight if it has less of the weight than the first, or less than the second and under
+/// `slight_variance` times the leading part's variance. It gets fewer levels, and is not refined.
+inline constexpr std::array<double, 2> slight_share = {0.02, 0.1};
+inline constexpr double slight_variance = 0.02;
+inline constexpr std::array<int, 3> slight_coarser = {8, 2, 0};
+inline constexpr std::array<int, 3> slight_finer = {2, 1, 0};
+
+/// A part whose lattice would pass this share of `pointwise_cells` has its core cut out, to so many
+/// bandwidths from its median, if the core holds half the weight in a third of the volume. The
+/// taper then spans five widths of the kernel, and several of the noise.
+inline constexpr double crowded_share = 0.25;
+inline constexpr double core_bandwidths = 32.0;
+inline constexpr double core_noise_widths = 8.0;
+
+/// Far from the rows only the coarsest kernels are felt, and they are low there. So a default
+/// search's lattice spans only this share of their reach.
+inline constexpr double pointwise_reach_share = 0.5;
 
 /// Selection leaves this many standard deviations empty to either side of the rows.
 inline constexpr double selection_margin = 2.0;
