@@ -7,6 +7,10 @@
 
 namespace lepski {
 
+struct Interval {
+  double lower, upper;
+};
+
 /// A stretch of equal cells, from `start` up to the next stretch.
 struct Stretch {
   double start = 0.0;
@@ -27,6 +31,7 @@ struct AxisRequest {
   /// chunks share them. Otherwise they divide the range, and so follow a change of units.
   bool absolute = false;
   bool allow_strays = true;
+  std::span<const Interval> peaks;  ///< Known already, besides those that the probe shows.
 };
 
 /// Whether most distinct values of an ascending probe are repeated.

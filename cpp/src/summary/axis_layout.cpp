@@ -12,10 +12,6 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-struct Interval {
-  double lower, upper;
-};
-
 /// How often each distinct value of an ascending list occurs.
 std::vector<std::size_t> run_lengths(std::span<const double> values) {
   std::vector<std::size_t> runs;
@@ -188,7 +184,8 @@ AxisLayout lay_out_axis(std::span<const double> probe, const AxisRequest& reques
   std::vector<double> values(probe.begin(), probe.end());
   const std::vector<double> atoms = tied ? take_atoms(values) : std::vector<double>();
   const auto per_peak = static_cast<double>(request.cells_per_peak);
-  const std::vector<Interval> peaks = find_peaks(values, 0.5 * per_peak * root.cell);
+  std::vector<Interval> peaks = find_peaks(values, 0.5 * per_peak * root.cell);
+  peaks.insert(peaks.end(), request.peaks.begin(), request.peaks.end());
   int level = 0;
   for (const auto& [place, change] :
        level_changes(levels_for(peaks, root, per_peak), root, per_peak)) {

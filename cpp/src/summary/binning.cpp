@@ -267,21 +267,22 @@ bool Binning::gave_up() const {
          });
 }
 
-std::vector<std::size_t> Binning::add(std::size_t first, std::size_t count) {
+std::vector<std::size_t> Binning::add(const Source& part) {
+  const std::size_t count = part.rows.count;
   const ScopedExecution execution(static_cast<int>(sums_.size()));
   std::vector<std::vector<std::size_t>> by_task(count / rows_per_task + 1);
   parallel_for(count, rows_per_task, [&](std::size_t begin, std::size_t end, int thread) {
     std::optional<CellSums>& sums = sums_[static_cast<std::size_t>(thread)];
     if (!sums) sums.emplace(static_cast<std::uint64_t>(cells_), width_, hashed_);
     if (sums->hashed_cells() > most_occupied_ + 1) return;
-    bin_rows(source_, grid_, first + begin, first + end, *sums, by_task[begin / rows_per_task]);
+    bin_rows(part, grid_, begin, end, *sums, by_task[begin / rows_per_task]);
   });
   std::vector<std::size_t> strays;
   for (const auto& some : by_task) strays.insert(strays.end(), some.begin(), some.end());
   return strays;
 }
 
-std::optional<Cloud> Binning::finish(const Probe& probe) {
+std::optional<Binned> Binning::finish(const Probe& probe) {
   if (gave_up()) return std::nullopt;
   CellSums& total = *sums_.front();
   for (const auto& sums : std::span(sums_).subspan(1)) {
@@ -289,7 +290,13 @@ std::optional<Cloud> Binning::finish(const Probe& probe) {
   }
   const std::vector<CellSums::Cell> cells = total.occupied();
   if (cells.size() > most_occupied_) return std::nullopt;
-  return centroids(cells, grid_, probe, source_);
+  Binned binned{centroids(cells, grid_, probe, source_), {}};
+  binned.peaks = hidden_peaks(cells, binned.centroids.squared_weights, grid_.axes);
+  for (std::size_t j = 0; j < grid_.axes.size(); ++j) {
+    // Rounded values stand apart too, but they are exact already.
+    if (binned.centroids.cell[j] == 0.0) binned.peaks[j].clear();
+  }
+  return binned;
 }
 
 }  // namespace lepski

@@ -11,6 +11,7 @@
 #include "lepski/rows.hpp"
 #include "summary/axis_cells.hpp"
 #include "summary/cell_sums.hpp"
+#include "summary/hidden_peaks.hpp"
 #include "summary/probe.hpp"
 
 namespace lepski {
@@ -18,7 +19,7 @@ namespace lepski {
 /// Rows, or the points of a cloud, which bring their own squared weights and extents.
 struct Source {
   Rows rows;
-  const Cloud* cloud = nullptr;  ///< The cloud that `rows` views, if any.
+  const Cloud* cloud = nullptr;  ///< The cloud that `rows` views in full, if any.
 };
 
 /// A product of the axes' cells, in sheared coordinates.
@@ -27,20 +28,24 @@ struct Grid {
   Shear shear;
 };
 
-/// Bins one source into one grid, a range of rows at a time.
+struct Binned {
+  Cloud centroids;  ///< Without a range or a row count.
+  Peaks peaks;      ///< That the cells were too coarse for.
+};
+
+/// Bins one source into one grid, a part at a time.
 class Binning {
  public:
   /// Gives up once more than `most_occupied` cells are.
   Binning(const Source& source, const Grid& grid, std::size_t most_occupied);
 
-  /// Returns the rows of this range that have weight and no cell, ascending.
-  std::vector<std::size_t> add(std::size_t first, std::size_t count);
+  /// Bins a part of the source. Returns its rows that have weight and no cell, ascending.
+  std::vector<std::size_t> add(const Source& part);
 
   [[nodiscard]] bool gave_up() const;
 
-  /// The centroids, without a range or a row count; nothing if it gave up. A cell that holds only
-  /// one value of the probe gets that value exactly.
-  std::optional<Cloud> finish(const Probe& probe);
+  /// Nothing if it gave up. A cell that holds only one value of the probe gets that value exactly.
+  std::optional<Binned> finish(const Probe& probe);
 
  private:
   const Source& source_;

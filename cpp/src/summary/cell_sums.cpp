@@ -27,6 +27,8 @@ LEPSKI_CLONES void keys_as_slots(const double* keys, std::int32_t* slots, std::s
   }
 }
 
+std::size_t hash_of(std::uint64_t key) { return (key * 0x9e3779b97f4a7c15U) >> 40U; }
+
 /// One vector addition.
 template <std::size_t width>
 LEPSKI_INLINE void add_to_slot(double* sums, std::int32_t slot, const double* increments) {
@@ -69,15 +71,16 @@ CellSums::CellSums(std::uint64_t cells, std::size_t width, bool hashed)
 
 std::size_t CellSums::place_of(std::uint64_t key) const {
   const std::size_t mask = table_.size() - 1;
-  std::size_t place = ((key * 0x9e3779b97f4a7c15U) >> 40U) & mask;
+  std::size_t place = hash_of(key) & mask;
   while (table_[place].key != key && table_[place].slot >= 0) place = (place + 1) & mask;
   return place;
 }
 
-// The table stays at most a quarter full, so that nearly every key is found at its first place.
+// The table stays at most half full, so that nearly every key is in the cache line of its first
+// place.
 void CellSums::grow() {
   table_.assign(std::max<std::size_t>(4 * table_.size(), 1U << 16U), {});
-  lines_.resize(table_.size() / 4 * width_ / 8 + 1);
+  lines_.resize(table_.size() / 2 * width_ / 8 + 1);
   for (std::size_t slot = 0; slot < keys_.size(); ++slot) {
     table_[place_of(keys_[slot])] = {keys_[slot], static_cast<std::int32_t>(slot)};
   }
@@ -98,9 +101,16 @@ void CellSums::add(const double* keys, const double* increments, std::size_t cou
   if (table_.empty()) {
     keys_as_slots(keys, slots.data(), count, static_cast<std::int32_t>(copy_lines_ * 8 / width_));
   } else {
-    if (4 * (keys_.size() + count) > table_.size()) grow();
+    if (2 * (keys_.size() + count) > table_.size()) grow();
+    const auto key = [&](std::size_t i) {
+      return static_cast<std::uint64_t>(static_cast<std::int64_t>(keys[i]));
+    };
     for (std::size_t i = 0; i < count; ++i) {
-      slots[i] = slot_of(static_cast<std::uint64_t>(static_cast<std::int64_t>(keys[i])));
+      __builtin_prefetch(&table_[hash_of(key(i)) & (table_.size() - 1)]);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      slots[i] = slot_of(key(i));
+      __builtin_prefetch(&lines_[static_cast<std::size_t>(slots[i]) * width_ / 8]);
     }
   }
   const auto run =

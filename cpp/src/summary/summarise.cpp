@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -18,6 +19,9 @@ namespace {
 /// Strays are gathered after this many rows, and reduced once there are `most_gathered_strays`.
 constexpr std::size_t rows_per_round = 1U << 22U;
 constexpr std::size_t most_gathered_strays = 1U << 19U;
+
+/// A cloud is binned this many points at a time, as each may be cut into dozens of pieces.
+constexpr std::size_t points_per_round = 1U << 12U;
 
 /// Each level of strays holds a hundredth or less of the weight of the level before.
 constexpr int deepest_strays = 5;
@@ -62,7 +66,8 @@ void gather(const Source& source, std::span<const std::size_t> chosen, Cloud& cl
   }
 }
 
-std::vector<AxisLayout> lay_out(const Probe& probe, const Cloud& extent, const Plan& plan) {
+std::vector<AxisLayout> lay_out(const Probe& probe, const Peaks& peaks, const Cloud& extent,
+                                const Plan& plan) {
   const std::size_t rank = extent.dimension - 1;
   // Chunks are cut as finely as any number of them could need.
   const auto& tiers = tuning::many_rows;
@@ -81,7 +86,8 @@ std::vector<AxisLayout> lay_out(const Probe& probe, const Cloud& extent, const P
                                         .cells = tuning::cells_across[tier][rank],
                                         .cells_per_peak = tuning::cells_per_peak[tier][rank],
                                         .absolute = plan.absolute,
-                                        .allow_strays = plan.depth < deepest_strays}));
+                                        .allow_strays = plan.depth < deepest_strays,
+                                        .peaks = peaks[j]}));
   }
   return layouts;
 }
@@ -94,13 +100,24 @@ void reduce_strays(Cloud& strays, const Plan& plan) {
   strays = reduced(source, scan(source.rows), {plan.absolute, plan.depth + 1});
 }
 
-struct Binned {
-  Cloud centroids, strays;
+/// What one pass over the rows gives.
+struct Pass : Binned {
+  Cloud strays;
+  double zoom = 1.0;
 };
 
-/// The points of `cloud`, with those from coarser cells than the grid's cut to fit; or none.
-Cloud cut_to_fit(const Cloud& cloud, const Grid& grid) {
-  if (cloud.extents.empty() || grid.shear.slopes != Basis{}) return {};
+Cloud points_of(const Cloud& cloud, std::size_t first, std::size_t count) {
+  std::vector<std::size_t> chosen(count);
+  std::iota(chosen.begin(), chosen.end(), first);
+  Cloud part;
+  part.dimension = cloud.dimension;
+  gather(source_of(cloud), chosen, part);
+  return part;
+}
+
+/// The points of `cloud`, with those from coarser cells than the grid's cut to fit.
+Cloud cut_to_fit(Cloud cloud, const Grid& grid) {
+  if (grid.shear.slopes != Basis{}) return cloud;
   std::vector<double> limits(cloud.points.size(), largest_value);
   std::vector<double> column(cloud.size());
   std::vector<double> positions(cloud.size());
@@ -115,38 +132,55 @@ Cloud cut_to_fit(const Cloud& cloud, const Grid& grid) {
     }
   }
   Pieces pieces = cut_into_pieces(cloud, limits);
+  if (pieces.parents.empty()) return cloud;
   return {.dimension = cloud.dimension,
           .points = std::move(pieces.points),
           .weights = pieces.shared(cloud.weights),
           .squared_weights = pieces.shared(cloud.squared_weights),
           .lower = {},
           .upper = {},
-          .cell = cloud.cell,
+          .cell = {},
           .extents = std::move(pieces.extents)};
 }
 
 /// Nothing if too many cells are occupied.
-std::optional<Binned> bin(Source source, const Probe& probe, std::span<const AxisLayout> layouts,
-                          double zoom, const Plan& plan) {
+std::optional<Pass> bin(const Source& source, const Probe& probe,
+                        std::span<const AxisLayout> layouts, double zoom, const Plan& plan) {
   Grid grid{{}, probe.shear};
   for (const AxisLayout& layout : layouts) grid.axes.emplace_back(layout, zoom);
-  const Cloud finer = source.cloud == nullptr ? Cloud() : cut_to_fit(*source.cloud, grid);
-  if (finer.size() > 0) source = source_of(finer);
-  const std::size_t count = source.rows.count;
   Binning binning(source, grid, tuning::most_occupied[layouts.size() - 1]);
   Cloud strays;
   strays.dimension = layouts.size();
   if (source.cloud != nullptr) strays.cell = source.cloud->cell;
-  std::size_t settled = 0;
-  for (std::size_t first = 0; first < count && !binning.gave_up(); first += rows_per_round) {
-    gather(source, binning.add(first, std::min(rows_per_round, count - first)), strays);
+  const std::size_t total = source.rows.count;
+  const std::size_t round = source.cloud == nullptr ? rows_per_round : points_per_round;
+  for (std::size_t first = 0, settled = 0; first < total && !binning.gave_up(); first += round) {
+    const std::size_t count = std::min(round, total - first);
+    Source part{slice(source.rows, first, count)};
+    Cloud pieces;
+    if (source.cloud != nullptr) {
+      pieces = cut_to_fit(points_of(*source.cloud, first, count), grid);
+      part = source_of(pieces);
+    }
+    gather(part, binning.add(part), strays);
     if (strays.size() < settled + most_gathered_strays) continue;
     reduce_strays(strays, plan);
     settled = strays.size();
   }
-  std::optional<Cloud> centroids = binning.finish(probe);
-  if (!centroids) return std::nullopt;
-  return Binned{std::move(*centroids), std::move(strays)};
+  std::optional<Binned> binned = binning.finish(probe);
+  if (!binned) return std::nullopt;
+  return Pass{std::move(*binned), std::move(strays), zoom};
+}
+
+/// Halves the zoom until few enough cells are occupied; nothing if `halvings` are not enough.
+std::optional<Pass> bin_to_fit(const Source& source, const Probe& probe,
+                               std::span<const AxisLayout> layouts, double zoom, int halvings,
+                               const Plan& plan) {
+  std::optional<Pass> pass;
+  for (int k = 0; !pass && k <= halvings; ++k) {
+    pass = bin(source, probe, layouts, std::ldexp(zoom, -k), plan);
+  }
+  return pass;
 }
 
 /// How much finer the cells can be where the rows lie along a curve or a surface; else 1.
@@ -158,22 +192,39 @@ double spare_zoom(const Cloud& centroids, std::size_t rows) {
   return 3 * centroids.size() < enough ? 4.0 : 2.0;
 }
 
+/// Bins the rows, and again wherever the result shows that finer cells are needed or affordable.
+Pass finest_pass(const Source& source, const Cloud& extent, const Plan& plan) {
+  const Probe probe = draw_probe(source.rows, source.cloud);
+  Peaks peaks;
+  std::vector<AxisLayout> layouts = lay_out(probe, peaks, extent, plan);
+  std::optional<Pass> pass = bin_to_fit(source, probe, layouts, 1.0, 9, plan);
+  if (!pass) refuse("the data have too many separate clusters and repeated values to summarise");
+  for (int round = 0; round < tuning::hidden_peak_rounds[extent.dimension - 1]; ++round) {
+    if (std::ranges::all_of(pass->peaks, &std::vector<Interval>::empty)) break;
+    for (std::size_t j = 0; j < extent.dimension; ++j) {
+      peaks[j].insert(peaks[j].end(), pass->peaks[j].begin(), pass->peaks[j].end());
+    }
+    std::vector<AxisLayout> finer = lay_out(probe, peaks, extent, plan);
+    // Where peaks hold most of the rows, the cells between them can be given up.
+    const bool sparse = pass->centroids.size() < tuning::least_occupied[extent.dimension - 1];
+    std::optional<Pass> again = bin_to_fit(source, probe, finer, pass->zoom, sparse ? 3 : 0, plan);
+    if (!again) break;
+    pass = std::move(again);
+    layouts = std::move(finer);
+  }
+  if (const double zoom = pass->zoom * spare_zoom(pass->centroids, source.rows.count);
+      zoom >= 2.0) {
+    if (auto again = bin(source, probe, layouts, zoom, plan)) pass = std::move(again);
+  }
+  return std::move(*pass);
+}
+
 /// `extent` gives the range and the number of rows.
 Cloud reduced(const Source& source, const Cloud& extent, const Plan& plan) {
   if (extent.rows == 0) return extent;
-  const Probe probe = draw_probe(source.rows, source.cloud);
-  const std::vector<AxisLayout> layouts = lay_out(probe, extent, plan);
-  double zoom = 1.0;
-  std::optional<Binned> binned;
-  while (!(binned = bin(source, probe, layouts, zoom, plan))) {
-    zoom *= 0.5;
-    if (zoom < 1e-3)
-      refuse("the data have too many separate clusters and repeated values to summarise");
-  }
-  if (const double finer = spare_zoom(binned->centroids, source.rows.count); zoom * finer >= 2.0) {
-    if (auto again = bin(source, probe, layouts, zoom * finer, plan)) binned = std::move(again);
-  }
-  auto& [cloud, strays] = *binned;
+  Pass pass = finest_pass(source, extent, plan);
+  Cloud& cloud = pass.centroids;
+  Cloud& strays = pass.strays;
   if (!stays_exact(strays.size(), strays.dimension, tuning::most_exact_strays))
     reduce_strays(strays, plan);
   append_points(cloud, strays);

@@ -35,6 +35,13 @@ inline constexpr ByDimension least_occupied = {0, 6000, 20000};
 /// The rows that are looked at to lay out the cells. A cluster with 0.2% of the weight shows.
 inline constexpr std::size_t probe_rows = 4096;
 
+/// A cell hides a peak when it is this many times as dense as all around it, and by this many
+/// standard errors, which chance gives less than one cell in 10^8. The contrast is higher past one
+/// dimension, where a thin ridge fills its cells unevenly. Each round bins the rows again.
+inline constexpr std::array<double, 3> hidden_peak_contrast = {1.15, 2.0, 2.0};
+inline constexpr double hidden_peak_score = 6.0;
+inline constexpr std::array<int, 3> hidden_peak_rounds = {2, 2, 1};
+
 /// A stretch of coarse cells with fewer probed rows than this may hide a cluster that the probe
 /// missed, so its rows are set aside and summarised on their own.
 inline constexpr std::size_t least_probed = 16;

@@ -1,0 +1,98 @@
+#include "summary/hidden_peaks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <cstdlib>
+
+#include "tuning/summary.hpp"
+
+namespace lepski {
+namespace {
+
+using Place = std::array<std::int64_t, max_lattice_dimension>;
+
+/// A narrow peak may straddle two cells, so the next cell is no witness against it.
+constexpr std::int64_t reach = 2;
+
+/// The offsets that surround a cell. A ridge through the cell has to cross them, and a peak not.
+std::vector<Place> ring(std::size_t dimension) {
+  std::vector<Place> offsets(1);
+  for (std::size_t j = 0; j < dimension; ++j) {
+    for (Place offset : std::vector(offsets)) {
+      for (offset[j] = -reach; offset[j] <= reach; ++offset[j]) {
+        if (offset[j] != 0) offsets.push_back(offset);
+      }
+    }
+  }
+  std::erase_if(offsets, [](const Place& offset) {
+    return std::ranges::none_of(offset, [](std::int64_t step) { return std::abs(step) == reach; });
+  });
+  return offsets;
+}
+
+Place place_of(std::uint64_t key, std::span<const AxisCells> axes) {
+  Place place{};
+  std::uint64_t rest = key - 1;
+  for (std::size_t j = axes.size(); j-- > 0; rest /= axes[j].size()) {
+    place[j] = static_cast<std::int64_t>(rest % axes[j].size());
+  }
+  return place;
+}
+
+bool at_edge(const Place& place, std::span<const AxisCells> axes) {
+  for (std::size_t j = 0; j < axes.size(); ++j) {
+    if (place[j] < reach || place[j] + reach >= std::ssize(axes[j])) return true;
+  }
+  return false;
+}
+
+/// The weight that the cell at `place` would hold, were it as dense as the one `offset` from it.
+double weight_beside(std::span<const CellSums::Cell> cells, std::span<const AxisCells> axes,
+                     const Place& place, const Place& offset) {
+  std::uint64_t key = 0;
+  double volume_ratio = 1.0;
+  for (std::size_t j = 0; j < axes.size(); ++j) {
+    const auto there = static_cast<std::size_t>(place[j] + offset[j]);
+    if (there >= axes[j].size() || (offset[j] != 0 && axes[j].width(there) == 0.0)) return 0.0;
+    key = key * axes[j].size() + there;
+    if (offset[j] != 0) volume_ratio *= axes[j].width(place[j]) / axes[j].width(there);
+  }
+  const auto found = std::ranges::lower_bound(cells, key + 1, {}, &CellSums::Cell::key);
+  return found != cells.end() && found->key == key + 1 ? volume_ratio * found->sums[0] : 0.0;
+}
+
+}  // namespace
+
+Peaks hidden_peaks(std::span<const CellSums::Cell> cells, std::span<const double> squared_weights,
+                   std::span<const AxisCells> axes) {
+  const std::vector<Place> offsets = ring(axes.size());
+  const double contrast = tuning::hidden_peak_contrast[axes.size() - 1];
+  Peaks peaks;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const double weight = cells[i].sums[0];
+    const double chance = tuning::hidden_peak_score * std::sqrt(2.0 * squared_weights[i]);
+    const double lower = std::min(weight / contrast, weight - chance);
+    if (lower <= 0.0) continue;
+    // Nearly every cell is cleared by one that is at hand, with no search.
+    if (i >= reach && cells[i - reach].key + reach == cells[i].key &&
+        cells[i - reach].sums[0] > lower) {
+      continue;
+    }
+    const Place place = place_of(cells[i].key, axes);
+    // A slope that rises to the end of the range is no peak, so there a cell must stand alone.
+    const double allowed = at_edge(place, axes) ? 0.0 : lower;
+    const auto rivals = [&](const Place& offset) {
+      return weight_beside(cells, axes, place, offset) > allowed;
+    };
+    if (std::ranges::any_of(offsets, rivals)) continue;
+    for (std::size_t j = 0; j < axes.size(); ++j) {
+      const double start = axes[j].start(place[j]);
+      const double width = axes[j].width(place[j]);
+      if (width > 0.0) peaks[j].push_back({start, start + width});
+    }
+  }
+  return peaks;
+}
+
+}  // namespace lepski
