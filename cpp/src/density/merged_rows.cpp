@@ -27,10 +27,16 @@ double offset_of(std::size_t index, std::size_t axis, std::size_t k, std::size_t
   return share < 0.5 ? std::sqrt(2.0 * share) - 1.0 : 1.0 - std::sqrt(2.0 * (1.0 - share));
 }
 
-/// Sheared cells have no extents.
 double cell_width(const Cloud& cloud, std::size_t index, std::size_t axis) {
-  if (!cloud.extents.empty()) return cloud.extents[index * cloud.dimension + axis];
-  return cloud.cell.empty() ? 0.0 : cloud.cell[axis];
+  if (cloud.extents.empty() || cloud.cell.empty() || cloud.cell[axis] == 0.0) return 0.0;
+  const auto extents = std::span(cloud.extents).subspan(index * cloud.dimension, cloud.dimension);
+  if (cloud.dimension == 1 || std::ranges::max(extents) > 0.0) return extents[axis];
+  // A sheared cell has no extents. It lies along its ridge, and spans a like share of each axis.
+  double share = 0.0;
+  for (std::size_t j = 0; j < cloud.dimension; ++j) {
+    share = std::max(share, cloud.cell[j] / (cloud.upper[j] - cloud.lower[j]));
+  }
+  return share * (cloud.upper[axis] - cloud.lower[axis]);
 }
 
 double spread_of(const Cloud& cloud, std::size_t index, std::size_t axis,
@@ -79,7 +85,7 @@ Cloud marginal_cloud(const Cloud& cloud, std::span<const std::size_t> axes,
                          spreads[j] * offset_of(i, j, k, static_cast<std::size_t>(parts));
         result.points.push_back(std::clamp(x, result.lower[j], result.upper[j]));
         if (!merged && !cloud.extents.empty())
-          result.extents.push_back(cell_width(cloud, i, axes[j]));
+          result.extents.push_back(cloud.extents[i * cloud.dimension + axes[j]]);
       }
       result.weights.push_back(cloud.weights[i] / parts);
       result.squared_weights.push_back(cloud.squared_weights[i] / parts);

@@ -20,19 +20,12 @@ namespace {
 
 // A dip of less than this share of the height is rounding, or the ripple of resampling.
 constexpr double least_dip = 1e-6;
-constexpr int max_climbing_steps = 400;
 constexpr std::size_t max_seed_blobs = 4096;
 constexpr std::size_t max_hills = 4096;
 
 // A blob follows the highest of its neighbours within this many standard deviations, times the
 // root of the dimension. Two equal normal densities need 2 to make two modes.
 constexpr double neighbour_distance = 1.0;
-
-struct Hill {
-  std::vector<double> top;
-  double height = 0.0, mass = 0.0;
-  Matrix frame;  ///< Its columns are steps over which the function changes little.
-};
 
 /// Each entry names a higher neighbour, or itself. Moves every mass to the top of its hill.
 void pour_uphill(std::vector<std::size_t> higher, std::vector<double>& masses) {
@@ -160,91 +153,48 @@ void add_hills(std::vector<Hill>& hills, const Blobs& blobs, const Field& field,
   }
 }
 
-/// Tries top + multiple * direction for each pair, and moves to the best. Returns every height.
-std::vector<double> try_moves(Hill& hill, const Heights& function,
-                              std::span<const std::vector<double>> directions,
-                              std::initializer_list<double> multiples) {
-  const std::size_t dimension = hill.top.size();
-  std::vector<double> points;
-  for (const std::vector<double>& direction : directions) {
-    for (const double multiple : multiples) {
-      for (std::size_t j = 0; j < dimension; ++j)
-        points.push_back(hill.top[j] + multiple * direction[j]);
-    }
-  }
-  std::vector<double> heights = function(points);
-  const auto best = std::ranges::max_element(heights);
-  if (*best > hill.height) {
-    hill.height = *best;
-    std::copy_n(points.begin() + (best - heights.begin()) * std::ssize(hill.top), dimension,
-                hill.top.begin());
-  }
-  return heights;
-}
-
-/// A compass search, which needs no derivative and so also works against a bound. A parabola along
-/// each axis speeds it up, and a move along the recent path follows ridges.
-void climb(Hill& hill, const Heights& function) {
-  const std::size_t dimension = hill.top.size();
-  std::vector<std::vector<double>> axes(dimension, std::vector<double>(dimension));
-  for (std::size_t k = 0; k < dimension * dimension; ++k)
-    axes[k % dimension][k / dimension] = hill.frame.values[k];
-  std::vector<double> earlier = hill.top;
-  double step = 0.5;
-  for (int count = 0; count < max_climbing_steps && step > 1e-7; ++count) {
-    const std::vector<double> start = hill.top;
-    const double height = hill.height;
-    const std::vector<double> sides = try_moves(hill, function, axes, {-step, step});
-    const bool bracketed = hill.height == height;
-    std::vector<double> move(dimension);
-    for (std::size_t j = 0; j < dimension; ++j) move[j] = start[j] - hill.top[j];
-    for (std::size_t k = 0; k < dimension; ++k) {
-      const double bend = std::max(2.0 * height - sides[2 * k] - sides[2 * k + 1], 1e-300);
-      const double along =
-          std::clamp(0.5 * step * (sides[2 * k + 1] - sides[2 * k]) / bend, -0.5, 0.5);
-      for (std::size_t j = 0; j < dimension; ++j) move[j] += along * axes[k][j];
-    }
-    try_moves(hill, function, {&move, 1}, {0.5, 1.0});
-    for (std::size_t j = 0; j < dimension; ++j) move[j] = hill.top[j] - earlier[j];
-    try_moves(hill, function, {&move, 1}, {0.25, 0.5, 1.0});
-    earlier = start;
-    step = bracketed ? step / 4 : std::min(1.5 * step, 0.5);
-  }
-}
-
 /// From `hill` to `other`, the short way round on periodic axes.
-std::vector<double> path_between(const Hill& hill, const Hill& other, const Field& field) {
-  std::vector<double> path(field.dimension);
-  for (std::size_t j = 0; j < path.size(); ++j) {
-    const Bounds bounds = bounds_on(field, j);
-    path[j] = other.top[j] - hill.top[j];
-    if (bounds.periodic) path[j] = std::remainder(path[j], bounds.upper - bounds.lower);
-  }
-  return path;
+double gap_between(const Hill& hill, const Hill& other, const Field& field, std::size_t axis) {
+  const Bounds bounds = bounds_on(field, axis);
+  const double gap = other.top[axis] - hill.top[axis];
+  return bounds.periodic ? std::remainder(gap, bounds.upper - bounds.lower) : gap;
 }
 
-/// The nearest of the `higher` hills, if the straight path to it does not dip.
-Hill* joined_hill(const Hill& hill, std::span<Hill> higher, const Field& field,
-                  const Heights& function) {
-  Hill* nearest = nullptr;
-  double least = std::numeric_limits<double>::infinity();
-  for (Hill& other : higher) {
-    const std::vector<double> path = path_between(hill, other, field);
-    double distance = 0.0;
-    for (std::size_t j = 0; j < path.size(); ++j)
-      distance += std::abs(path[j]) / row_norm(hill.frame, j);
-    if (distance < least) nearest = &other;
-    least = std::min(least, distance);
+std::size_t nearest_higher(std::span<const Hill> hills, std::size_t index, const Field& field) {
+  const Hill& hill = hills[index];
+  std::vector<double> distances(index);
+  for (std::size_t j = 0; j < field.dimension; ++j) {
+    const double unit = row_norm(hill.frame, j);
+    for (std::size_t k = 0; k < index; ++k) {
+      distances[k] += std::abs(gap_between(hill, hills[k], field, j)) / unit;
+    }
   }
-  if (nearest == nullptr) return nullptr;
-  const std::vector<double> path = path_between(hill, *nearest, field);
+  return static_cast<std::size_t>(std::ranges::min_element(distances) - distances.begin());
+}
+
+/// `hills` descend in height. Each joins the nearest higher one, if the path to it does not dip.
+void join_hills(std::vector<Hill>& hills, const Field& field, const Heights& function) {
+  constexpr std::size_t stops = 31;
+  std::vector<std::size_t> nearest(hills.size());
   std::vector<double> points;
-  for (int k = 1; k < 32; ++k) {
-    // Closer together near the lower top, where a shallow dip would be.
-    for (std::size_t j = 0; j < path.size(); ++j)
-      points.push_back(hill.top[j] + path[j] * k * k / 1024);
+  for (std::size_t k = 1; k < hills.size(); ++k) {
+    check_interrupt();
+    nearest[k] = nearest_higher(hills, k, field);
+    for (std::size_t stop = 1; stop <= stops; ++stop) {
+      // Closer together near the lower top, where a shallow dip would be.
+      const double share = std::pow(static_cast<double>(stop) / (stops + 1), 2);
+      for (std::size_t j = 0; j < field.dimension; ++j) {
+        points.push_back(hills[k].top[j] + share * gap_between(hills[k], hills[nearest[k]], field, j));
+      }
+    }
   }
-  return std::ranges::min(function(points)) >= hill.height * (1.0 - least_dip) ? nearest : nullptr;
+  const std::vector<double> heights = function(points);
+  for (std::size_t k = hills.size(); k-- > 1;) {
+    const double lowest = std::ranges::min(std::span(heights).subspan((k - 1) * stops, stops));
+    if (lowest < hills[k].height * (1.0 - least_dip)) continue;
+    hills[nearest[k]].mass += hills[k].mass;
+    hills.erase(hills.begin() + static_cast<std::ptrdiff_t>(k));
+  }
 }
 
 }  // namespace
@@ -263,20 +213,11 @@ std::vector<double> find_modes(const Field& field, const Heights& heights, doubl
   const double least_mass = hills.empty() ? 0.0 : std::min(min_share, hills.front().mass) / 2;
   std::erase_if(hills, [&](const Hill& hill) { return hill.mass < least_mass; });
   hills.resize(std::min(hills.size(), max_hills));
-  parallel_for(hills.size(), 16, [&](std::size_t begin, std::size_t end, int) {
-    for (std::size_t k = begin; k < end; ++k) climb(hills[k], heights);
-  });
+  climb(hills, heights);
   std::ranges::stable_sort(hills, std::greater{}, &Hill::height);
-  std::vector<Hill> peaks;
-  for (Hill& hill : hills) {
-    if (Hill* joined = joined_hill(hill, peaks, field, heights)) {
-      joined->mass += hill.mass;
-    } else {
-      peaks.push_back(std::move(hill));
-    }
-  }
+  join_hills(hills, field, heights);
   std::vector<double> modes;
-  for (const Hill& peak : peaks) {
+  for (const Hill& peak : hills) {
     if (peak.mass < min_share && !modes.empty()) continue;
     for (std::size_t j = 0; j < field.dimension; ++j)
       modes.push_back(wrapped(peak.top[j], bounds_on(field, j)));

@@ -1,16 +1,12 @@
 // The local maxima of a density.
 #pragma once
 
-#include <functional>
-#include <span>
 #include <vector>
 
+#include "density/climb.hpp"
 #include "lepski/field.hpp"
 
 namespace lepski {
-
-/// Values at row-major points.
-using Heights = std::function<std::vector<double>(std::span<const double>)>;
 
 /// The peaks of `heights` whose hills hold at least `min_share` of mass, row-major and highest
 /// first. `field` says where the mass is, and on what scale the function varies.

@@ -19,6 +19,22 @@ namespace {
 constexpr std::array<double, max_lattice_dimension> oversampling{4.0, 3.0, 2.0};
 constexpr std::array<double, max_lattice_dimension> most_nodes{4096, 256, 64};
 
+/// The default fit can resolve more than a linear estimate can divide out of the noise, which
+/// is where sampling error is amplified past 1.
+void lift_above_noise(std::vector<double>& bandwidths, const Sample& sample, const Target& target,
+                      std::size_t axis) {
+  if (!has_noise(sample)) return;
+  const double most_amplification = std::sqrt(effective_size(sample));
+  const auto drowned = [&](double bandwidth) {
+    const Passband band = passband(sample, target, axis, bandwidth);
+    return !band.decays || band.amplification > most_amplification;
+  };
+  double widest = bandwidths.back();
+  for (int step = 0; step < 256 && drowned(widest); ++step) widest *= 1.1;
+  std::erase_if(bandwidths, drowned);
+  if (bandwidths.empty()) bandwidths = {widest};
+}
+
 std::vector<double> starting_bandwidth(const Sample& sample, std::span<const Bounds> bounds,
                                        Candidates candidates) {
   std::vector<double> only;
@@ -97,6 +113,9 @@ AxisFactors integrated(AxisFactors filter, const Lattice& lattice) {
 
 Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds, Candidates candidates)
     : sample(std::move(rows)), target(sample.dimension(), Kernel{}, bounds) {
+  for (std::size_t j = 0; j < candidates.size(); ++j) {
+    lift_above_noise(candidates[j], sample, target, j);
+  }
   bandwidth = starting_bandwidth(sample, bounds, std::move(candidates));
   const std::vector<double> resolution = find_rounding(sample).resolution;
 

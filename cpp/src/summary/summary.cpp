@@ -15,7 +15,7 @@ Summary::Summary(Cloud cloud) : cloud_(std::move(cloud)) { check_cloud(cloud_); 
 void Summary::add(const Rows& rows, std::span<const std::string> names) {
   if (rows.count == 0) return;
   if (rows.dimension == 0 || rows.dimension > max_dimension) {
-    refuse("data has ", rows.dimension, " columns; a summary takes from 1 to ", max_dimension,
+    refuse("data has ", rows.dimension, " columns, but needs from 1 to the limit of ", max_dimension,
            ", with a point in each row");
   }
   // Chunks share one scale of weights, so none can be rescaled by itself.
