@@ -128,7 +128,6 @@ def test_limits_are_refused_and_many_queries_answered_in_little_memory(tmp_path)
             ("order", lambda: f.derivative([0, 0], (500, 0))),
             ("GiB", lambda: lepski.load("huge.lepski")),
         ]:
-            print(message)
             with pytest.raises(ValueError, match=message):
                 call()
     """

@@ -196,3 +196,19 @@ def test_dask_on_the_local_scheduler_names_a_bad_partition():
     with pytest.raises(ValueError, match=r"partition 7.*row 77"):
         lepski.fit(da.from_array(data, 100))
     assert lepski.fit(da.from_array(data, 100), nan_policy="omit", progress=True).omitted == 1
+
+
+@pytest.mark.parametrize("dimension", [1, 2])
+def test_a_spike_too_light_for_the_probe_keeps_its_height(dimension):
+    data = np.random.default_rng(0).normal(size=(1_000_000, dimension))
+    data[:3000] = 0.5 + 1e-3 * data[:3000]
+    expected = stats.norm.pdf(data, 0.5, 1e-3).prod(axis=1).mean()
+    fitted = lepski.fit(data, bandwidth=1e-3, kernel="gaussian")
+    assert fitted.pdf(np.full((1, dimension), 0.5)) == pytest.approx(expected, rel=0.02)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_marginal_of_a_thin_ridge_shows_no_cells(axis):
+    along, across = np.random.default_rng(0).normal(size=(2, 300_000))
+    marginal = lepski.fit(np.c_[along, along + 1e-3 * across]).marginal(axis)
+    np.testing.assert_allclose(marginal.derivative(GRID), -GRID * stats.norm.pdf(GRID), atol=0.01)

@@ -9,11 +9,11 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "density/axis.hpp"
 #include "density/bisection.hpp"
 #include "density/field_queries.hpp"
 #include "density/ladder.hpp"
 #include "density/members.hpp"
+#include "density/normal_axis.hpp"
 #include "density/tabulate.hpp"
 #include "lepski/fit.hpp"
 

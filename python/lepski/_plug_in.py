@@ -1,5 +1,7 @@
 """Select in one problem, and estimate in another."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar

@@ -93,4 +93,20 @@ Matrix whitening(const Eigensystem& covariance) {
   return map;
 }
 
+double row_norm(const Matrix& matrix, std::size_t row) {
+  double square = 0.0;
+  for (std::size_t column = 0; column < matrix.size; ++column)
+    square += matrix(row, column) * matrix(row, column);
+  return std::sqrt(square);
+}
+
+bool is_diagonal(const Matrix& matrix) {
+  for (std::size_t row = 0; row < matrix.size; ++row) {
+    for (std::size_t column = 0; column < matrix.size; ++column) {
+      if (row != column && matrix(row, column) != 0.0) return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace lepski

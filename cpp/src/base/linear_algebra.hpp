@@ -21,6 +21,9 @@ void solve_cholesky(const Matrix& lower, std::span<double> vector);
 /// The log-determinant of L L^T.
 double log_determinant(const Matrix& lower);
 
+bool is_diagonal(const Matrix& matrix);
+double row_norm(const Matrix& matrix, std::size_t row);
+
 struct Eigensystem {
   std::vector<double> values;  ///< Largest first.
   Matrix vectors;              ///< One unit vector to a row.

@@ -4,10 +4,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/bounds.hpp"
 #include "base/messages.hpp"
-#include "density/axis.hpp"
 #include "density/evaluator.hpp"
 #include "density/field_queries.hpp"
+#include "density/section.hpp"
 #include "density/undersmoothing.hpp"
 #include "rules/linear.hpp"
 #include "spectrum/parts.hpp"

@@ -7,8 +7,9 @@
 #include <numbers>
 
 #include "base/linear_algebra.hpp"
+#include "base/median.hpp"
 #include "base/simd.hpp"
-#include "density/axis.hpp"
+#include "density/normal_axis.hpp"
 #include "lepski/summary.hpp"
 
 namespace lepski {

@@ -5,12 +5,14 @@
 #include <limits>
 #include <vector>
 
+#include "base/bounds.hpp"
 #include "base/linear_algebra.hpp"
 #include "base/spline.hpp"
 #include "base/threads.hpp"
-#include "density/axis.hpp"
 #include "density/field_queries.hpp"
+#include "density/normal_axis.hpp"
 #include "density/pieces.hpp"
+#include "density/spline_axis.hpp"
 
 namespace lepski {
 namespace {
@@ -18,8 +20,8 @@ namespace {
 // Quasi-random points for each unit of mass, on top of one for each blob.
 constexpr double points_per_mass = 16384.0;
 
-// In standard deviations: a B-spline ends by sqrt(12 d).
-constexpr double spline_reach = 6.0;
+// In standard deviations. Under 1e-4 of a B-spline's mass lies farther along any direction.
+constexpr double spline_reach = 3.7;
 
 /// Sums the mass inside a box of correlated normal densities that share one shape.
 class TiltedSum {

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <optional>
 
+#include "base/bounds.hpp"
 #include "base/threads.hpp"
-#include "density/axis.hpp"
 #include "density/box.hpp"
 #include "density/merged_rows.hpp"
 #include "density/patch_values.hpp"

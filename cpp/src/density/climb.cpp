@@ -24,7 +24,8 @@ struct Climber {
   std::vector<double> trials{}, heights{};
 
   void propose(std::span<const double> from, const auto& direction, double multiple) {
-    for (std::size_t j = 0; j < from.size(); ++j) trials.push_back(from[j] + multiple * direction(j));
+    for (std::size_t j = 0; j < from.size(); ++j)
+      trials.push_back(from[j] + multiple * direction(j));
   }
 };
 

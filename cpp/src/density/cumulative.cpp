@@ -5,8 +5,11 @@
 #include <limits>
 #include <numeric>
 
+#include "base/median.hpp"
 #include "density/bisection.hpp"
 #include "density/field_queries.hpp"
+#include "density/normal_axis.hpp"
+#include "density/spline_axis.hpp"
 
 namespace lepski {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "density/axis.hpp"
+#include "density/normal_axis.hpp"
 #include "density/reach_index.hpp"
 #include "lepski/estimate.hpp"
 

@@ -4,10 +4,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <optional>
 
+#include "base/bounds.hpp"
 #include "base/messages.hpp"
-#include "density/axis.hpp"
 #include "density/field_queries.hpp"
 #include "density/state.hpp"
 
@@ -16,6 +17,9 @@ namespace {
 
 // 8 GiB of values.
 constexpr double max_grid_size = 1 << 30;
+
+// No sample says anything of a higher one, and its powers of the frequency would overflow.
+constexpr int max_derivative_order = 16;
 
 /// The bandwidths at the nearest node, if the map covers the point.
 const double* mapped_bandwidth(const BandwidthMap& map, const Basis& duals,
@@ -86,6 +90,9 @@ std::vector<double> Density::derivative(std::span<const double> points,
   state_->count(points);
   if (order.size() != dimension() || std::ranges::min(order) < 0) {
     refuse("order must be a non-negative integer for each of the ", dimension(), " axes");
+  }
+  if (std::reduce(order.begin(), order.end(), 0.0) > max_derivative_order) {
+    refuse("order must add up to at most ", max_derivative_order, " over the axes");
   }
   if (std::ranges::max(order) == 0) return pdf(points);
   state_->require_rows("derivative");

@@ -6,8 +6,10 @@
 #include <numbers>
 #include <optional>
 
-#include "density/axis.hpp"
+#include "base/bounds.hpp"
+#include "base/median.hpp"
 #include "density/field_queries.hpp"
+#include "density/section.hpp"
 #include "density/tabulate.hpp"
 #include "spectrum/statistics.hpp"
 

@@ -6,9 +6,10 @@
 #include <stdexcept>
 #include <utility>
 
+#include "base/bounds.hpp"
 #include "base/threads.hpp"
-#include "density/axis.hpp"
 #include "density/field_queries.hpp"
+#include "density/normal_axis.hpp"
 #include "density/pieces.hpp"
 
 namespace lepski {

@@ -4,10 +4,12 @@
 #include <cmath>
 #include <limits>
 
+#include "base/bounds.hpp"
+#include "base/linear_algebra.hpp"
 #include "base/simd.hpp"
 #include "base/threads.hpp"
-#include "density/axis.hpp"
 #include "density/field_queries.hpp"
+#include "density/normal_axis.hpp"
 #include "density/patch_values.hpp"
 
 namespace lepski {

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "density/axis.hpp"
 #include "density/evaluator.hpp"
 #include "density/pieces.hpp"
+#include "density/spline_axis.hpp"
 
 namespace lepski {
 namespace {

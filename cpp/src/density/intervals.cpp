@@ -5,9 +5,11 @@
 #include <limits>
 #include <map>
 
+#include "base/bounds.hpp"
 #include "base/messages.hpp"
 #include "density/box_shares.hpp"
 #include "density/field_queries.hpp"
+#include "density/normal_axis.hpp"
 #include "density/section.hpp"
 #include "density/state.hpp"
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/bounds.hpp"
 #include "base/messages.hpp"
 #include "density/field_queries.hpp"
 #include "density/merged_rows.hpp"

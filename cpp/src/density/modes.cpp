@@ -8,9 +8,9 @@
 #include <numeric>
 #include <utility>
 
+#include "base/bounds.hpp"
 #include "base/linear_algebra.hpp"
 #include "base/threads.hpp"
-#include "density/axis.hpp"
 #include "density/field_queries.hpp"
 #include "density/pieces.hpp"
 #include "density/tabulate.hpp"
@@ -184,7 +184,8 @@ void join_hills(std::vector<Hill>& hills, const Field& field, const Heights& fun
       // Closer together near the lower top, where a shallow dip would be.
       const double share = std::pow(static_cast<double>(stop) / (stops + 1), 2);
       for (std::size_t j = 0; j < field.dimension; ++j) {
-        points.push_back(hills[k].top[j] + share * gap_between(hills[k], hills[nearest[k]], field, j));
+        points.push_back(hills[k].top[j] +
+                         share * gap_between(hills[k], hills[nearest[k]], field, j));
       }
     }
   }

@@ -6,9 +6,11 @@
 #include <numeric>
 #include <utility>
 
+#include "base/bounds.hpp"
 #include "base/fft.hpp"
 #include "base/threads.hpp"
 #include "density/field_queries.hpp"
+#include "density/normal_axis.hpp"
 #include "density/state.hpp"
 #include "spectrum/frequencies.hpp"
 #include "spectrum/marginal.hpp"

@@ -6,7 +6,7 @@
 
 #include "base/spline.hpp"
 #include "base/threads.hpp"
-#include "density/axis.hpp"
+#include "density/spline_axis.hpp"
 
 namespace lepski {
 namespace {

@@ -5,9 +5,11 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "base/bounds.hpp"
 #include "base/linear_algebra.hpp"
-#include "density/axis.hpp"
 #include "density/field_queries.hpp"
+#include "density/normal_axis.hpp"
+#include "density/spline_axis.hpp"
 
 namespace lepski {
 namespace {

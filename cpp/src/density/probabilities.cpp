@@ -7,6 +7,9 @@
 #include "base/threads.hpp"
 #include "density/box.hpp"
 #include "density/field_queries.hpp"
+#include "density/normal_axis.hpp"
+#include "density/power_integrals.hpp"
+#include "density/spline_axis.hpp"
 #include "density/state.hpp"
 
 namespace lepski {

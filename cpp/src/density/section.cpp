@@ -9,10 +9,11 @@
 
 #include "base/linear_algebra.hpp"
 #include "base/threads.hpp"
-#include "density/axis.hpp"
 #include "density/field_queries.hpp"
+#include "density/normal_axis.hpp"
 #include "density/patch_values.hpp"
 #include "density/pieces.hpp"
+#include "density/spline_axis.hpp"
 #include "density/tabulate.hpp"
 
 namespace lepski {
@@ -177,6 +178,16 @@ Blobs blob_section(const Blobs& blobs, const Field& field, const Section& sectio
 }
 
 }  // namespace
+
+std::vector<double> along_data_axes(const std::vector<double>& bandwidth, const Matrix& rotation) {
+  if (rotation.size == 0) return bandwidth;
+  std::vector<double> result(bandwidth.size());
+  for (std::size_t j = 0; j < result.size(); ++j) {
+    for (std::size_t k = 0; k < result.size(); ++k)
+      result[j] = std::hypot(result[j], bandwidth[k] * rotation(k, j));
+  }
+  return result;
+}
 
 Field section_of(const Field& field, const Section& section) {
   Field result{section.kept.size(), {}, {}, picked(field.bounds, section.kept)};

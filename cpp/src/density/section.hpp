@@ -30,4 +30,7 @@ std::vector<Value> picked(const std::vector<Value>& values, std::span<const std:
   return result;
 }
 
+/// How far bandwidths that act along the rows of `rotation` reach along each of the data's axes.
+std::vector<double> along_data_axes(const std::vector<double>& bandwidth, const Matrix& rotation);
+
 }  // namespace lepski

@@ -5,8 +5,8 @@
 #include <limits>
 #include <numeric>
 
-#include "density/axis.hpp"
 #include "density/evaluator.hpp"
+#include "density/normal_axis.hpp"
 #include "density/pieces.hpp"
 #include "density/tabulate.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "density/axis.hpp"
+#include "base/bounds.hpp"
 #include "spectrum/marginal.hpp"
 #include "spectrum/statistics.hpp"
 

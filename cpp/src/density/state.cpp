@@ -5,6 +5,7 @@
 #include "base/messages.hpp"
 #include "density/field_queries.hpp"
 #include "density/pieces.hpp"
+#include "density/section.hpp"
 #include "density/shortcuts.hpp"
 #include "engines.hpp"
 #include "refinement/local_bandwidth.hpp"

@@ -44,6 +44,12 @@ std::vector<double> starting_bandwidth(const Sample& sample, std::span<const Bou
   Options options;
   options.rule = Rule::global;
   options.bounds.assign(bounds.begin(), bounds.end());
+  // A full search in three dimensions could pass the limit on the size of a family.
+  options.isotropic = candidates.size() == max_lattice_dimension;
+  if (options.isotropic) {
+    const auto levels = std::ssize(std::ranges::min(candidates, {}, &std::vector<double>::size));
+    for (std::vector<double>& axis : candidates) axis.erase(axis.begin(), axis.end() - levels);
+  }
   options.candidates = std::move(candidates);
   return estimate_on_lattice(sample, options, {}).bandwidth;
 }

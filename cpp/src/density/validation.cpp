@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/messages.hpp"
-#include "density/axis.hpp"
 #include "density/field_queries.hpp"
 #include "density/pieces.hpp"
 #include "fit/checks.hpp"

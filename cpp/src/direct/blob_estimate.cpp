@@ -7,7 +7,7 @@
 #include <random>
 #include <utility>
 
-#include "density/axis.hpp"
+#include "base/median.hpp"
 #include "density/evaluator.hpp"
 #include "density/field_queries.hpp"
 #include "direct/blob_path.hpp"

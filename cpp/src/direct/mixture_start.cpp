@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/linear_algebra.hpp"
-#include "density/axis.hpp"
+#include "base/median.hpp"
 #include "direct/members.hpp"
 #include "direct/subsets.hpp"
 #include "spectrum/statistics.hpp"

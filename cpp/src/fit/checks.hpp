@@ -25,7 +25,4 @@ void settle_noise(Sample& sample, const Options& options);
 /// Wraps the points on periodic axes, and refuses those outside bounds that no noise explains.
 void settle_bounds(Sample& sample, const Options& options, bool single_precision);
 
-/// `value` moved by whole periods into [lower, upper).
-double wrapped_into(const Bounds& period, double value);
-
 }  // namespace lepski

@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
+#include "base/bounds.hpp"
 #include "base/linear_algebra.hpp"
+#include "base/median.hpp"
 #include "base/messages.hpp"
 #include "fit/checks.hpp"
 #include "lepski/summary.hpp"
@@ -21,9 +24,7 @@ constexpr double least_range = 1e-100;
 double median_magnitude(const Cloud& cloud, std::size_t axis) {
   std::vector<double> sizes(cloud.size());
   for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::abs(cloud.point(i)[axis]);
-  const auto middle = sizes.begin() + static_cast<std::ptrdiff_t>(sizes.size() / 2);
-  std::ranges::nth_element(sizes, middle);
-  return *middle;
+  return median_of(std::move(sizes));
 }
 
 /// Whether sum_j relation[j] (x_j - mean_j) is zero to rounding at every point. The covariance
@@ -142,13 +143,6 @@ void check_columns(const Cloud& cloud, const Options& options, bool single_preci
   if (cloud.dimension > 1) check_collinearity(cloud, options, single_precision);
 }
 
-double wrapped_into(const Bounds& period, double value) {
-  if (value >= period.lower && value < period.upper) return value;
-  const double length = period.upper - period.lower;
-  value -= length * std::floor((value - period.lower) / length);
-  return value >= period.lower && value < period.upper ? value : period.lower;
-}
-
 void settle_bounds(Sample& sample, const Options& options, bool single_precision) {
   if (options.bounds.empty()) return;
   const std::vector<double> widths = noise_width(sample);
@@ -157,7 +151,7 @@ void settle_bounds(Sample& sample, const Options& options, bool single_precision
     for (auto& [cloud, noise] : sample.groups) {
       if (cloud.lower[axis] >= bounds.lower && cloud.upper[axis] < bounds.upper) continue;
       if (bounds.periodic) {
-        move_axis(cloud, axis, [&](double x) { return wrapped_into(bounds, x); });
+        move_axis(cloud, axis, [&](double x) { return wrapped(x, bounds); });
       } else if (widths[axis] == 0.0 && noise.centre(widths.size())[axis] == 0.0) {
         confine(cloud, axis, options, single_precision ? single_rounding : double_rounding);
       }

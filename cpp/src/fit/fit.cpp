@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/bounds.hpp"
 #include "base/messages.hpp"
 #include "engines.hpp"
 #include "fit/checks.hpp"
@@ -57,8 +58,7 @@ Cloud wrapped_cloud(const Rows& rows, std::span<const Bounds> bounds) {
     values.resize(part.count * part.dimension);
     copy_rows(part, values.data());
     for (std::size_t i = 0; i < values.size(); ++i) {
-      const Bounds& axis = bounds[i % part.dimension];
-      if (axis.periodic) values[i] = wrapped_into(axis, values[i]);
+      values[i] = wrapped(values[i], bounds[i % part.dimension]);
     }
     Rows chunk(values, part.dimension);
     chunk.weights = part.weights;

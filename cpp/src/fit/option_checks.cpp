@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/bounds.hpp"
 #include "base/messages.hpp"
 #include "fit/checks.hpp"
 
@@ -74,10 +75,7 @@ void check_bounds(Options& options, std::size_t dimension) {
              " is periodic, so it needs both bounds, one period apart, such as bounds=(0, 360)");
     }
   }
-  const auto open = [](const Bounds& axis) {
-    return std::isinf(axis.lower) && std::isinf(axis.upper);
-  };
-  if (std::ranges::all_of(options.bounds, open)) options.bounds.clear();
+  if (std::ranges::all_of(options.bounds, is_open)) options.bounds.clear();
 }
 
 }  // namespace

@@ -15,8 +15,8 @@ Summary::Summary(Cloud cloud) : cloud_(std::move(cloud)) { check_cloud(cloud_); 
 void Summary::add(const Rows& rows, std::span<const std::string> names) {
   if (rows.count == 0) return;
   if (rows.dimension == 0 || rows.dimension > max_dimension) {
-    refuse("data has ", rows.dimension, " columns, but needs from 1 to the limit of ", max_dimension,
-           ", with a point in each row");
+    refuse("data has ", rows.dimension, " columns, but needs from 1 to the limit of ",
+           max_dimension, ", with a point in each row");
   }
   // Chunks share one scale of weights, so none can be rescaled by itself.
   if (const double largest = largest_weight(rows); largest > largest_value) {

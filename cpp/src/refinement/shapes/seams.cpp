@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/bounds.hpp"
 #include "base/separable.hpp"
-#include "fit/checks.hpp"
 #include "refinement/smoothing.hpp"
 #include "spectrum/marginal.hpp"
 
@@ -36,7 +36,7 @@ std::vector<Bounds> with_quiet_seams(Sample& sample, std::vector<Bounds> bounds)
       cloud.lower[j] = bounds[j].lower;
       cloud.upper[j] = bounds[j].upper;
       for (std::size_t i = j; i < cloud.points.size(); i += cloud.dimension) {
-        cloud.points[i] = wrapped_into(bounds[j], cloud.points[i]);
+        cloud.points[i] = wrapped(cloud.points[i], bounds[j]);
       }
     }
   }
