@@ -207,6 +207,14 @@ def test_a_spike_too_light_for_the_probe_keeps_its_height(dimension):
     assert fitted.pdf(np.full((1, dimension), 0.5)) == pytest.approx(expected, rel=0.02)
 
 
+def test_hundreds_of_tight_clusters_keep_their_heights():
+    rng = np.random.default_rng(0)
+    centres = rng.random((300, 2))
+    data = np.tile(centres, (2000, 1)) + 1e-3 * rng.normal(size=(600_000, 2))
+    heights = lepski.fit(data, rule="global").pdf(centres)
+    assert np.median(heights) == pytest.approx(stats.norm(0, 1e-3).pdf(0) ** 2 / 300, rel=0.1)
+
+
 @pytest.mark.parametrize("axis", [0, 1])
 def test_a_marginal_of_a_thin_ridge_shows_no_cells(axis):
     along, across = np.random.default_rng(0).normal(size=(2, 300_000))

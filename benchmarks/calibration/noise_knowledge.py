@@ -69,7 +69,7 @@ def report(title, simulate, settings, runs, rule):
         print(f"  {name:<38}", end="")
         for dimension, rows in CASES:
             signal, errors = Signal(dimension), []
-            for seed in range(max(2, runs // dimension**2)):
+            for seed in range(max(8, runs // dimension)):
                 data, *noises = simulate(signal, setting, np.random.default_rng(seed), rows)
                 errors.append([signal.error(data, noise, rule) for noise in noises])
             print(f"{np.divide(*np.mean(errors, axis=0)):11.2f}", end="", flush=True)

@@ -34,8 +34,10 @@ struct AxisRequest {
   std::span<const Interval> peaks;  ///< Known already, besides those that the probe shows.
 };
 
-/// Whether most distinct values of an ascending probe are repeated.
-bool is_discrete(std::span<const double> probe);
+/// The share of an ascending probe's distinct values that are repeated.
+double repeated_share(std::span<const double> probe);
+
+inline bool is_discrete(std::span<const double> probe) { return repeated_share(probe) > 0.5; }
 
 /// `probe` is an ascending sample of the rows, drawn in proportion to their weights.
 AxisLayout lay_out_axis(std::span<const double> probe, const AxisRequest& request);

@@ -166,9 +166,10 @@ void isolate(AxisLayout& layout, double atom) {
 
 }  // namespace
 
-bool is_discrete(std::span<const double> probe) {
+double repeated_share(std::span<const double> probe) {
   const std::vector<std::size_t> runs = run_lengths(probe);
-  return 2 * static_cast<std::size_t>(std::ranges::count(runs, 1)) < runs.size();
+  const auto repeated = std::ssize(runs) - std::ranges::count(runs, 1);
+  return static_cast<double>(repeated) / std::max(1.0, static_cast<double>(runs.size()));
 }
 
 AxisLayout lay_out_axis(std::span<const double> probe, const AxisRequest& request) {

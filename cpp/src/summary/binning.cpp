@@ -10,6 +10,7 @@
 #include "base/threads.hpp"
 #include "lepski/execution.hpp"
 #include "summary/scan.hpp"
+#include "tuning/summary.hpp"
 
 namespace lepski {
 namespace {
@@ -293,8 +294,9 @@ std::optional<Binned> Binning::finish(const Probe& probe) {
   Binned binned{centroids(cells, grid_, probe, source_), {}};
   binned.peaks = hidden_peaks(cells, binned.centroids.squared_weights, grid_.axes);
   for (std::size_t j = 0; j < grid_.axes.size(); ++j) {
-    // Rounded values stand apart too, but they are exact already.
-    if (binned.centroids.cell[j] == 0.0) binned.peaks[j].clear();
+    // Rounded values fall unevenly into cells, and so pass for peaks.
+    std::vector<Interval>& peaks = binned.peaks[j];
+    if (!peaks.empty() && repeated_share(probe.columns[j]) > tuning::most_repeats) peaks.clear();
   }
   return binned;
 }

@@ -205,9 +205,9 @@ Pass finest_pass(const Source& source, const Cloud& extent, const Plan& plan) {
       peaks[j].insert(peaks[j].end(), pass->peaks[j].begin(), pass->peaks[j].end());
     }
     std::vector<AxisLayout> finer = lay_out(probe, peaks, extent, plan);
-    // Where peaks hold most of the rows, the cells between them can be given up.
-    const bool sparse = pass->centroids.size() < tuning::least_occupied[extent.dimension - 1];
-    std::optional<Pass> again = bin_to_fit(source, probe, finer, pass->zoom, sparse ? 3 : 0, plan);
+    const bool many =
+        std::ranges::max(peaks, {}, &std::vector<Interval>::size).size() >= tuning::many_peaks;
+    std::optional<Pass> again = bin_to_fit(source, probe, finer, pass->zoom, many ? 3 : 0, plan);
     if (!again) break;
     pass = std::move(again);
     layouts = std::move(finer);

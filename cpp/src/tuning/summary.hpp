@@ -38,9 +38,16 @@ inline constexpr std::size_t probe_rows = 4096;
 /// A cell hides a peak when it is this many times as dense as all around it, and by this many
 /// standard errors, which chance gives less than one cell in 10^8. The contrast is higher past one
 /// dimension, where a thin ridge fills its cells unevenly. Each round bins the rows again.
-inline constexpr std::array<double, 3> hidden_peak_contrast = {1.15, 2.0, 2.0};
+inline constexpr std::array<double, 3> hidden_peak_contrast = {1.05, 2.0, 2.0};
 inline constexpr double hidden_peak_score = 6.0;
 inline constexpr std::array<int, 3> hidden_peak_rounds = {2, 2, 1};
+
+/// An axis counts as rounded, and hides no peaks, if this share of its probed values is repeated.
+/// Any finer rounding puts a hundred values in a cell, where one more is within the contrast.
+inline constexpr double most_repeats = 0.02;
+
+/// With this many hidden peaks, the cells between them may be coarsened to make room.
+inline constexpr std::size_t many_peaks = 16;
 
 /// A stretch of coarse cells with fewer probed rows than this may hide a cluster that the probe
 /// missed, so its rows are set aside and summarised on their own.
