@@ -22,25 +22,28 @@ struct AxisView {
   }
 };
 
+/// Multiplies each entry by the factor of its index along `axis`.
+template <typename Value, typename Factor>
+void multiply_along(std::vector<Value>& values, const Shape& shape, std::size_t axis, const std::vector<Factor>& factors) {
+  const AxisView view(shape, axis);
+  for (std::size_t outer = 0; outer < view.outer; ++outer) {
+    Value* block = values.data() + outer * view.length * view.inner;
+    if (view.inner == 1) {
+      for (std::size_t k = 0; k < view.length; ++k) block[k] *= factors[k];
+      continue;
+    }
+    for (std::size_t k = 0; k < view.length; ++k) {
+      const Factor scale = factors[k];
+      for (std::size_t i = 0; i < view.inner; ++i) block[k * view.inner + i] *= scale;
+    }
+  }
+}
+
 /// values[i, j, k] *= factors[0][i] factors[1][j] factors[2][k].
 template <typename Value>
-void multiply_separable(std::vector<Value>& values, const Shape& shape,
-                        const AxisFactors& factors) {
+void multiply_separable(std::vector<Value>& values, const Shape& shape, const AxisFactors& factors) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const std::vector<double>& factor = factors[axis];
-    if (factor.empty()) continue;
-    const AxisView view(shape, axis);
-    for (std::size_t outer = 0; outer < view.outer; ++outer) {
-      Value* block = values.data() + outer * view.length * view.inner;
-      if (view.inner == 1) {
-        for (std::size_t k = 0; k < view.length; ++k) block[k] *= factor[k];
-        continue;
-      }
-      for (std::size_t k = 0; k < view.length; ++k) {
-        const double scale = factor[k];
-        for (std::size_t i = 0; i < view.inner; ++i) block[k * view.inner + i] *= scale;
-      }
-    }
+    if (!factors[axis].empty()) multiply_along(values, shape, axis, factors[axis]);
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "base/threads.hpp"
 #include "density/field_queries.hpp"
@@ -12,104 +11,69 @@
 #include "refinement/shapes/edges.hpp"
 #include "refinement/shapes/seams.hpp"
 #include "refinement/shapes/strays.hpp"
-#include "spectrum/marginal.hpp"
-#include "spectrum/parts.hpp"
-#include "spectrum/rounding.hpp"
 #include "spectrum/statistics.hpp"
 #include "tuning/canvas.hpp"
 
 namespace lepski {
 namespace {
 
-/// For an axis on which a part's rows are all equal: a small share of the narrowest other part.
-std::vector<double> least_deviations(std::span<const Sample> parts, const Sample& whole) {
-  std::vector<double> least;
-  for (std::size_t j = 0; j < whole.dimension(); ++j) {
-    double narrowest = range_of(whole, j).width();
-    for (const Sample& part : parts) {
-      const double width = range_of(part, j).width();
-      if (width > 0.0) narrowest = std::min(narrowest, width);
-    }
-    least.push_back(1e-3 * narrowest);
+/// The main part speaks for the fit's bandwidth, selection and rotation.
+void describe(Estimate& estimate, const Part& main) {
+  const std::size_t dimension = main.frame.dimension;
+  estimate.selection = main.layout.selection;
+  estimate.bandwidth.assign(main.layout.bandwidth.data(), main.layout.bandwidth.data() + dimension);
+  if (main.frame.axes == Frame{}.axes) return;
+  estimate.rotation = Matrix(dimension);
+  for (std::size_t j = 0; j < dimension; ++j) {
+    std::copy_n(main.frame.axes[j].begin(), dimension, &estimate.rotation(j, 0));
   }
-  return least;
 }
 
-Matrix rotation_of(const Frame& frame, const Lattice& lattice) {
-  if (lattice.aligned()) return {};
-  Matrix rotation(frame.dimension);
-  for (std::size_t j = 0; j < frame.dimension; ++j) {
-    for (std::size_t k = 0; k < frame.dimension; ++k) rotation(j, k) = frame.axes[j][k];
-  }
-  return rotation;
+Field fitted_parts(const Plan& plan, const Options& options, double total, std::span<const int> order,
+                   const tuning::Refinement& constants) {
+  Field field{.dimension = plan.parts.front().frame.dimension, .patches = std::vector<Patch>(plan.parts.size()), .blobs = {}, .bounds = options.bounds};
+  parallel_for(plan.parts.size(), 1, [&](std::size_t k, std::size_t /*end*/, int /*thread*/) {
+    field.patches[k] = fit_part(plan.parts[k], total_weight(plan.parts[k].rows) / total, order, constants);
+    for (std::size_t j = 0; j < options.bounds.size(); ++j) {
+      // The lattice starts at its own seam, but it wraps, so any period's limits will do.
+      if (options.bounds[j].periodic) field.patches[k].limits[j] = options.bounds[j];
+    }
+  });
+  if (plan.strays.groups.empty() || !order.empty()) return field;
+  const Moments bulk = moments(pooled(plan.parts.front().rows));
+  std::vector<double> deviations = plan.least_deviations;
+  for (std::size_t j = 0; j < deviations.size(); ++j) deviations[j] = std::max(std::sqrt(bulk.covariance(j, j)), deviations[j]);
+  add_strays(field, pooled(plan.strays), total, bulk.mean, deviations);
+  return field;
 }
 
 }  // namespace
 
-Estimate refine(Sample sample, const Options& options, std::span<const int> order,
-                const tuning::Refinement& constants) {
-  const std::size_t dimension = sample.dimension();
-  const Sample whole = with_centred_noise(std::move(sample));
+Estimate refine(Sample sample, const Options& options, std::span<const int> order, const tuning::Refinement& constants) {
+  const Sample whole = without_swamped_groups(with_centred_noise(std::move(sample)));
   const double total = total_weight(whole);
-  const double size = effective_size(whole);
   Estimate estimate;
   sample = whole;
   estimate.atoms = extract_atoms(sample);
   const double continuous = total_weight(sample) / total;
   const Rounding rounding = find_rounding(sample);
   estimate.rounding = rounding.step;
-  estimate.edges.resize(dimension);
   if (std::ranges::min(rounding.resolution) == 0.0) {
     for (Group& group : sample.groups) merge_repeats(group.cloud);
   }
 
   const std::vector<Bounds> bounds = with_quiet_seams(sample, options.bounds);
-  std::vector<Sample> parts =
-      split_into_parts(std::move(sample), options.bounds, rounding.resolution);
-  std::ranges::stable_sort(parts, std::greater{},
-                           [](const Sample& part) { return total_weight(part); });
-  const std::vector<double> least = least_deviations(parts, whole);
-  const auto few = [&](const Sample& part) {
-    return effective_size(part) < 6.0 + 4.0 * static_cast<double>(dimension);
-  };
-  const auto shapeless =
-      std::ranges::stable_partition(parts.begin() + 1, parts.end(), std::not_fn(few));
-  Sample strays;
-  for (Sample& part : shapeless) std::ranges::move(part.groups, std::back_inserter(strays.groups));
-  parts.erase(shapeless.begin(), parts.end());
+  const Plan plan = plan_parts(std::move(sample), whole, rounding, bounds);
+  describe(estimate, plan.parts.front());
+  estimate.edges.resize(whole.dimension());
+  for (const Part& part : plan.parts) report_edges(part.frame.limits, whole, bounds, estimate.edges);
 
-  std::vector<Frame> frames(parts.size());
-  std::vector<PartFit> fits(parts.size());
-  parallel_for(parts.size(), 1, [&](std::size_t k, std::size_t /*end*/, int /*thread*/) {
-    frames[k] =
-        make_frame(parts[k], limits_of(parts[k], rounding, bounds), rounding.resolution, least);
-    fits[k] = fit_part(parts[k], frames[k], total_weight(parts[k]) / total, order, constants);
-  });
-
-  estimate.selection = std::move(fits.front().selection);
-  const double* chosen = &estimate.selection.candidates[estimate.selection.chosen * dimension];
-  estimate.bandwidth.assign(chosen, chosen + dimension);
-  estimate.rotation = rotation_of(frames.front(), fits.front().patch.lattice);
-  Field field{.dimension = dimension, .patches = {}, .blobs = {}, .bounds = options.bounds};
-  for (std::size_t k = 0; k < parts.size(); ++k) {
-    report_edges(frames[k].limits, whole, bounds, estimate.edges);
-    for (std::size_t j = 0; j < bounds.size(); ++j) {
-      if (bounds[j].periodic) fits[k].patch.limits[j] = options.bounds[j];
-    }
-    field.patches.push_back(std::move(fits[k].patch));
-  }
+  Field field = fitted_parts(plan, options, total, order, constants);
   if (!order.empty()) {
     estimate.raw = Surface{.field = std::move(field), .direct = {}};
     return estimate;
   }
-  if (!strays.groups.empty()) {
-    Moments bulk = moments(pooled(parts.front()));
-    std::vector<double> deviations;
-    for (std::size_t j = 0; j < dimension; ++j)
-      deviations.push_back(std::max(std::sqrt(bulk.covariance(j, j)), least[j]));
-    field.blobs.push_back(
-        stray_blobs(pooled(strays), total, bulk.mean, deviations, options.bounds));
-  }
+  const double size = effective_size(whole);
   add_spill(field, estimate.edges, rounding.step, size);
   add_floor(field, tuning::floor_rows / (size + 30.0));
   normalise(field, continuous);

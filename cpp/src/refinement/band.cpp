@@ -23,7 +23,31 @@ Lattice band_lattice(const Lattice& lattice, const Coordinates& finer) {
   return with_shape(lattice, shape);
 }
 
+/// Moves the origin by half the difference of the two lattices' cells, or back. A band's nodes then
+/// sit in the middle of their cells, as the canvas's do, and mirrored rows give the mirrored fit.
+void shift(Spectrum& spectrum, const Lattice& band, const Lattice& canvas, double direction) {
+  for (std::size_t axis = 0; axis < band.dimension; ++axis) {
+    const double cells = 0.5 * direction * (1.0 - static_cast<double>(band.shape[axis]) / static_cast<double>(canvas.shape[axis]));
+    const std::vector<double> frequencies = axis_frequencies(band, axis);
+    Spectrum turns(frequencies.size());
+    std::ranges::transform(frequencies, turns.begin(), [&](double omega) { return std::polar(1.0, omega * cells); });
+    multiply_along(spectrum, half_shape(band), axis, turns);
+  }
+}
+
+Spectrum onto_band(const Spectrum& spectrum, const Lattice& canvas, const Lattice& band) {
+  Spectrum result = resampled(spectrum, canvas, band);
+  shift(result, band, canvas, 1.0);
+  return result;
+}
+
 }  // namespace
+
+Spectrum BandValues::on_canvas(std::span<const double> function, const Lattice& canvas) const {
+  Spectrum spectrum = forward_fft(lattice, function);
+  shift(spectrum, lattice, canvas, -1.0);
+  return resampled(spectrum, lattice, canvas);
+}
 
 std::vector<double> BandValues::energy(const Coordinates& window) const {
   std::vector<double> squares(values.size());
@@ -36,7 +60,7 @@ BandValues band_of(const Spectrum& spectrum, const std::vector<double>& gain,
   BandValues band{.lattice = band_lattice(lattice, rungs.finer), .values = {}};
   std::vector<double> filter = kernel_filter(band.lattice, rungs.finer);
   const std::vector<double> below = kernel_filter(band.lattice, rungs.coarser);
-  Spectrum filtered = resampled(spectrum, lattice, band.lattice);
+  Spectrum filtered = onto_band(spectrum, lattice, band.lattice);
   std::vector<double> variances = resampled(gain, lattice, band.lattice);
   for (std::size_t i = 0; i < filtered.size(); ++i) {
     filter[i] -= below[i];
@@ -44,12 +68,10 @@ BandValues band_of(const Spectrum& spectrum, const std::vector<double>& gain,
     variances[i] *= filter[i] * filter[i];
   }
   band.values = inverse_fft(band.lattice, std::move(filtered));
-  band.inflation = std::reduce(variances.begin(), variances.end()) / (dot(filter, filter) + 1e-300);
-  std::vector<double> weighted = variances;
-  multiply_separable(weighted, half_shape(band.lattice), parseval_weights(band.lattice));
-  const auto nodes = static_cast<double>(band.lattice.size());
-  band.unit_variance = std::reduce(weighted.begin(), weighted.end()) / nodes;
-  band.square_variance = dot(weighted, variances) / nodes;
+  const std::vector<double> ones(variances.size(), 1.0);
+  band.unit_variance = mean_product(band.lattice, variances, ones);
+  band.square_variance = mean_product(band.lattice, variances, variances);
+  band.inflation = band.unit_variance / (mean_product(band.lattice, filter, filter) + 1e-300);
   return band;
 }
 
@@ -73,7 +95,7 @@ Spectrum shrunk_band(const Residual& residual, const Canvas& canvas, const Rungs
 
   // The band's own kernel spreads a row's variance over about 1.2 bandwidths.
   const std::vector<double> counts =
-      smoothed(lattice, resampled(residual.variance, canvas.lattice, lattice),
+      smoothed(lattice, onto_band(residual.variance, canvas.lattice, lattice),
                scaled(rungs.finer, std::hypot(constants.window, 1.2)));
   const std::vector<double> energy = band.energy(scaled(rungs.finer, constants.window));
   // Far from the rows both are only ringing, which must not pass for a signal.
@@ -90,7 +112,7 @@ Spectrum shrunk_band(const Residual& residual, const Canvas& canvas, const Rungs
     kept += signal;
   }
   if (kept == 0.0) return {};
-  return resampled(forward_fft(lattice, band.values), lattice, canvas.lattice);
+  return band.on_canvas(band.values, canvas.lattice);
 }
 
 }  // namespace lepski

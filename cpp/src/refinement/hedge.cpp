@@ -18,15 +18,13 @@ std::vector<double> hedged(Start start, const Canvas& canvas, const Coordinates&
                              static_cast<double>(lattice.dimension * (lattice.dimension + 3)) / 4.0;
   if (parameters <= 0.0) return std::move(masses);
   const std::vector<double> filter = kernel_filter(lattice, bandwidth);
-  const std::vector<double> gain = variance_gain(canvas.observed);
+  std::vector<double> gain = variance_gain(canvas.observed);
   Spectrum spectrum = deconvolved(canvas.observed);
-  double noisy_variance = 0.0;
-  double clean_variance = 0.0;
+  
   for (std::size_t i = 0; i < spectrum.size(); ++i) {
     spectrum[i] *= filter[i];
-    clean_variance += filter[i] * filter[i];
-    noisy_variance += filter[i] * filter[i] * gain[i];
-  }
+    gain[i] *= filter[i]; }
+ const double inflation = canvas.noisy() ? mean_product(lattice, std::move(gain), filter) / mean_product(lattice, filter, filter) : 1.0;
   std::vector<double> difference = inverse_fft(lattice, std::move(spectrum));
   canvas.fold(difference);
   std::vector<double> squares(masses.size());
@@ -38,7 +36,7 @@ std::vector<double> hedged(Start start, const Canvas& canvas, const Coordinates&
       smoothed(lattice, forward_fft(lattice, squares), scaled(bandwidth, constants.window));
   // Each parameter adds about the density's own square, over n, to the variance.
   const double scale =
-      constants.hedge * parameters * noisy_variance / clean_variance / canvas.observed.size;
+      constants.hedge * parameters * inflation / canvas.observed.size;
   for (std::size_t i = 0; i < masses.size(); ++i) {
     const double variance = scale * masses[i] * masses[i];
     const double share = constants.most_hedge * variance /

@@ -29,26 +29,29 @@ Shape shape_for(const Frame& frame, const Coordinates& cells, double fewest, dou
   return shape;
 }
 
+/// The counts' power at the frequencies where it stands clear of sampling error.
+std::vector<double> clear_power(const Canvas& canvas) {
+  std::vector<double> power(canvas.observed.spectrum.size());
+  for (std::size_t i = 0; i < power.size(); ++i) {
+    const double own = std::norm(canvas.observed.spectrum[i]);
+    if (i == 0 || own * canvas.observed.size >= tuning::clear_power) power[i] = own;
+  }
+  return power;
+}
+
 /// Lepski's global L2 rule on the data themselves.
 Selection select_bandwidth(const Canvas& canvas) {
   const Lattice& lattice = canvas.lattice;
   const Spectrum spectrum = deconvolved(canvas.observed);
   const std::vector<double> gain = variance_gain(canvas.observed);
   std::vector<double> power(spectrum.size());
-  std::vector<double> seen(spectrum.size());
-  for (std::size_t i = 0; i < power.size(); ++i) {
-    power[i] = std::norm(spectrum[i]);
-    seen[i] = std::norm(canvas.observed.spectrum[i]);
-    if (seen[i] * canvas.observed.size < tuning::clear_power) seen[i] = 0.0;
-  }
+  std::ranges::transform(spectrum, power.begin(), [](Complex z) { return std::norm(z); });
   AxisFactors unblur = spline_correction(lattice);
   for (std::vector<double>& factors : unblur) {
     for (double& factor : factors) factor *= factor;
   }
   multiply_separable(power, half_shape(lattice), unblur);
-  multiply_separable(seen, half_shape(lattice), parseval_weights(lattice));
-  const double roughness = std::max(1.0, std::reduce(seen.begin(), seen.end())) /
-                           (lattice.cell_volume() * static_cast<double>(lattice.size()));
+  const double roughness = mean_product(lattice, clear_power(canvas), std::vector<double>(power.size(), 1.0)) / lattice.cell_volume();
 
   const double ratio = std::exp2(lattice.dimension == 1 ? 0.25 : 0.5);
   Candidates candidates;
@@ -72,11 +75,31 @@ Coordinates chosen_bandwidth(const Selection& selection, std::size_t dimension) 
   return bandwidth;
 }
 
+/// The axis with most of the rows' energy past one radian a cell, if it has much.
+std::optional<std::size_t> unresolved_axis(const Canvas& canvas) {
+  const Lattice& lattice = canvas.lattice;
+  const std::vector<double> power = clear_power(canvas);
+  const double total = mean_product(lattice, power, std::vector<double>(power.size(), 1.0));
+  std::optional<std::size_t> worst;
+  double most = tuning::unresolved_share;
+  for (std::size_t j = 0; j < lattice.dimension; ++j) {
+    if (canvas.frame.limits[j].periodic || canvas.cell[j] < 2.0 * canvas.frame.resolution[j]) continue;
+    std::vector<double> high = axis_frequencies(lattice, j);
+    for (double& entry : high) entry = std::abs(entry) > 1.0 ? 1.0 : 0.0;
+    std::vector<double> mask(power.size(), 1.0);
+    multiply_along(mask, half_shape(lattice), j, high);
+    const double share = mean_product(lattice, power, mask) / total;
+    if (share > most) worst = j;
+    most = std::max(most, share);
+  }
+  return worst;
+}
+
 /// The global rule, on a lattice that is refined for as long as the choice presses against its
 /// cells.
-Selection pilot_selection(const Sample& part, const Frame& frame, double most_nodes) {
+Layout pilot_selection(const Sample& part, const Frame& frame, double most_nodes) {
   constexpr double fewest = 16.0;
-  constexpr int most_refinements = 2;
+  constexpr int most_refinements = 3;
   const std::size_t rank = frame.dimension - 1;
   const double nodes =
       std::min(most_nodes, tuning::pilot_nodes[rank] +
@@ -96,7 +119,9 @@ Selection pilot_selection(const Sample& part, const Frame& frame, double most_no
       pressed = true;
     }
     const bool full = static_cast<double>(pilot.lattice.size()) > 0.7 * most_nodes;
-    if (!pressed || full || refinements == most_refinements) return selection;
+    if (!pressed || full || refinements == most_refinements) {
+ return {.selection = std::move(selection), .unresolved = pressed ? unresolved_axis(pilot) : std::nullopt};
+}
     shape = shape_for(frame, cells, fewest, most_nodes);
   }
 }
@@ -118,7 +143,7 @@ Shape cluster_shape(const Frame& frame, const Coordinates& bandwidth, bool noisy
 Layout lay_out(const Sample& part, const Frame& frame, double most_nodes) {
   const std::size_t rank = frame.dimension - 1;
   const bool noisy = has_noise(part);
-  Layout layout{.selection = pilot_selection(part, frame, most_nodes)};
+  Layout layout = pilot_selection(part, frame, most_nodes);
   layout.bandwidth = chosen_bandwidth(layout.selection, frame.dimension);
   const double cell = tuning::cell_per_bandwidth[rank] * (noisy ? tuning::noisy_cell_factor : 1.0);
   layout.fine =

@@ -1,6 +1,8 @@
 // Chooses the lattices of one part, from the global rule's bandwidth.
 #pragma once
 
+#include <optional>
+
 #include "lepski/selection.hpp"
 #include "refinement/canvas.hpp"
 
@@ -11,6 +13,8 @@ struct Layout {
   Coordinates bandwidth{1, 1, 1};
   Shape fine{};    ///< For the estimate.
   Shape coarse{};  ///< For fitting clusters.
+ /// The axis, if any, on which the rows have much detail that even the largest lattice misses.
+ std::optional<std::size_t> unresolved;
 };
 
 /// `most_nodes` bounds each lattice.

@@ -40,12 +40,13 @@ BandwidthMap map_of(const Patch& patch, const Sample& sample) {
     const Coordinates coarser = scaled(finer, std::numbers::sqrt2);
     const BandValues band = band_of(fit, gain, lattice, {.coarser = coarser, .finer = finer});
     const std::vector<double> energy = inverse_fft(
-        lattice, resampled(forward_fft(band.lattice, band.energy(coarser)), band.lattice, lattice));
+        lattice, band.on_canvas(band.energy(coarser), lattice));
     const std::vector<double> near = smoothed(lattice, rows, coarser);
     const double least = 1e-6 * std::ranges::max(near);
     for (std::size_t i = 0; i < climbed.size(); ++i) {
       const double variance = band.unit_variance * std::max(near[i], least) / observed.size;
-      climbing[i] = std::min(climbing[i], variance / (variance + std::abs(energy[i]) + 1e-300));
+      const double ratio = energy[i] / (variance + 1e-300);
+ climbing[i] = std::min(climbing[i], 1.0 / (1.0 + ratio * ratio));
       climbed[i] += climbing[i];
     }
   }

@@ -4,19 +4,12 @@
 #include <span>
 
 #include "lepski/field.hpp"
-#include "lepski/selection.hpp"
-#include "refinement/canvas.hpp"
+#include "refinement/plan.hpp"
 #include "tuning/refinement.hpp"
 
 namespace lepski {
 
-struct PartFit {
-  Patch patch;
-  Selection selection;  ///< Of the global rule, whose bandwidth centres the ladder.
-};
-
 /// The patch has this `mass`, and is differentiated if `order` is not empty.
-PartFit fit_part(const Sample& part, const Frame& frame, double mass, std::span<const int> order,
-                 const tuning::Refinement& constants);
+Patch fit_part(const Part& part, double mass, std::span<const int> order, const tuning::Refinement& constants);
 
 }  // namespace lepski

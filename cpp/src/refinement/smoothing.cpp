@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/products.hpp"
 #include "base/separable.hpp"
 #include "base/simd.hpp"
 #include "lepski/kernel.hpp"
@@ -29,6 +30,11 @@ AxisFactors normal_filter(const Lattice& lattice, const Coordinates& deviations)
 double cell_length(const Lattice& lattice, std::size_t axis) {
   const Coordinates& step = lattice.steps[axis];
   return std::hypot(step[0], step[1], step[2]);
+}
+
+double mean_product(const Lattice& lattice, std::vector<double> first, const std::vector<double>& second) {
+  multiply_separable(first, half_shape(lattice), parseval_weights(lattice));
+  return dot(first, second) / static_cast<double>(lattice.size());
 }
 
 std::vector<double> kernel_filter(const Lattice& lattice, const Coordinates& bandwidth) {

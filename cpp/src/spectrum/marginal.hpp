@@ -10,6 +10,9 @@
 
 namespace lepski {
 
+/// The same rows and noise, with only these columns.
+Sample marginal_sample(const Sample& sample, std::span<const std::size_t> axes);
+
 /// A value, and the effective number of rows that hold it.
 struct Tally {
   double value = 0.0;

@@ -22,21 +22,23 @@ struct Core {
   double width = 0.0;  ///< 1 / (peak marginal density).
 };
 
-double peak_rows(double size) {
-  return std::max(tuning::least_peak_rows, tuning::peak_rows_per_root * std::sqrt(size));
+double peak_rows(const Sample& sample, double size) {
+  return std::max(tuning::least_peak_rows, tuning::peak_rows_per_root[sample.dimension() - 1] * std::sqrt(size));
 }
 
 /// A histogram clears ordinary data without a sort.
 bool plainly_narrow(const Sample& sample, std::size_t axis, double size, double limit) {
-  constexpr std::size_t bins = 128;
+  const double enough = std::min(peak_rows(sample, size), 0.5 * size);
+  // Two bins hold enough rows at the limit's density, unless the summary's cells are wider.
+  const double cells = range_of(sample, axis).width() / (cell_width(sample, axis) + 1e-300);
+  const auto bins = static_cast<std::size_t>(std::clamp(std::min(2.0 * limit * size / enough, cells), 128.0, 65536.0));
   const std::vector<double> rows = histogram(sample, axis, bins);
-  const double enough = std::min(peak_rows(size), 0.5 * size);
   double held = 0.0;
   for (std::size_t first = 0, last = 0; last < bins; ++last) {
     held += rows[last];
     while (held - rows[first] >= enough) held -= rows[first++];
     const auto spanned = static_cast<double>(last - first + 1);
-    if (held >= enough && held * bins > limit * size * spanned) return false;
+    if (held >= enough && held * static_cast<double>(bins) > limit * size * spanned) return false;
   }
   return true;
 }
@@ -50,12 +52,12 @@ Core find_core(const Sample& sample, std::size_t axis, double size) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double beside = std::min(std::exchange(before, values[i].rows),
                                    i + 1 < values.size() ? values[i + 1].rows : 0.0);
-    values[i].rows = std::min(values[i].rows, std::max(tuning::most_tied_share * peak_rows(size),
+    values[i].rows = std::min(values[i].rows, std::max(tuning::most_tied_share * peak_rows(sample, size),
                                                        cell > 0.0 ? 2.0 * beside : 0.0));
     total += values[i].rows;
   }
   // The margin keeps rounding from deciding how many whole rows are enough.
-  const double enough = std::min(peak_rows(size), 0.5 * total) * (1.0 - 1e-9);
+  const double enough = std::min(peak_rows(sample, size), 0.5 * total) * (1.0 - 1e-9);
   Core core{.axis = axis, .width = range_of(sample, axis).width()};
   double held = 0.0;
   for (std::size_t first = 0, last = 0; last < values.size(); ++last) {
@@ -74,23 +76,35 @@ Core find_core(const Sample& sample, std::size_t axis, double size) {
   return core;
 }
 
+/// The widest noise that can carry a row to within `reach` of the core. Error bars often grow with
+/// the values, and those of far rows must not blunt the core.
+double noise_near(const Sample& sample, const Core& core, double reach) {
+  double widest = 0.0;
+  for (const auto& [cloud, noise] : sample.groups) {
+    if (noise.none()) continue;
+    const double width = noise.width(cloud.dimension)[core.axis];
+    const double gap = std::max(cloud.lower[core.axis] - core.centre, core.centre - cloud.upper[core.axis]);
+    if (gap < reach + 3.0 * width) widest = std::max(widest, width);
+  }
+  return widest;
+}
+
 /// The core of the axis that most exceeds what one lattice resolves, if any does.
 std::optional<Core> worst_core(const Sample& sample, std::span<const Bounds> bounds,
                                std::span<const double> resolution) {
   const double size = effective_size(sample);
   if (size < tuning::least_rows_to_split) return std::nullopt;
   const double limit = tuning::widest_part[sample.dimension() - 1];
-  const std::vector<double> noise = noise_width(sample);
+  
   std::optional<Core> worst;
   double worst_ratio = limit;
   for (std::size_t axis = 0; axis < sample.dimension(); ++axis) {
     if (!bounds.empty() && bounds[axis].periodic) continue;
     if (plainly_narrow(sample, axis, size, limit)) continue;
     Core core = find_core(sample, axis, size);
+    core.width = std::max({core.width, resolution.empty() ? 0.0 : 2.0 * resolution[axis], 6.0 * cell_width(sample, axis)});
     // A taper commutes with deconvolution only if it is much wider than the noise.
-    const double least =
-        std::max(16.0 * noise[axis] / limit, resolution.empty() ? 0.0 : 2.0 * resolution[axis]);
-    core.width = std::max({core.width, least, 6.0 * cell_width(sample, axis)});
+    core.width = std::max(core.width, 16.0 * noise_near(sample, core, tuning::part_reach * limit * core.width) / limit);
     const double range = range_of(sample, axis).width();
     if (range <= worst_ratio * core.width) continue;
     worst_ratio = range / core.width;
@@ -175,6 +189,15 @@ Sample reweighted(const Sample& sample,
   return result;
 }
 
+std::pair<Sample, Sample> tapered(const Sample& sample, const std::function<double(std::span<const double>)>& progress) {
+  const auto first = [&](std::span<const double> point) {
+    const double through = progress(point);
+    if (through <= 0.0 || through >= 1.0) return through <= 0.0 ? 1.0 : 0.0;
+    return 0.5 + 0.5 * std::cos(std::numbers::pi * through);
+  };
+  return {reweighted(sample, first), reweighted(sample, [&](auto point) { return 1.0 - first(point); })};
+}
+
 std::vector<Sample> split_into_parts(Sample sample, std::span<const Bounds> bounds,
                                      std::span<const double> resolution) {
   const double limit = tuning::widest_part[sample.dimension() - 1];
@@ -193,12 +216,8 @@ std::vector<Sample> split_into_parts(Sample sample, std::span<const Bounds> boun
     }
     const double reach = tuning::part_reach * limit * core->width;
     const auto taper = [&](std::span<const double> point) {
-      const double through = 2.0 * std::abs(point[core->axis] - core->centre) / reach - 1.0;
-      if (through <= 0.0 || through >= 1.0) return through <= 0.0 ? 1.0 : 0.0;
-      return 0.5 + 0.5 * std::cos(std::numbers::pi * through);
-    };
-    Sample inner = reweighted(next, taper);
-    Sample outer = reweighted(next, [&](auto point) { return 1.0 - taper(point); });
+      return 2.0 * std::abs(point[core->axis] - core->centre) / reach - 1.0; };
+ auto [inner, outer] = tapered(next, taper);
     if (inner.groups.empty() || outer.groups.empty()) {
       parts.push_back(std::move(next));
       continue;

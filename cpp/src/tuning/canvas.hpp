@@ -41,10 +41,15 @@ inline constexpr std::array cluster_cell{0.8, 0.6};
 inline constexpr std::array cluster_node_share{1.0 / 8, 1.0 / 12};
 inline constexpr double cluster_cell_stretch = 1.7;
 
-/// A part with less of the weight than this is a tail. Tails are most of the parts of heavy-tailed
+/// A part with less of the weight than this, and a tenth of the main part's density, is a tail. Tails are most of the parts of heavy-tailed
 /// data but next to nothing of their error, so they get fewer nodes and smaller mixtures.
 inline constexpr double tail_part_mass = 0.03;
 inline constexpr double tail_node_share = 1.0 / 8;
+
+/// A part is halved, at most so many times, while the finest band that its largest lattice holds has
+/// this share of its energy. A jump puts about 1% there.
+inline constexpr double unresolved_share = 0.1;
+inline constexpr std::array most_halvings{6, 7, 3};
 
 // Searches.
 
@@ -78,8 +83,10 @@ inline constexpr double usual_cluster_tail = 0.2;
 /// Among other curves, one with a tail below this ends so hard that it puts a kink in their sum.
 inline constexpr double lightest_tail = -0.1;
 
-/// Under noise the rows cannot show a cusp, so it is rounded by this times the hidden share.
+/// Under noise the rows cannot show a cusp, so it is rounded by this times the hidden share, and
+/// past the second share it is not tried.
 inline constexpr double hidden_rounding = 0.7;
+inline constexpr double most_hidden_for_peaks = 0.3;
 
 // The likelihood.
 
@@ -128,10 +135,18 @@ inline constexpr double unequal_noise_slack = 1.5;
 
 // Atoms, edges and tails.
 
+/// A part with fewer rows than this is drawn as one bump for each.
+inline constexpr std::array least_rows_for_a_shape{9.5, 13.5, 17.5};
+
 /// An atom has this many rows, this share of all, and this many times any neighbour's.
 inline constexpr double least_atom_count = 8.0;
 inline constexpr double least_atom_share = 0.01;
 inline constexpr double atom_prominence = 6.0;
+
+/// A spike has this many rows, and this log-likelihood ratio against its flanks. Chance reaches that
+/// in some window of fewer than one sample in a thousand.
+inline constexpr double least_spike_rows = 9.5;
+inline constexpr double spike_evidence = 16.0;
 
 /// An edge is judged on min(n / 2.5, 4 sqrt(n)) rows, and needs this log-likelihood ratio for a
 /// jump against a linear rise.

@@ -16,16 +16,20 @@ inline constexpr std::array<double, 3> widest_part = {32.0, 10.0, 7.0};
 /// again when it loses its tails' mass.
 inline constexpr double part_reach = 0.38;
 
-/// The peak density is read off the shortest interval with max(24, 2 sqrt(n)) rows. Fewer rows
-/// would let chance halve the core width of a normal sample.
+/// The peak density is read off the shortest interval with this many rows, or so many for each
+/// sqrt(n). Fewer would let chance halve a normal sample's core width, which one dimension can afford.
 inline constexpr double least_peak_rows = 24.0;
-inline constexpr double peak_rows_per_root = 2.0;
+inline constexpr std::array<double, 3> peak_rows_per_root = {0.3, 2.0, 2.0};
 
 /// One tied value supplies at most this share of those rows, so an atom is not taken for a peak.
 inline constexpr double most_tied_share = 1.0 / 12;
 
 /// Parts with fewer rows than this have no shape to resolve.
 inline constexpr double least_rows_to_split = 12.0;
+
+/// Noise this many times the signal's spread leaves a row a three-hundredth of a clean row's
+/// information about the variance, and less about any finer detail.
+inline constexpr double swamping_ratio = 4.0;
 
 /// Bounds the time that many tight clusters can take.
 inline constexpr std::size_t most_parts = 256;

@@ -3,46 +3,66 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
+#include <numbers>
 #include <optional>
 
 #include "density/field_queries.hpp"
 
 namespace lepski {
 
-Blobs stray_blobs(const Cloud& strays, double total_weight, std::span<const double> centre,
-                  std::span<const double> deviations, std::span<const Bounds> bounds) {
-  const std::size_t dimension = strays.dimension;
-  const auto distance = [&](std::span<const double> a, std::span<const double> b) {
+namespace {
+
+/// The distance to a point's second neighbour, in the bulk's deviations.
+double second_gap(const Cloud& strays, std::size_t index, std::span<const double> deviations) {
+  double nearest = std::numeric_limits<double>::infinity();
+  double second = nearest;
+  for (std::size_t k = 0; k < strays.size(); ++k) {
+    if (k == index) continue;
     double square = 0.0;
-    for (std::size_t j = 0; j < dimension; ++j)
-      square += std::pow((a[j] - b[j]) / deviations[j], 2);
-    return std::sqrt(square);
-  };
-  Blobs blobs{.factor = Matrix(dimension), .centres = strays.points, .weights = {}, .scales = {}};
-  for (std::size_t j = 0; j < dimension; ++j) blobs.factor(j, j) = deviations[j];
+    for (std::size_t j = 0; j < strays.dimension; ++j) square += std::pow((strays.point(index)[j] - strays.point(k)[j]) / deviations[j], 2);
+    second = std::min(second, std::max(nearest, square));
+    nearest = std::min(nearest, square);
+  }
+  return std::sqrt(second);
+}
+
+/// The share of a bump that lies inside the bounds.
+double kept_share(const Blobs& blobs, std::span<const double> point, double scale, std::span<const Bounds> bounds) {
+  double kept = 1.0;
+  for (std::size_t j = 0; j < bounds.size(); ++j) {
+    const double unit = std::numbers::sqrt2 * scale * blobs.factor(j, j);
+    kept *= 0.5 * (std::erf((bounds[j].upper - point[j]) / unit) - std::erf((bounds[j].lower - point[j]) / unit));
+  }
+  return std::max(kept, 1e-12);
+}
+
+}  // namespace
+
+void add_strays(Field& field, const Cloud& strays, double total_weight, std::span<const double> centre,
+                std::span<const double> deviations) {
+  const std::size_t dimension = strays.dimension;
+  // Bumps are quicker to evaluate if they share a shape, so the ratios of widths are powers of 4.
+  std::map<std::vector<double>, Blobs> by_shape;
   for (std::size_t i = 0; i < strays.size(); ++i) {
     const std::span<const double> point = strays.point(i);
-    double nearest = std::numeric_limits<double>::infinity();
-    double second = nearest;
-    for (std::size_t k = 0; k < strays.size(); ++k) {
-      if (k == i) continue;
-      const double gap = distance(point, strays.point(k));
-      second = std::min(second, std::max(nearest, gap));
-      nearest = std::min(nearest, gap);
+    const double gap = second_gap(strays, i, deviations);
+    std::vector<double> shape(dimension);
+    for (std::size_t j = 0; j < dimension; ++j) {
+      // A quarter of the way to the bulk adds only a sixteenth to the row's share of the variance.
+      const double quarter = 0.25 * std::abs(point[j] - centre[j]) / deviations[j];
+      shape[j] = std::max(std::min(gap, std::max(quarter, 1.0)), 0.3);
     }
-    // A quarter of the way to the bulk adds only a sixteenth to the row's share of the variance.
-    const double scale = std::max(std::min(second, 0.25 * distance(point, centre)), 0.3);
-    // The mass that a bound will cut off is made up beforehand.
-    double kept = 1.0;
-    for (std::size_t j = 0; j < bounds.size(); ++j) {
-      const double unit = std::sqrt(2.0) * scale * deviations[j];
-      kept *= 0.5 * (std::erf((bounds[j].upper - point[j]) / unit) -
-                     std::erf((bounds[j].lower - point[j]) / unit));
-    }
+    const double scale = std::ranges::max(shape);
+    for (double& width : shape) width = std::pow(4.0, std::round(0.5 * std::log2(width / scale)));
+    Blobs& blobs = by_shape[shape];
+    blobs.factor = Matrix(dimension);
+    for (std::size_t j = 0; j < dimension; ++j) blobs.factor(j, j) = shape[j] * deviations[j];
+    blobs.centres.insert(blobs.centres.end(), point.begin(), point.end());
     blobs.scales.push_back(scale);
-    blobs.weights.push_back(strays.weights[i] / total_weight / std::max(kept, 1e-12));
+    blobs.weights.push_back(strays.weights[i] / total_weight / kept_share(blobs, point, scale, field.bounds));
   }
-  return blobs;
+  for (auto& [shape, blobs] : by_shape) field.blobs.push_back(std::move(blobs));
 }
 
 void add_spill(Field& field, std::span<const Bounds> edges, std::span<const double> steps,

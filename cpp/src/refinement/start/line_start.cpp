@@ -79,7 +79,7 @@ void try_slopes(Search& search, const Support& support, bool periodic) {
 
 /// Curves with exponential tails, which are worth trying only if the tails are heavier than normal.
 void try_peaks(Search& search, const PearsonCurve& shaped) {
-  if (shaped.values[tail] < 0.0) return;
+  if (shaped.values[tail] < 0.0 || search.fitter().hidden() > tuning::most_hidden_for_peaks) return;
   PearsonCurve peak{.values = {0.0, shaped.values[mode], shaped.values[log_width] - 0.2},
                     .peaked = true};
   search.keep(search.fit({peak}));

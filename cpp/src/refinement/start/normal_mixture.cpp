@@ -72,7 +72,7 @@ void stretch(NormalComponent& component, const Eigensystem& principal, std::size
 Split best_split(const MixtureEm& em, const NormalMixture& mixture, std::size_t index) {
   const NormalComponent& whole = mixture[index];
   const std::size_t dimension = whole.mean.size();
-  const Eigensystem principal = symmetric_eigensystem(whole.covariance);
+  const Eigensystem principal = principal_axes(whole);
   const ShapeMoments shape = shape_moments(em.data(), em.rows_of(index), whole, principal);
   std::vector<double> sideways(dimension);
   double nested = 0.0;
@@ -134,13 +134,24 @@ Matrix factor_of(const NormalComponent& component) {
   return std::move(*factor);
 }
 
+Eigensystem principal_axes(const NormalComponent& component) {
+  Matrix covariance = component.covariance;
+  for (std::size_t j = 0; j < covariance.size; ++j) {
+    for (std::size_t k = 0; k < j; ++k) {
+      if (std::pow(covariance(j, k), 2) < 1e-20 * covariance(j, j) * covariance(k, k)) covariance(j, k) = covariance(k, j) = 0.0;
+    }
+    covariance(j, j) *= 1.0 - 1e-11 * static_cast<double>(j);
+  }
+  return symmetric_eigensystem(std::move(covariance));
+}
+
 void grow_mixtures(MixtureEm& em, const MixtureSettings& settings,
                    const std::function<double(const NormalMixture&, double score)>& visit) {
   const std::size_t dimension = em.data().dimension;
   const double size = std::reduce(em.data().rows.begin(), em.data().rows.end());
   const auto parameters = static_cast<double>(normal_parameters(dimension));
   const std::size_t most = std::clamp<std::size_t>(
-      static_cast<std::size_t>(size / (3.0 * parameters)), 1, settings.most_components);
+      static_cast<std::size_t>(size / (3.0 * parameters) + 1e-6), 1, settings.most_components);
   NormalMixture mixture{
       {.mean = std::vector<double>(dimension), .covariance = Matrix(dimension, 1.0)}};
   double best = -std::numeric_limits<double>::infinity();

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/linear_algebra.hpp"
 #include "lepski/matrix.hpp"
 
 namespace lepski {
@@ -23,6 +24,9 @@ constexpr std::size_t normal_parameters(std::size_t dimension) {
 
 /// The Cholesky factor of its covariance. Throws if rounding has left it none.
 Matrix factor_of(const NormalComponent& component);
+
+/// Its principal axes. A round component gets the coordinate axes, whatever rounding has done to it.
+Eigensystem principal_axes(const NormalComponent& component);
 
 using NormalMixture = std::vector<NormalComponent>;
 

@@ -107,7 +107,7 @@ Basis best_turn(const HigherMoments& moments, std::size_t dimension) {
 WarpedGuess warped_guess(const NormalComponent& component, const MixtureData& data,
                          std::span<const double> rows) {
   const std::size_t dimension = data.dimension;
-  const Matrix whiten = whitening(symmetric_eigensystem(component.covariance));
+  const Matrix whiten = whitening(principal_axes(component));
   HigherMoments moments;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (rows[i] < 1e-2) continue;
