@@ -183,7 +183,7 @@ def test_cauchy_noise_leaves_no_tail_in_the_fit(rng):
 def test_local_bandwidth_shrinks_at_a_spike(rng):
     rows = np.r_[rng.normal(size=8000), rng.normal(1.5, 0.05, 2000)]
     at_spike, elsewhere = lepski.fit(rows).bandwidth_at([1.5, -1]).ravel()
-    assert at_spike < 0.05 < 0.2 < elsewhere
+    assert at_spike < 0.03 < 0.1 < elsewhere
 
 
 def test_framingham_usual_pressure(read_data):
@@ -192,9 +192,9 @@ def test_framingham_usual_pressure(read_data):
     assert fit.mean() == pytest.approx(130, abs=1)
     assert fit.var() == pytest.approx(312, abs=15)
     assert len(fit.modes()) == 1
-    # No sharper than a normal peak with a standard deviation of 8 mmHg.
+    # No sharper than a normal peak with a standard deviation of 4 mmHg.
     pdf = fit.pdf(np.arange(60, 260))
-    assert np.max(np.abs(np.diff(pdf, 2))) < pdf.max() / 8**2
+    assert np.max(np.abs(np.diff(pdf, 2))) < pdf.max() / 4**2
 
 
 @pytest.mark.parametrize("column", ["SBP11", "SBP12", "SBP21", "SBP22"])

@@ -24,7 +24,8 @@ struct AxisView {
 
 /// Multiplies each entry by the factor of its index along `axis`.
 template <typename Value, typename Factor>
-void multiply_along(std::vector<Value>& values, const Shape& shape, std::size_t axis, const std::vector<Factor>& factors) {
+void multiply_along(std::vector<Value>& values, const Shape& shape, std::size_t axis,
+                    const std::vector<Factor>& factors) {
   const AxisView view(shape, axis);
   for (std::size_t outer = 0; outer < view.outer; ++outer) {
     Value* block = values.data() + outer * view.length * view.inner;
@@ -41,7 +42,8 @@ void multiply_along(std::vector<Value>& values, const Shape& shape, std::size_t 
 
 /// values[i, j, k] *= factors[0][i] factors[1][j] factors[2][k].
 template <typename Value>
-void multiply_separable(std::vector<Value>& values, const Shape& shape, const AxisFactors& factors) {
+void multiply_separable(std::vector<Value>& values, const Shape& shape,
+                        const AxisFactors& factors) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (!factors[axis].empty()) multiply_along(values, shape, axis, factors[axis]);
   }

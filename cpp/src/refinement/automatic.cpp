@@ -29,11 +29,15 @@ void describe(Estimate& estimate, const Part& main) {
   }
 }
 
-Field fitted_parts(const Plan& plan, const Options& options, double total, std::span<const int> order,
-                   const tuning::Refinement& constants) {
-  Field field{.dimension = plan.parts.front().frame.dimension, .patches = std::vector<Patch>(plan.parts.size()), .blobs = {}, .bounds = options.bounds};
+Field fitted_parts(const Plan& plan, const Options& options, double total,
+                   std::span<const int> order, const tuning::Refinement& constants) {
+  Field field{.dimension = plan.parts.front().frame.dimension,
+              .patches = std::vector<Patch>(plan.parts.size()),
+              .blobs = {},
+              .bounds = options.bounds};
   parallel_for(plan.parts.size(), 1, [&](std::size_t k, std::size_t /*end*/, int /*thread*/) {
-    field.patches[k] = fit_part(plan.parts[k], total_weight(plan.parts[k].rows) / total, order, constants);
+    field.patches[k] =
+        fit_part(plan.parts[k], total_weight(plan.parts[k].rows) / total, order, constants);
     for (std::size_t j = 0; j < options.bounds.size(); ++j) {
       // The lattice starts at its own seam, but it wraps, so any period's limits will do.
       if (options.bounds[j].periodic) field.patches[k].limits[j] = options.bounds[j];
@@ -42,14 +46,16 @@ Field fitted_parts(const Plan& plan, const Options& options, double total, std::
   if (plan.strays.groups.empty() || !order.empty()) return field;
   const Moments bulk = moments(pooled(plan.parts.front().rows));
   std::vector<double> deviations = plan.least_deviations;
-  for (std::size_t j = 0; j < deviations.size(); ++j) deviations[j] = std::max(std::sqrt(bulk.covariance(j, j)), deviations[j]);
+  for (std::size_t j = 0; j < deviations.size(); ++j)
+    deviations[j] = std::max(std::sqrt(bulk.covariance(j, j)), deviations[j]);
   add_strays(field, pooled(plan.strays), total, bulk.mean, deviations);
   return field;
 }
 
 }  // namespace
 
-Estimate refine(Sample sample, const Options& options, std::span<const int> order, const tuning::Refinement& constants) {
+Estimate refine(Sample sample, const Options& options, std::span<const int> order,
+                const tuning::Refinement& constants) {
   const Sample whole = without_swamped_groups(with_centred_noise(std::move(sample)));
   const double total = total_weight(whole);
   Estimate estimate;
@@ -66,7 +72,8 @@ Estimate refine(Sample sample, const Options& options, std::span<const int> orde
   const Plan plan = plan_parts(std::move(sample), whole, rounding, bounds);
   describe(estimate, plan.parts.front());
   estimate.edges.resize(whole.dimension());
-  for (const Part& part : plan.parts) report_edges(part.frame.limits, whole, bounds, estimate.edges);
+  for (const Part& part : plan.parts)
+    report_edges(part.frame.limits, whole, bounds, estimate.edges);
 
   Field field = fitted_parts(plan, options, total, order, constants);
   if (!order.empty()) {

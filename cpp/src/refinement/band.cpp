@@ -27,10 +27,13 @@ Lattice band_lattice(const Lattice& lattice, const Coordinates& finer) {
 /// sit in the middle of their cells, as the canvas's do, and mirrored rows give the mirrored fit.
 void shift(Spectrum& spectrum, const Lattice& band, const Lattice& canvas, double direction) {
   for (std::size_t axis = 0; axis < band.dimension; ++axis) {
-    const double cells = 0.5 * direction * (1.0 - static_cast<double>(band.shape[axis]) / static_cast<double>(canvas.shape[axis]));
+    const double cells =
+        0.5 * direction *
+        (1.0 - static_cast<double>(band.shape[axis]) / static_cast<double>(canvas.shape[axis]));
     const std::vector<double> frequencies = axis_frequencies(band, axis);
     Spectrum turns(frequencies.size());
-    std::ranges::transform(frequencies, turns.begin(), [&](double omega) { return std::polar(1.0, omega * cells); });
+    std::ranges::transform(frequencies, turns.begin(),
+                           [&](double omega) { return std::polar(1.0, omega * cells); });
     multiply_along(spectrum, half_shape(band), axis, turns);
   }
 }

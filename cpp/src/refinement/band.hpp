@@ -35,8 +35,8 @@ struct BandValues {
   /// The values' squares, averaged in a normal window.
   [[nodiscard]] std::vector<double> energy(const Coordinates& window) const;
 
- /// The spectrum, on the finer lattice, of a function on this one.
- [[nodiscard]] Spectrum on_canvas(std::span<const double> function, const Lattice& canvas) const;
+  /// The spectrum, on the finer lattice, of a function on this one.
+  [[nodiscard]] Spectrum on_canvas(std::span<const double> function, const Lattice& canvas) const;
 };
 
 BandValues band_of(const Spectrum& spectrum, const std::vector<double>& gain,

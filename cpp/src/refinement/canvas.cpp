@@ -32,7 +32,7 @@ void lay_axis(Canvas& canvas, std::size_t axis, std::size_t nodes) {
   };
   if (support.wall_below && support.wall_above) {
     // An even count leaves equal padding on both sides.
- const std::size_t inside = std::max<std::size_t>(cells_in(above - below) / 2 * 2, 2);
+    const std::size_t inside = std::max<std::size_t>(cells_in(above - below) / 2 * 2, 2);
     cell = (above - below) / static_cast<double>(inside);
     support.begin = (nodes - inside) / 2;
     support.end = support.begin + inside;

@@ -20,11 +20,14 @@ std::vector<double> hedged(Start start, const Canvas& canvas, const Coordinates&
   const std::vector<double> filter = kernel_filter(lattice, bandwidth);
   std::vector<double> gain = variance_gain(canvas.observed);
   Spectrum spectrum = deconvolved(canvas.observed);
-  
+
   for (std::size_t i = 0; i < spectrum.size(); ++i) {
     spectrum[i] *= filter[i];
-    gain[i] *= filter[i]; }
- const double inflation = canvas.noisy() ? mean_product(lattice, std::move(gain), filter) / mean_product(lattice, filter, filter) : 1.0;
+    gain[i] *= filter[i];
+  }
+  const double inflation = canvas.noisy() ? mean_product(lattice, std::move(gain), filter) /
+                                                mean_product(lattice, filter, filter)
+                                          : 1.0;
   std::vector<double> difference = inverse_fft(lattice, std::move(spectrum));
   canvas.fold(difference);
   std::vector<double> squares(masses.size());
@@ -35,8 +38,7 @@ std::vector<double> hedged(Start start, const Canvas& canvas, const Coordinates&
   const std::vector<double> apart =
       smoothed(lattice, forward_fft(lattice, squares), scaled(bandwidth, constants.window));
   // Each parameter adds about the density's own square, over n, to the variance.
-  const double scale =
-      constants.hedge * parameters * inflation / canvas.observed.size;
+  const double scale = constants.hedge * parameters * inflation / canvas.observed.size;
   for (std::size_t i = 0; i < masses.size(); ++i) {
     const double variance = scale * masses[i] * masses[i];
     const double share = constants.most_hedge * variance /

@@ -51,7 +51,9 @@ Selection select_bandwidth(const Canvas& canvas) {
     for (double& factor : factors) factor *= factor;
   }
   multiply_separable(power, half_shape(lattice), unblur);
-  const double roughness = mean_product(lattice, clear_power(canvas), std::vector<double>(power.size(), 1.0)) / lattice.cell_volume();
+  const double roughness =
+      mean_product(lattice, clear_power(canvas), std::vector<double>(power.size(), 1.0)) /
+      lattice.cell_volume();
 
   const double ratio = std::exp2(lattice.dimension == 1 ? 0.25 : 0.5);
   Candidates candidates;
@@ -83,7 +85,8 @@ std::optional<std::size_t> unresolved_axis(const Canvas& canvas) {
   std::optional<std::size_t> worst;
   double most = tuning::unresolved_share;
   for (std::size_t j = 0; j < lattice.dimension; ++j) {
-    if (canvas.frame.limits[j].periodic || canvas.cell[j] < 2.0 * canvas.frame.resolution[j]) continue;
+    if (canvas.frame.limits[j].periodic || canvas.cell[j] < 2.0 * canvas.frame.resolution[j])
+      continue;
     std::vector<double> high = axis_frequencies(lattice, j);
     for (double& entry : high) entry = std::abs(entry) > 1.0 ? 1.0 : 0.0;
     std::vector<double> mask(power.size(), 1.0);
@@ -120,8 +123,9 @@ Layout pilot_selection(const Sample& part, const Frame& frame, double most_nodes
     }
     const bool full = static_cast<double>(pilot.lattice.size()) > 0.7 * most_nodes;
     if (!pressed || full || refinements == most_refinements) {
- return {.selection = std::move(selection), .unresolved = pressed ? unresolved_axis(pilot) : std::nullopt};
-}
+      return {.selection = std::move(selection),
+              .unresolved = pressed ? unresolved_axis(pilot) : std::nullopt};
+    }
     shape = shape_for(frame, cells, fewest, most_nodes);
   }
 }

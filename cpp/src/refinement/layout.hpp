@@ -13,8 +13,8 @@ struct Layout {
   Coordinates bandwidth{1, 1, 1};
   Shape fine{};    ///< For the estimate.
   Shape coarse{};  ///< For fitting clusters.
- /// The axis, if any, on which the rows have much detail that even the largest lattice misses.
- std::optional<std::size_t> unresolved;
+  /// The axis, if any, on which the rows have much detail that even the largest lattice misses.
+  std::optional<std::size_t> unresolved;
 };
 
 /// `most_nodes` bounds each lattice.

@@ -38,15 +38,16 @@ BandwidthMap map_of(const Patch& patch, const Sample& sample) {
   for (int rung = 0; rung < rungs; ++rung) {
     const Coordinates finer = scaled(finest, std::exp2(0.5 * rung));
     const Coordinates coarser = scaled(finer, std::numbers::sqrt2);
+    const Coordinates window = scaled(finer, tuning::Refinement{}.window);
     const BandValues band = band_of(fit, gain, lattice, {.coarser = coarser, .finer = finer});
-    const std::vector<double> energy = inverse_fft(
-        lattice, band.on_canvas(band.energy(coarser), lattice));
-    const std::vector<double> near = smoothed(lattice, rows, coarser);
+    const std::vector<double> energy =
+        inverse_fft(lattice, band.on_canvas(band.energy(window), lattice));
+    const std::vector<double> near = smoothed(lattice, rows, window);
     const double least = 1e-6 * std::ranges::max(near);
     for (std::size_t i = 0; i < climbed.size(); ++i) {
       const double variance = band.unit_variance * std::max(near[i], least) / observed.size;
       const double ratio = energy[i] / (variance + 1e-300);
- climbing[i] = std::min(climbing[i], 1.0 / (1.0 + ratio * ratio));
+      climbing[i] = std::min(climbing[i], 1.0 / (1.0 + ratio * ratio));
       climbed[i] += climbing[i];
     }
   }

@@ -10,6 +10,7 @@
 namespace lepski {
 
 /// The patch has this `mass`, and is differentiated if `order` is not empty.
-Patch fit_part(const Part& part, double mass, std::span<const int> order, const tuning::Refinement& constants);
+Patch fit_part(const Part& part, double mass, std::span<const int> order,
+               const tuning::Refinement& constants);
 
 }  // namespace lepski

@@ -59,7 +59,8 @@ std::optional<std::pair<Sample, Sample>> finer_pieces(const Part& part) {
 
 }  // namespace
 
-Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding, std::span<const Bounds> bounds) {
+Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding,
+                std::span<const Bounds> bounds) {
   const std::size_t rank = sample.dimension() - 1;
   const double total = total_weight(sample);
   const auto weight = [](const Sample& rows) { return total_weight(rows); };
@@ -75,17 +76,21 @@ Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding, st
         std::ranges::move(rows.groups, std::back_inserter(plan.strays.groups));
         continue;
       }
-      const Frame frame = make_frame(rows, limits_of(rows, rounding, bounds), rounding.resolution, plan.least_deviations);
+      const Frame frame = make_frame(rows, limits_of(rows, rounding, bounds), rounding.resolution,
+                                     plan.least_deviations);
       Part& part = parts.emplace_back(Part{.rows = std::move(rows), .frame = frame, .layout = {}});
       if (first) main_density = density_of(part);
-      part.tail = weight(part.rows) < tuning::tail_part_mass * total && density_of(part) < 0.1 * main_density;
+      part.tail = weight(part.rows) < tuning::tail_part_mass * total &&
+                  density_of(part) < 0.1 * main_density;
     }
     parallel_for(parts.size(), 1, [&](std::size_t k, std::size_t /*end*/, int /*thread*/) {
-      const double nodes = tuning::most_canvas_nodes[rank] * (parts[k].tail ? tuning::tail_node_share : 1.0);
+      const double nodes =
+          tuning::most_canvas_nodes[rank] * (parts[k].tail ? tuning::tail_node_share : 1.0);
       parts[k].layout = lay_out(parts[k].rows, parts[k].frame, nodes);
     });
     for (Part& part : parts) {
-      const bool room = halvings < tuning::most_halvings[rank] && plan.parts.size() + waiting.size() < tuning::most_parts;
+      const bool room = halvings < tuning::most_halvings[rank] &&
+                        plan.parts.size() + waiting.size() < tuning::most_parts;
       auto pieces = room ? finer_pieces(part) : std::nullopt;
       if (pieces && !pieces->first.groups.empty() && !pieces->second.groups.empty()) {
         waiting.push_back(std::move(pieces->first));
@@ -95,7 +100,8 @@ Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding, st
       }
     }
   }
-  std::ranges::stable_sort(plan.parts, std::greater{}, [&](const Part& part) { return weight(part.rows); });
+  std::ranges::stable_sort(plan.parts, std::greater{},
+                           [&](const Part& part) { return weight(part.rows); });
   return plan;
 }
 

@@ -24,6 +24,7 @@ struct Plan {
 };
 
 /// `whole` is the sample before its atoms were taken out.
-Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding, std::span<const Bounds> bounds);
+Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding,
+                std::span<const Bounds> bounds);
 
 }  // namespace lepski

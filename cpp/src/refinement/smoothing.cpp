@@ -32,7 +32,8 @@ double cell_length(const Lattice& lattice, std::size_t axis) {
   return std::hypot(step[0], step[1], step[2]);
 }
 
-double mean_product(const Lattice& lattice, std::vector<double> first, const std::vector<double>& second) {
+double mean_product(const Lattice& lattice, std::vector<double> first,
+                    const std::vector<double>& second) {
   multiply_separable(first, half_shape(lattice), parseval_weights(lattice));
   return dot(first, second) / static_cast<double>(lattice.size());
 }

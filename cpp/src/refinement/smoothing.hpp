@@ -14,7 +14,8 @@ double cell_length(const Lattice& lattice, std::size_t axis);
 Coordinates scaled(Coordinates lengths, double factor);
 
 /// The mean over all frequencies of the product of two real half spectra.
-double mean_product(const Lattice& lattice, std::vector<double> first, const std::vector<double>& second);
+double mean_product(const Lattice& lattice, std::vector<double> first,
+                    const std::vector<double>& second);
 
 /// The default kernel's transform over the half spectrum. Lengths here are in the data's units,
 /// along the lattice's axes.

@@ -15,15 +15,23 @@ Sample marginal_sample(const Sample& sample, std::span<const std::size_t> axes) 
   const auto columns = [&](const std::vector<double>& values) {
     std::vector<double> kept(values.size() / dimension * axes.size());
     for (std::size_t i = 0; i * dimension < values.size(); ++i) {
-      for (std::size_t j = 0; j < axes.size(); ++j) kept[i * axes.size() + j] = values[i * dimension + axes[j]];
+      for (std::size_t j = 0; j < axes.size(); ++j)
+        kept[i * axes.size() + j] = values[i * dimension + axes[j]];
     }
     return kept;
   };
   Sample marginal;
   for (const auto& [cloud, noise] : sample.groups) {
-    marginal.groups.push_back({{.dimension = axes.size(), .points = columns(cloud.points), .weights = cloud.weights,
-      .squared_weights = cloud.squared_weights, .lower = columns(cloud.lower), .upper = columns(cloud.upper), .rows = cloud.rows,
-      .cell = columns(cloud.cell), .extents = columns(cloud.extents)}, noise.mapped(projection)});
+    marginal.groups.push_back({{.dimension = axes.size(),
+                                .points = columns(cloud.points),
+                                .weights = cloud.weights,
+                                .squared_weights = cloud.squared_weights,
+                                .lower = columns(cloud.lower),
+                                .upper = columns(cloud.upper),
+                                .rows = cloud.rows,
+                                .cell = columns(cloud.cell),
+                                .extents = columns(cloud.extents)},
+                               noise.mapped(projection)});
   }
   return marginal;
 }

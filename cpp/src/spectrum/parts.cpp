@@ -23,7 +23,8 @@ struct Core {
 };
 
 double peak_rows(const Sample& sample, double size) {
-  return std::max(tuning::least_peak_rows, tuning::peak_rows_per_root[sample.dimension() - 1] * std::sqrt(size));
+  return std::max(tuning::least_peak_rows,
+                  tuning::peak_rows_per_root[sample.dimension() - 1] * std::sqrt(size));
 }
 
 /// A histogram clears ordinary data without a sort.
@@ -31,7 +32,8 @@ bool plainly_narrow(const Sample& sample, std::size_t axis, double size, double 
   const double enough = std::min(peak_rows(sample, size), 0.5 * size);
   // Two bins hold enough rows at the limit's density, unless the summary's cells are wider.
   const double cells = range_of(sample, axis).width() / (cell_width(sample, axis) + 1e-300);
-  const auto bins = static_cast<std::size_t>(std::clamp(std::min(2.0 * limit * size / enough, cells), 128.0, 65536.0));
+  const auto bins = static_cast<std::size_t>(
+      std::clamp(std::min(2.0 * limit * size / enough, cells), 128.0, 65536.0));
   const std::vector<double> rows = histogram(sample, axis, bins);
   double held = 0.0;
   for (std::size_t first = 0, last = 0; last < bins; ++last) {
@@ -52,8 +54,9 @@ Core find_core(const Sample& sample, std::size_t axis, double size) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double beside = std::min(std::exchange(before, values[i].rows),
                                    i + 1 < values.size() ? values[i + 1].rows : 0.0);
-    values[i].rows = std::min(values[i].rows, std::max(tuning::most_tied_share * peak_rows(sample, size),
-                                                       cell > 0.0 ? 2.0 * beside : 0.0));
+    values[i].rows =
+        std::min(values[i].rows, std::max(tuning::most_tied_share * peak_rows(sample, size),
+                                          cell > 0.0 ? 2.0 * beside : 0.0));
     total += values[i].rows;
   }
   // The margin keeps rounding from deciding how many whole rows are enough.
@@ -83,7 +86,8 @@ double noise_near(const Sample& sample, const Core& core, double reach) {
   for (const auto& [cloud, noise] : sample.groups) {
     if (noise.none()) continue;
     const double width = noise.width(cloud.dimension)[core.axis];
-    const double gap = std::max(cloud.lower[core.axis] - core.centre, core.centre - cloud.upper[core.axis]);
+    const double gap =
+        std::max(cloud.lower[core.axis] - core.centre, core.centre - cloud.upper[core.axis]);
     if (gap < reach + 3.0 * width) widest = std::max(widest, width);
   }
   return widest;
@@ -95,16 +99,19 @@ std::optional<Core> worst_core(const Sample& sample, std::span<const Bounds> bou
   const double size = effective_size(sample);
   if (size < tuning::least_rows_to_split) return std::nullopt;
   const double limit = tuning::widest_part[sample.dimension() - 1];
-  
+
   std::optional<Core> worst;
   double worst_ratio = limit;
   for (std::size_t axis = 0; axis < sample.dimension(); ++axis) {
     if (!bounds.empty() && bounds[axis].periodic) continue;
     if (plainly_narrow(sample, axis, size, limit)) continue;
     Core core = find_core(sample, axis, size);
-    core.width = std::max({core.width, resolution.empty() ? 0.0 : 2.0 * resolution[axis], 6.0 * cell_width(sample, axis)});
+    core.width = std::max({core.width, resolution.empty() ? 0.0 : 2.0 * resolution[axis],
+                           6.0 * cell_width(sample, axis)});
     // A taper commutes with deconvolution only if it is much wider than the noise.
-    core.width = std::max(core.width, 16.0 * noise_near(sample, core, tuning::part_reach * limit * core.width) / limit);
+    core.width =
+        std::max(core.width,
+                 16.0 * noise_near(sample, core, tuning::part_reach * limit * core.width) / limit);
     const double range = range_of(sample, axis).width();
     if (range <= worst_ratio * core.width) continue;
     worst_ratio = range / core.width;
@@ -189,13 +196,15 @@ Sample reweighted(const Sample& sample,
   return result;
 }
 
-std::pair<Sample, Sample> tapered(const Sample& sample, const std::function<double(std::span<const double>)>& progress) {
+std::pair<Sample, Sample> tapered(const Sample& sample,
+                                  const std::function<double(std::span<const double>)>& progress) {
   const auto first = [&](std::span<const double> point) {
     const double through = progress(point);
     if (through <= 0.0 || through >= 1.0) return through <= 0.0 ? 1.0 : 0.0;
     return 0.5 + 0.5 * std::cos(std::numbers::pi * through);
   };
-  return {reweighted(sample, first), reweighted(sample, [&](auto point) { return 1.0 - first(point); })};
+  return {reweighted(sample, first),
+          reweighted(sample, [&](auto point) { return 1.0 - first(point); })};
 }
 
 std::vector<Sample> split_into_parts(Sample sample, std::span<const Bounds> bounds,
@@ -216,8 +225,9 @@ std::vector<Sample> split_into_parts(Sample sample, std::span<const Bounds> boun
     }
     const double reach = tuning::part_reach * limit * core->width;
     const auto taper = [&](std::span<const double> point) {
-      return 2.0 * std::abs(point[core->axis] - core->centre) / reach - 1.0; };
- auto [inner, outer] = tapered(next, taper);
+      return 2.0 * std::abs(point[core->axis] - core->centre) / reach - 1.0;
+    };
+    auto [inner, outer] = tapered(next, taper);
     if (inner.groups.empty() || outer.groups.empty()) {
       parts.push_back(std::move(next));
       continue;

@@ -16,9 +16,10 @@ namespace lepski {
 Sample reweighted(const Sample& sample,
                   const std::function<double(std::span<const double>)>& factor);
 
-/// Two samples whose weights add up to this one's. The first has the points whose `progress` is below
-/// 0, the second those above 1, and a smooth taper shares out the rest.
-std::pair<Sample, Sample> tapered(const Sample& sample, const std::function<double(std::span<const double>)>& progress);
+/// Two samples whose weights add up to this one's. The first has the points whose `progress` is
+/// below 0, the second those above 1, and a smooth taper shares out the rest.
+std::pair<Sample, Sample> tapered(const Sample& sample,
+                                  const std::function<double(std::span<const double>)>& progress);
 
 /// The weights of the parts add up to the sample's, point by point, so the density is the sum of
 /// the parts' densities, each times its share of the weight. Far clusters part at the gap between

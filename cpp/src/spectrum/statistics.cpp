@@ -4,9 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "tuning/layout.hpp"
-
 #include "summary/summarise.hpp"
+#include "tuning/layout.hpp"
 
 namespace lepski {
 
@@ -115,7 +114,8 @@ Sample without_swamped_groups(Sample sample) {
   std::vector<std::vector<double>> widths;
   for (const auto& [cloud, noise] : sample.groups) {
     own.push_back(moments(cloud));
-    widths.push_back(noise.none() || noise.alpha < 1.0 ? std::vector<double>(cloud.dimension) : noise.width(cloud.dimension));
+    widths.push_back(noise.none() || noise.alpha < 1.0 ? std::vector<double>(cloud.dimension)
+                                                       : noise.width(cloud.dimension));
   }
   const auto swamped = [&](std::size_t group, std::size_t axis) {
     const double width = widths[group][axis];
@@ -131,11 +131,13 @@ Sample without_swamped_groups(Sample sample) {
     if (rows < tuning::least_rows_to_split) return false;
     shift /= rows;
     const double spread = std::sqrt(std::max(square / rows - shift * shift, 0.0));
-    return width > tuning::swamping_ratio * spread && own[group].covariance(axis, axis) + shift * shift < 9.0 * width * width;
+    return width > tuning::swamping_ratio * spread &&
+           own[group].covariance(axis, axis) + shift * shift < 9.0 * width * width;
   };
   std::vector<bool> dropped(count);
   for (std::size_t group = 0; group < count; ++group) {
-    for (std::size_t axis = 0; axis < sample.dimension(); ++axis) dropped[group] = dropped[group] || swamped(group, axis);
+    for (std::size_t axis = 0; axis < sample.dimension(); ++axis)
+      dropped[group] = dropped[group] || swamped(group, axis);
   }
   Sample kept;
   for (std::size_t group = 0; group < count; ++group) {

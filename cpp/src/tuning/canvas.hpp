@@ -41,13 +41,14 @@ inline constexpr std::array cluster_cell{0.8, 0.6};
 inline constexpr std::array cluster_node_share{1.0 / 8, 1.0 / 12};
 inline constexpr double cluster_cell_stretch = 1.7;
 
-/// A part with less of the weight than this, and a tenth of the main part's density, is a tail. Tails are most of the parts of heavy-tailed
-/// data but next to nothing of their error, so they get fewer nodes and smaller mixtures.
+/// A part with less of the weight than this, and a tenth of the main part's density, is a tail.
+/// Tails are most of the parts of heavy-tailed data but next to nothing of their error, so they get
+/// fewer nodes and smaller mixtures.
 inline constexpr double tail_part_mass = 0.03;
 inline constexpr double tail_node_share = 1.0 / 8;
 
-/// A part is halved, at most so many times, while the finest band that its largest lattice holds has
-/// this share of its energy. A jump puts about 1% there.
+/// A part is halved, at most so many times, while the finest band that its largest lattice holds
+/// has this share of its energy. A jump puts about 1% there.
 inline constexpr double unresolved_share = 0.1;
 inline constexpr std::array most_halvings{6, 7, 3};
 
@@ -143,8 +144,8 @@ inline constexpr double least_atom_count = 8.0;
 inline constexpr double least_atom_share = 0.01;
 inline constexpr double atom_prominence = 6.0;
 
-/// A spike has this many rows, and this log-likelihood ratio against its flanks. Chance reaches that
-/// in some window of fewer than one sample in a thousand.
+/// A spike has this many rows, and this log-likelihood ratio against its flanks. Chance reaches
+/// that in some window of fewer than one sample in a thousand.
 inline constexpr double least_spike_rows = 9.5;
 inline constexpr double spike_evidence = 16.0;
 

@@ -17,7 +17,8 @@ inline constexpr std::array<double, 3> widest_part = {32.0, 10.0, 7.0};
 inline constexpr double part_reach = 0.38;
 
 /// The peak density is read off the shortest interval with this many rows, or so many for each
-/// sqrt(n). Fewer would let chance halve a normal sample's core width, which one dimension can afford.
+/// sqrt(n). Fewer would let chance halve a normal sample's core width, which one dimension can
+/// afford.
 inline constexpr double least_peak_rows = 24.0;
 inline constexpr std::array<double, 3> peak_rows_per_root = {0.3, 2.0, 2.0};
 

@@ -19,7 +19,7 @@ struct Refinement {
   double curve_cost = 0.8;
   double hidden_curve_cost = 1.5;  ///< Added, times the share of detail that the noise hides.
   double small_sample_cost = 6.0;  ///< Guard: added over sqrt(n), so that few rows give one mode.
- double shape_cost = -0.5;        ///< For each free skew or tail: real laws are seldom normal.
+  double shape_cost = -0.5;        ///< For each free skew or tail: real laws are seldom normal.
   double peak_cost = 0.5;          ///< For a curve with exponential tails.
   double temperature = 1.8;        ///< Of the weights that average the mixtures.
   double patience = 3.0;           ///< Growth ends this far below the best log-evidence.
@@ -29,8 +29,8 @@ struct Refinement {
   // The start in two and three dimensions.
   double parameter_cost = 1.5;  ///< Taken off the log-likelihood. At 2.4 the error is 6% larger.
   double warp_cost = 1.0;       ///< The same for a bend, skew, tail or turn.
-  double marginal_cost = 0.5;  ///< For each parameter of a marginal that is fitted on its own.
- double cluster_temperature = 8.0;
+  double marginal_cost = 0.5;   ///< For each parameter of a marginal that is fitted on its own.
+  double cluster_temperature = 8.0;
   double prior_rows = 0.5;  ///< Rows' worth of a round shape in each cluster.
   /// Fitting stops at a step that gains less than `tolerance` plus this share of the gain so far.
   /// At 0.03 the error is 7% larger.

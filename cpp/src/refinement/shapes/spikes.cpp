@@ -22,23 +22,30 @@ struct Spike {
 void scan(const std::vector<double>& below, std::size_t block, const Range& range, Spike& best) {
   constexpr std::size_t flank = 16;
   const std::size_t blocks = (below.size() - 1) / block;
-  const auto rows_in = [&](std::size_t first, std::size_t count) { return below[(first + count) * block] - below[first * block]; };
+  const auto rows_in = [&](std::size_t first, std::size_t count) {
+    return below[(first + count) * block] - below[first * block];
+  };
   for (std::size_t k = flank + 1; k + flank + 3 <= blocks; ++k) {
     const double rows = rows_in(k, 2);
     if (rows < tuning::least_spike_rows) continue;
-    const double expected = (std::max(rows_in(k - flank - 1, flank), rows_in(k + 3, flank)) + 1.0) * 2.0 / flank;
+    const double expected =
+        (std::max(rows_in(k - flank - 1, flank), rows_in(k + 3, flank)) + 1.0) * 2.0 / flank;
     if (rows < 2.0 * expected) continue;
     const double evidence = rows * std::log(rows / expected) - rows + expected;
     if (evidence <= best.evidence) continue;
     const double width = range.width() / static_cast<double>(blocks);
     const double lower = range.lower + width * (static_cast<double>(k) - 1.0);
-    best = {.range = {lower, lower + 4.0 * width}, .rows = rows_in(k - 1, 4), .expected = 2.0 * expected, .evidence = evidence};
+    best = {.range = {lower, lower + 4.0 * width},
+            .rows = rows_in(k - 1, 4),
+            .expected = 2.0 * expected,
+            .evidence = evidence};
   }
 }
 
 }  // namespace
 
-std::optional<std::pair<Sample, Sample>> split_off_spike(const Sample& part, double least, double most) {
+std::optional<std::pair<Sample, Sample>> split_off_spike(const Sample& part, double least,
+                                                         double most) {
   constexpr std::size_t bins = 4096;
   const Range range = range_of(part, 0);
   std::vector<double> below = histogram(part, 0, bins);
@@ -51,12 +58,17 @@ std::optional<std::pair<Sample, Sample>> split_off_spike(const Sample& part, dou
   }
   if (spike.rows <= spike.expected) return std::nullopt;
   const auto excess = [&](std::span<const double> point) {
-    return point[0] >= spike.range.lower && point[0] <= spike.range.upper ? 1.0 - spike.expected / spike.rows : 0.0;
+    return point[0] >= spike.range.lower && point[0] <= spike.range.upper
+               ? 1.0 - spike.expected / spike.rows
+               : 0.0;
   };
   Sample narrow = reweighted(part, excess);
   // A heap of repeats, or one heavy row, has the weight of a spike but not its rows.
-  if (narrow.groups.empty() || effective_size(narrow) < std::max(tuning::least_spike_rows, 0.5 * spike.rows)) return std::nullopt;
-  return std::pair{std::move(narrow), reweighted(part, [&](auto point) { return 1.0 - excess(point); })};
+  if (narrow.groups.empty() ||
+      effective_size(narrow) < std::max(tuning::least_spike_rows, 0.5 * spike.rows))
+    return std::nullopt;
+  return std::pair{std::move(narrow),
+                   reweighted(part, [&](auto point) { return 1.0 - excess(point); })};
 }
 
 }  // namespace lepski

@@ -8,8 +8,9 @@
 
 namespace lepski {
 
-/// For clean rows on a line: the excess rows of the clearest spike whose width is between `least` and
-/// `most`, and the other rows.
-std::optional<std::pair<Sample, Sample>> split_off_spike(const Sample& part, double least, double most);
+/// For clean rows on a line: the excess rows of the clearest spike whose width is between `least`
+/// and `most`, and the other rows.
+std::optional<std::pair<Sample, Sample>> split_off_spike(const Sample& part, double least,
+                                                         double most);
 
 }  // namespace lepski

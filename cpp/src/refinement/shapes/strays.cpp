@@ -20,7 +20,8 @@ double second_gap(const Cloud& strays, std::size_t index, std::span<const double
   for (std::size_t k = 0; k < strays.size(); ++k) {
     if (k == index) continue;
     double square = 0.0;
-    for (std::size_t j = 0; j < strays.dimension; ++j) square += std::pow((strays.point(index)[j] - strays.point(k)[j]) / deviations[j], 2);
+    for (std::size_t j = 0; j < strays.dimension; ++j)
+      square += std::pow((strays.point(index)[j] - strays.point(k)[j]) / deviations[j], 2);
     second = std::min(second, std::max(nearest, square));
     nearest = std::min(nearest, square);
   }
@@ -28,19 +29,21 @@ double second_gap(const Cloud& strays, std::size_t index, std::span<const double
 }
 
 /// The share of a bump that lies inside the bounds.
-double kept_share(const Blobs& blobs, std::span<const double> point, double scale, std::span<const Bounds> bounds) {
+double kept_share(const Blobs& blobs, std::span<const double> point, double scale,
+                  std::span<const Bounds> bounds) {
   double kept = 1.0;
   for (std::size_t j = 0; j < bounds.size(); ++j) {
     const double unit = std::numbers::sqrt2 * scale * blobs.factor(j, j);
-    kept *= 0.5 * (std::erf((bounds[j].upper - point[j]) / unit) - std::erf((bounds[j].lower - point[j]) / unit));
+    kept *= 0.5 * (std::erf((bounds[j].upper - point[j]) / unit) -
+                   std::erf((bounds[j].lower - point[j]) / unit));
   }
   return std::max(kept, 1e-12);
 }
 
 }  // namespace
 
-void add_strays(Field& field, const Cloud& strays, double total_weight, std::span<const double> centre,
-                std::span<const double> deviations) {
+void add_strays(Field& field, const Cloud& strays, double total_weight,
+                std::span<const double> centre, std::span<const double> deviations) {
   const std::size_t dimension = strays.dimension;
   // Bumps are quicker to evaluate if they share a shape, so the ratios of widths are powers of 4.
   std::map<std::vector<double>, Blobs> by_shape;
@@ -60,7 +63,8 @@ void add_strays(Field& field, const Cloud& strays, double total_weight, std::spa
     for (std::size_t j = 0; j < dimension; ++j) blobs.factor(j, j) = shape[j] * deviations[j];
     blobs.centres.insert(blobs.centres.end(), point.begin(), point.end());
     blobs.scales.push_back(scale);
-    blobs.weights.push_back(strays.weights[i] / total_weight / kept_share(blobs, point, scale, field.bounds));
+    blobs.weights.push_back(strays.weights[i] / total_weight /
+                            kept_share(blobs, point, scale, field.bounds));
   }
   for (auto& [shape, blobs] : by_shape) field.blobs.push_back(std::move(blobs));
 }

@@ -8,10 +8,10 @@
 
 namespace lepski {
 
-/// Adds a normal bump for each point, as wide as the gap to its neighbours, and with its weight over
-/// `total_weight` as mass. `centre` and `deviations` describe the bulk of the data.
-void add_strays(Field& field, const Cloud& strays, double total_weight, std::span<const double> centre,
-                  std::span<const double> deviations);
+/// Adds a normal bump for each point, as wide as the gap to its neighbours, and with its weight
+/// over `total_weight` as mass. `centre` and `deviations` describe the bulk of the data.
+void add_strays(Field& field, const Cloud& strays, double total_weight,
+                std::span<const double> centre, std::span<const double> deviations);
 
 /// Adds a narrow bump of one row's mass at each edge, since the next row may well fall just past
 /// it. Axes with a rounding step need none.

@@ -1,3 +1,5 @@
+#include "refinement/start/margins.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -6,7 +8,6 @@
 #include "base/separable.hpp"
 #include "refinement/smoothing.hpp"
 #include "refinement/start/likelihood.hpp"
-#include "refinement/start/start.hpp"
 #include "spectrum/marginal.hpp"
 #include "tuning/canvas.hpp"
 
@@ -14,49 +15,66 @@ namespace lepski {
 namespace {
 
 Frame axis_of(const Frame& frame, std::size_t axis) {
-  return {.centre = {frame.centre[axis]}, .lower = {frame.lower[axis]}, .upper = {frame.upper[axis]},
-          .padding = {frame.padding[axis]}, .deviation = {frame.deviation[axis]},
-          .resolution = {frame.resolution[axis]}, .limits = {frame.limits[axis]}};
+  return {.centre = {frame.centre[axis]},
+          .lower = {frame.lower[axis]},
+          .upper = {frame.upper[axis]},
+          .padding = {frame.padding[axis]},
+          .deviation = {frame.deviation[axis]},
+          .resolution = {frame.resolution[axis]},
+          .limits = {frame.limits[axis]}};
 }
 
-std::vector<double> sums_along(const std::vector<double>& masses, const Shape& shape, std::size_t axis) {
+std::vector<double> sums_along(const std::vector<double>& masses, const Shape& shape,
+                               std::size_t axis) {
   const AxisView view(shape, axis);
   std::vector<double> sums(view.length);
   const double* next = masses.data();
   for (std::size_t outer = 0; outer < view.outer; ++outer) {
-    for (std::size_t k = 0; k < view.length; ++k, next += view.inner) sums[k] += std::reduce(next, next + view.inner);
+    for (std::size_t k = 0; k < view.length; ++k, next += view.inner)
+      sums[k] += std::reduce(next, next + view.inner);
   }
   return sums;
 }
 
 /// The marginal that the start should have; empty if its own will do.
-std::vector<double> better_marginal(const std::vector<double>& own, const Sample& part, const Canvas& canvas,
-                                    std::size_t axis, const tuning::Refinement& constants) {
-  const Sample rows = marginal_sample(part, std::array{axis});
-  const Canvas line = make_canvas(rows, axis_of(canvas.frame, axis), {own.size(), 1, 1});
-  const Likelihood likelihood(rows, line);
+std::vector<double> better_marginal(const std::vector<double>& own, const Margin& margin,
+                                    const tuning::Refinement& constants) {
+  const Likelihood likelihood(margin.rows, margin.canvas);
   const double before = likelihood.of(likelihood.expected(own));
   if (before > likelihood.attainable()) return {};
-  Start fitted = line_start(rows, line, tuning::most_clusters[0], constants);
+  Start fitted = margin.fitted(constants);
   const double gain = likelihood.of(likelihood.expected(fitted.masses)) - before;
-  const double share = 1.0 / (1.0 + std::exp((constants.marginal_cost * fitted.parameters - gain) / constants.temperature));
+  const double share = 1.0 / (1.0 + std::exp((constants.marginal_cost * fitted.parameters - gain) /
+                                             constants.temperature));
   if (share < tuning::faint_weight) return {};
-  for (std::size_t k = 0; k < own.size(); ++k) fitted.masses[k] = own[k] + share * (fitted.masses[k] - own[k]);
+  for (std::size_t k = 0; k < own.size(); ++k)
+    fitted.masses[k] = own[k] + share * (fitted.masses[k] - own[k]);
   return std::move(fitted.masses);
 }
 
 }  // namespace
 
-void match_marginals(Start& start, const Sample& part, const Canvas& canvas, const tuning::Refinement& constants) {
+Margin::Margin(const Sample& part, const Canvas& whole, std::size_t axis)
+    : rows(marginal_sample(part, std::array{axis})),
+      canvas(make_canvas(rows, axis_of(whole.frame, axis), {whole.lattice.shape[axis], 1, 1})) {}
+
+Start Margin::fitted(const tuning::Refinement& constants) const {
+  return line_start(rows, canvas, tuning::most_clusters[0], constants);
+}
+
+void match_marginals(Start& start, const Sample& part, const Canvas& canvas,
+                     const tuning::Refinement& constants) {
   const Lattice& lattice = canvas.lattice;
   if (!lattice.aligned()) return;
   AxisFactors wanted;
   for (std::size_t j = 0; j < lattice.dimension; ++j) {
-    wanted[j] = better_marginal(sums_along(start.masses, lattice.shape, j), part, canvas, j, constants);
+    wanted[j] =
+        better_marginal(sums_along(start.masses, lattice.shape, j), {part, canvas, j}, constants);
   }
-  const auto changed = static_cast<double>(std::ranges::count_if(wanted, [](const auto& masses) { return !masses.empty(); }));
-  // Axes are rescaled together, so that their order does not matter. On dependent axes that counts a
-  // change twice, so with several the steps are halved and repeated.
+  const auto changed = static_cast<double>(
+      std::ranges::count_if(wanted, [](const auto& masses) { return !masses.empty(); }));
+  // Axes are rescaled together, so that their order does not matter. On dependent axes that counts
+  // a change twice, so with several the steps are halved and repeated.
   const int rounds = changed > 1 ? 4 : static_cast<int>(changed);
   for (int round = 0; round < rounds; ++round) {
     AxisFactors factors = wanted;

@@ -138,7 +138,8 @@ Eigensystem principal_axes(const NormalComponent& component) {
   Matrix covariance = component.covariance;
   for (std::size_t j = 0; j < covariance.size; ++j) {
     for (std::size_t k = 0; k < j; ++k) {
-      if (std::pow(covariance(j, k), 2) < 1e-20 * covariance(j, j) * covariance(k, k)) covariance(j, k) = covariance(k, j) = 0.0;
+      if (std::pow(covariance(j, k), 2) < 1e-20 * covariance(j, j) * covariance(k, k))
+        covariance(j, k) = covariance(k, j) = 0.0;
     }
     covariance(j, j) *= 1.0 - 1e-11 * static_cast<double>(j);
   }

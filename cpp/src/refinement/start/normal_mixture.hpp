@@ -25,7 +25,8 @@ constexpr std::size_t normal_parameters(std::size_t dimension) {
 /// The Cholesky factor of its covariance. Throws if rounding has left it none.
 Matrix factor_of(const NormalComponent& component);
 
-/// Its principal axes. A round component gets the coordinate axes, whatever rounding has done to it.
+/// Its principal axes. A round component gets the coordinate axes, whatever rounding has done to
+/// it.
 Eigensystem principal_axes(const NormalComponent& component);
 
 using NormalMixture = std::vector<NormalComponent>;

@@ -6,11 +6,10 @@
 #include "refinement/start/mixture_data.hpp"
 #include "refinement/start/mixture_em.hpp"
 #include "refinement/start/model_average.hpp"
-#include "refinement/start/render.hpp"
+#include "refinement/start/normal_scores.hpp"
 #include "refinement/start/start.hpp"
 #include "refinement/start/warped_fit.hpp"
 #include "refinement/start/warped_guess.hpp"
-#include "spectrum/statistics.hpp"
 #include "tuning/canvas.hpp"
 
 namespace lepski {
@@ -101,12 +100,17 @@ class ClusterSearch {
 
 Start space_start(const Sample& part, const Canvas& canvas, const Shape& coarse,
                   std::size_t most_clusters, const tuning::Refinement& constants) {
-  auto [data, lost_variance] =
-      coarse_data(part, has_noise(part) ? make_canvas(part, canvas.frame, coarse)
-                                        : blank_canvas(canvas.frame, coarse));
-  const auto [clusters, parameters] =
-      ClusterSearch(std::move(data), most_clusters, constants).average();
-  return {.masses = rendered(clusters, lost_variance, canvas), .parameters = parameters};
+  const auto fitted = [&](const Sample& rows, const Frame& frame, const NodeGrid& nodes) {
+    auto [data, lost_variance] = coarse_data(
+        rows, canvas.noisy() ? make_canvas(rows, frame, coarse) : blank_canvas(frame, coarse));
+    const auto [clusters, parameters] =
+        ClusterSearch(std::move(data), most_clusters, constants).average();
+    return Start{.masses = rendered(clusters, lost_variance, nodes, canvas),
+                 .parameters = parameters};
+  };
+  if (!has_clean_wall(canvas)) return fitted(part, canvas.frame, NodeGrid(canvas));
+  const auto [rows, frame, nodes] = without_walls(part, canvas, constants);
+  return fitted(rows, frame, nodes);
 }
 
 }  // namespace lepski

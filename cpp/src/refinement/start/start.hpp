@@ -23,8 +23,4 @@ Start line_start(const Sample& part, const Canvas& canvas, std::size_t most_curv
 Start space_start(const Sample& part, const Canvas& canvas, const Shape& coarse,
                   std::size_t most_clusters, const tuning::Refinement& constants);
 
-/// A marginal can be fitted far more closely than a joint density. Where one fitted on its own
-/// explains the rows better, as at a wall, this rescales the start along that axis to match it.
-void match_marginals(Start& start, const Sample& part, const Canvas& canvas, const tuning::Refinement& constants);
-
 }  // namespace lepski
