@@ -275,3 +275,36 @@ def test_a_saved_fit_gives_the_same_values(options, tmp_path):
     fitted = lepski.fit(rows, lepski.Laplace(sd=0.2), **options)
     fitted.save(tmp_path / "fit")
     np.testing.assert_array_equal(lepski.load(tmp_path / "fit").pdf(rows), fitted.pdf(rows))
+
+
+def test_distant_bounds_cost_no_accuracy():
+    rows, held = 30 + RNG(0).normal(size=(2, 1000, 5)).cumsum(axis=2)
+    free, bounded = lepski.fit(rows), lepski.fit(rows, bounds=(0, None))
+    np.testing.assert_allclose(bounded.logpdf(held), free.logpdf(held), atol=1e-6)
+    np.testing.assert_allclose(bounded.cov(), free.cov(), rtol=1e-6)
+    assert bounded.pdf(held[0] - 40) == 0
+
+
+def test_a_bound_on_one_column_leaves_the_others_correlated():
+    rows, held = RNG(0).normal(size=(2, 1000, 5)).cumsum(axis=2)
+    rows[:, 0], held[:, 0] = RNG(1).exponential(size=(2, 1000))
+    fitted = lepski.fit(rows, bounds=[(0, None)] + [(None, None)] * 4)
+    assert fitted.logpdf(held).mean() > lepski.fit(rows).logpdf(held).mean()
+    np.testing.assert_allclose(fitted.cov()[1:, 1:], np.cov(rows[:, 1:].T), rtol=0.15)
+    assert fitted.cdf(np.full(5, 1e3)) == pytest.approx(1, abs=1e-3)
+    assert fitted.rvs(1000, random_state=0)[:, 0].min() >= 0
+
+
+def test_one_dominant_weight_under_noise_does_not_overflow():
+    rows, weights = normal_rows(40, 5), np.r_[300.0, 20.0, np.full(38, 0.1)]
+    fitted = lepski.fit(rows, lepski.Normal(sd=0.3), rule="global", weights=weights)
+    assert np.isfinite(fitted.selection.criterion).all()
+    assert np.abs(fitted.pdf(rows)).max() < 100
+
+
+def test_doubts_are_flagged_as_on_a_lattice():
+    rows = normal_rows(300, 4)
+    with pytest.warns(lepski.LepskiWarning, match="smallest"):
+        lepski.fit(rows, rule="global", candidates=[3, 4, 5], isotropic=True)
+    with pytest.warns(lepski.LepskiWarning, match="No theorem"):
+        lepski.fit(rows, lepski.Laplace(sd=0.1), rule="plugin")

@@ -1,5 +1,7 @@
 """The named rules, with their default candidates, on ordinary and awkward data."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -193,3 +195,24 @@ def test_the_cells_of_a_summary_are_not_taken_for_structure(rule):
     rows = np.random.default_rng(0).standard_cauchy((400_000, 2))
     truth = np.outer(stats.cauchy.pdf(LINE), stats.cauchy.pdf(LINE))
     assert relative_error(lepski.fit(rows, rule=rule).pdf_grid(LINE, LINE), truth) < 0.05
+
+
+def test_pointwise_rule_keeps_its_resolution_on_many_heavy_tailed_rows():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(1_000_000, 2)) / np.abs(rng.normal(size=(1_000_000, 1)))
+    axis = np.linspace(-6, 6, 97)
+    truth = (1 + axis[:, None] ** 2 + axis**2) ** -1.5 / (2 * np.pi)
+    errors = {
+        rule: np.sum((lepski.fit(rows, rule=rule).pdf_grid(axis, axis) - truth) ** 2)
+        for rule in ("global", "pointwise")
+    }
+    assert errors["pointwise"] < 1.5 * errors["global"]
+
+
+@pytest.mark.parametrize("rule", ["global", "pointwise"])
+@pytest.mark.filterwarnings("ignore::lepski.LepskiWarning")
+def test_a_bandwidth_below_the_last_digit_of_far_rows(rule):
+    rows = np.exp(8 * np.random.default_rng(0).normal(size=2000))
+    rows[0] = 1e15
+    fitted = pickle.loads(pickle.dumps(lepski.fit(rows, rule=rule)))
+    assert fitted.cdf([np.median(rows), 1e30]) == pytest.approx([0.5, 1], abs=0.02)

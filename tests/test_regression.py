@@ -98,7 +98,7 @@ def test_values_without_noise_come_back(signal):
         (np.zeros(9), {"sd": -1}, "sd"),
         (np.zeros(9), {"rule": "auto"}, "rule"),
         (np.zeros(9), {"candidates": [0, 1]}, "positive"),
-        (np.zeros((9, 9)), {"candidates": [[1], [1, 2]], "isotropic": True}, "equally long"),
+        (np.zeros((9, 9)), {"candidates": [[1], [1, 2]], "isotropic": True}, "as many"),
     ],
 )
 def test_refusals(values, options, message):

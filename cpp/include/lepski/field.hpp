@@ -23,7 +23,9 @@ struct Patch {
 
 /// Normal densities of one shape: blob i has covariance scales[i]^2 factor factor^T.
 struct Blobs {
-  Matrix factor;                ///< Lower triangular; diagonal in a field that has bounds.
+  /// Lower triangular. It couples no axis whose bounds cut off more than a trace of the mass, and
+  /// is diagonal if any axis is periodic.
+  Matrix factor;
   std::vector<double> centres;  ///< Row-major.
   std::vector<double> weights;  ///< Masses before any cut at the field's bounds.
   std::vector<double> scales;

@@ -105,7 +105,12 @@ double rotated_mass(const Patch& patch, std::span<const Bounds> box) {
 
 double blobs_mass(const Blobs& blobs, const Field& field, std::span<const Bounds> box) {
   if (!is_diagonal(blobs.factor)) {
-    TiltedSum sum(blobs.factor, box, normal_reach);
+    std::vector<Bounds> inside(box.begin(), box.end());
+    for (std::size_t j = 0; j < field.bounds.size(); ++j) {
+      inside[j] = intersection(field.bounds[j], box[j]);
+      if (inside[j].lower >= inside[j].upper) return 0.0;
+    }
+    TiltedSum sum(blobs.factor, inside, normal_reach);
     for (std::size_t blob = 0; blob < blobs.weights.size(); ++blob) {
       sum.add(blobs.weights[blob], std::span(blobs.centres).subspan(blob * box.size()),
               blobs.scales[blob]);

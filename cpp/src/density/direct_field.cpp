@@ -31,6 +31,30 @@ double normal_width(const Kernel& kernel) {
   return std::numbers::inv_sqrtpi / (std::numbers::sqrt2 * kernel.value(0.0));
 }
 
+/// A pointwise rule costs a sum for every candidate. With the printed majorants it mostly makes one
+/// choice everywhere, so if a scatter of the nodes all choose `bandwidth`, that serves the rest.
+std::vector<double> values_on(const Lattice& lattice, DirectSum sum,
+                              const std::vector<double>& bandwidth) {
+  constexpr std::size_t tried = 200;
+  const std::vector<double> points = node_points(lattice, 0, lattice.size());
+  if (sum.local.candidates.empty() || lattice.size() < 4 * tried) return sum.values(points);
+  std::vector<double> some;
+  std::vector<double> expected;
+  for (std::size_t k = 0; k < tried; ++k) {
+    const double place = std::fmod(static_cast<double>(k) * std::numbers::phi, 1.0);
+    const auto node = static_cast<std::size_t>(place * static_cast<double>(lattice.size()));
+    for (std::size_t j = 0; j < lattice.dimension; ++j) {
+      some.push_back(points[node * lattice.dimension + j]);
+      expected.push_back(bandwidth[j]);
+    }
+  }
+  if (sum.bandwidths_at(some) == expected) {
+    sum.local = {};
+    sum.bandwidth = bandwidth;
+  }
+  return sum.values(points);
+}
+
 /// Covers the rows and the kernel's reach, or as much about `centre` as it can resolve.
 Patch tabulated(const Field& field, const DirectSum& sum, const Cloud& cloud,
                 const std::vector<double>& centre, const std::vector<double>& bandwidth) {
@@ -52,7 +76,7 @@ Patch tabulated(const Field& field, const DirectSum& sum, const Cloud& cloud,
     lattice.steps[j][j] = width / (cells + 1.0);
     lattice.origin[j] = range.lower + lattice.steps[j][j] / 2;
   }
-  return interpolating_patch(lattice, sum.values(node_points(lattice, 0, lattice.size())));
+  return interpolating_patch(lattice, values_on(lattice, sum, bandwidth));
 }
 
 bool covers(const Field& field, const Lattice& lattice, std::span<const double> point) {

@@ -61,6 +61,9 @@ void add_blobs(MomentSum& sum, const Blobs& blobs, const Field& field) {
               blobs.scales[blob] * blobs.scales[blob]);
       continue;
     }
+    for (std::size_t e = 0; e < cut.values.size(); ++e) {
+      cut.values[e] = shape.values[e] * blobs.scales[blob] * blobs.scales[blob];
+    }
     for (std::size_t j = 0; j < dimension && weight > 0.0; ++j) {
       const NormalAxis normal = NormalAxis::of(blobs, blob, j, field.bounds[j]);
       const double about = std::clamp(normal.centre, normal.bounds.lower, normal.bounds.upper);

@@ -51,7 +51,7 @@ Estimate blobs_around(const Sample& sample, const NormalMixture& mixture,
     const double rows = total_weight(all.cloud) * rows_per_weight;
     auto [point, bandwidth, selection] = choose_on_path(all, mixture[k], bounds, rows);
     // At full width nothing is left of the rows' own noise, so one set of blobs serves every law.
-    const bool plain = !point.aligned && point.width == 1;
+    const bool plain = is_component(point, bounds);
     for (const Members& some : plain ? std::span(&all, 1) : std::span(members[k])) {
       estimate.density.blobs.push_back(blobs_on_path(some, mixture[k], point, bounds, rows));
     }
@@ -165,14 +165,17 @@ Estimate estimate_by_blobs(const Sample& sample, const Options& options) {
   estimate.density.dimension = sample.dimension();
   if (!rest.groups.empty()) {
     const double share = total_weight(rest) / total_weight(sample);
+    const std::vector<Bounds> mirrors = active_bounds(rest, options.bounds);
     rest = shuffled(std::move(rest));
     std::vector<double> steps = find_rounding(thinned(rest, 4 * tuning::gaussian_rows)).step;
     undo_rounding(rest, steps);
-    estimate = fit_outwards(std::move(rest), options.bounds, moments(pooled(sample)).covariance);
+    estimate = fit_outwards(std::move(rest), mirrors, moments(pooled(sample)).covariance);
     estimate.rounding = std::move(steps);
-    scale(estimate.density, share);
+    estimate.density = within_bounds(std::move(estimate.density), mirrors);
+    estimate.density.bounds = options.bounds;
+    normalise(estimate.density, share);
   }
-  estimate.density = within_bounds(std::move(estimate.density), options.bounds);
+  estimate.density.bounds = options.bounds;
   estimate.atoms = std::move(atoms);
   if (std::ranges::any_of(sample.groups, lacks_moments)) {
     estimate.notices.push_back(

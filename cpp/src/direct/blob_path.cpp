@@ -9,6 +9,7 @@
 
 #include "base/linear_algebra.hpp"
 #include "base/threads.hpp"
+#include "density/axis.hpp"
 #include "density/blobs.hpp"
 #include "direct/bounded_blobs.hpp"
 #include "direct/subsets.hpp"
@@ -20,19 +21,31 @@ namespace {
 
 constexpr std::size_t folds = 8;
 
-// The covariance of a blob of width 1. An aligned blob that is to fit inside a tilted component can
-// have only the variance that each axis keeps when the others are held fixed.
-Matrix kernel_shape(const Matrix& covariance, bool aligned) {
-  if (!aligned) return covariance;
-  const Matrix factor = factor_of(covariance);
-  Matrix shape(covariance.size);
-  for (std::size_t j = 0; j < shape.size; ++j) {
-    std::vector<double> column(shape.size);
-    column[j] = 1.0;
-    solve_cholesky(factor, column);
-    shape(j, j) = 1 / column[j];
+/// Whether blobs may tilt along an axis. They can be reflected or wrapped only where they do not.
+bool tilts(PathPoint point, std::span<const Bounds> bounds, std::size_t axis) {
+  return !point.aligned && (bounds.empty() || is_open(bounds[axis]));
+}
+
+Matrix inverse_of(const Matrix& matrix) {
+  const Matrix factor = factor_of(matrix);
+  Matrix inverse(matrix.size, 1.0);
+  for (std::size_t j = 0; j < matrix.size; ++j) {
+    solve_cholesky(factor, std::span(inverse.values).subspan(j * matrix.size, matrix.size));
   }
-  return shape;
+  return inverse;
+}
+
+// The covariance of a blob of width 1. To fit inside a tilted component, a blob that may not tilt
+// along an axis can have only the variance that is left there when the others are held fixed.
+Matrix kernel_shape(const Matrix& covariance, PathPoint point, std::span<const Bounds> bounds) {
+  if (!point.aligned && bounds.empty()) return covariance;
+  Matrix precision = inverse_of(covariance);
+  for (std::size_t i = 0; i < precision.size; ++i) {
+    for (std::size_t j = 0; j < precision.size; ++j) {
+      if (i != j && !(tilts(point, bounds, i) && tilts(point, bounds, j))) precision(i, j) = 0.0;
+    }
+  }
+  return inverse_of(precision);
 }
 
 struct Fold {
@@ -100,11 +113,17 @@ double excess(std::span<const double> own, std::span<const double> rival,
   return mean - tuning::score_errors * std::sqrt(variance);
 }
 
-std::vector<PathPoint> variants_at(double width, bool bounded) {
-  if (bounded) {
-    return {{width, 0.0, true, true},
-            {width, tuning::mild_blob_tails, true, true},
-            {width, 0.0, false, true}};
+std::vector<PathPoint> variants_at(double width, std::span<const Bounds> bounds) {
+  if (!bounds.empty()) {
+    std::vector<PathPoint> variants{{width, 0.0, true, true},
+                                    {width, tuning::mild_blob_tails, true, true},
+                                    {width, 0.0, false, true}};
+    // Blobs that wrap are evaluated one axis at a time.
+    if (std::ranges::count_if(bounds, is_open) > 1 &&
+        std::ranges::none_of(bounds, &Bounds::periodic)) {
+      variants.insert(variants.end(), {{width, 0.0}, {width, tuning::mild_blob_tails}});
+    }
+    return variants;
   }
   return {{width, 0.0},
           {width, tuning::mild_blob_tails},
@@ -112,8 +131,9 @@ std::vector<PathPoint> variants_at(double width, bool bounded) {
           {width, 0.0, true, true}};
 }
 
-std::vector<double> deviations(const NormalComponent& component, PathPoint point) {
-  const Matrix shape = kernel_shape(component.covariance, point.aligned);
+std::vector<double> deviations(const NormalComponent& component, PathPoint point,
+                               std::span<const Bounds> bounds) {
+  const Matrix shape = kernel_shape(component.covariance, point, bounds);
   std::vector<double> widths(shape.size);
   for (std::size_t j = 0; j < shape.size; ++j) widths[j] = point.width * std::sqrt(shape(j, j));
   return widths;
@@ -121,12 +141,15 @@ std::vector<double> deviations(const NormalComponent& component, PathPoint point
 
 }  // namespace
 
+bool is_component(PathPoint point, std::span<const Bounds> bounds) {
+  return point.width == 1 && !point.aligned && bounds.empty();
+}
+
 Blobs blobs_on_path(const Members& members, const NormalComponent& component, PathPoint point,
                     std::span<const Bounds> bounds, double rows) {
   const Cloud& cloud = members.cloud;
   const std::size_t dimension = cloud.dimension;
-  const bool aligned = point.aligned;
-  Matrix covariance = kernel_shape(component.covariance, aligned);
+  Matrix covariance = kernel_shape(component.covariance, point, bounds);
   std::vector<double> pull(dimension, 1.0);
   for (std::size_t j = 0; j < dimension; ++j) {
     if (!point.shrunk || (!bounds.empty() && bounds[j].periodic)) continue;
@@ -136,7 +159,7 @@ Blobs blobs_on_path(const Members& members, const NormalComponent& component, Pa
   for (std::size_t i = 0; i < dimension; ++i) {
     for (std::size_t j = 0; j < dimension; ++j) {
       covariance(i, j) *= point.width * point.width;
-      if (bounds.empty() || i == j)
+      if (bounds.empty() || i == j || (tilts(point, bounds, i) && tilts(point, bounds, j)))
         covariance(i, j) += pull[i] * pull[j] * members.uncertainty(i, j);
     }
   }
@@ -146,7 +169,7 @@ Blobs blobs_on_path(const Members& members, const NormalComponent& component, Pa
               component.mean,
               {weight * tuning::unseen_rows / std::max(rows, 4.0)},
               {tuning::unseen_scale / point.width}};
-  if (!aligned && point.width == 1 && point.tails == 0) {
+  if (is_component(point, bounds) && point.tails == 0) {
     blobs.centres.insert(blobs.centres.end(), component.mean.begin(), component.mean.end());
     blobs.weights.push_back(weight);
     blobs.scales.push_back(1.0);
@@ -186,14 +209,14 @@ PathChoice choose_on_path(const Members& members, const NormalComponent& compone
   double width = 1.0;
   // The path is followed until two steps in a row bring nothing.
   for (int idle = 0; idle < 2 && width > tuning::least_blob_width; ++idle) {
-    for (const PathPoint point : variants_at(width, !bounds.empty())) {
+    for (const PathPoint point : variants_at(width, bounds)) {
       points.push_back(point);
       scores.push_back(log_scores(splits, point, bounds, rows));
       const double mean =
           std::inner_product(shares.begin(), shares.end(), scores.back().begin(), 0.0);
       if (mean > best) idle = -1;
       best = std::max(best, mean);
-      std::ranges::copy(deviations(component, point), std::back_inserter(table));
+      std::ranges::copy(deviations(component, point, bounds), std::back_inserter(table));
     }
     width /= tuning::blob_width_ratio;
   }
@@ -206,7 +229,7 @@ PathChoice choose_on_path(const Members& members, const NormalComponent& compone
     const double used = static_cast<double>(count) / static_cast<double>(members.cloud.size());
     chosen.width *= std::pow(used, 1 / (static_cast<double>(dimension) + 4));
   }
-  return {chosen, deviations(component, chosen), std::move(selection)};
+  return {chosen, deviations(component, chosen, bounds), std::move(selection)};
 }
 
 }  // namespace lepski

@@ -16,10 +16,13 @@ struct PathPoint {
   double tails = 0.0;
   /// Whether centres move towards the mean by just enough to keep the covariance.
   bool shrunk = true;
-  /// Whether blobs lie along the axes, as thin as the component allows. That suits a curved ridge,
-  /// and bounds require it.
+  /// Whether blobs lie along the axes, as thin as the component allows. That suits a curved ridge.
+  /// Along an axis with bounds they always do.
   bool aligned = false;
 };
+
+/// Whether the blobs all coincide, with the component's own shape.
+bool is_component(PathPoint point, std::span<const Bounds> bounds);
 
 /// One blob for each member, with the member's weight, and a faint wide one for what was not seen.
 /// They are not yet reflected at the bounds.

@@ -7,7 +7,10 @@
 #include <vector>
 
 #include "base/threads.hpp"
+#include "density/axis.hpp"
+#include "spectrum/marginal.hpp"
 #include "spectrum/statistics.hpp"
+#include "tuning/direct.hpp"
 
 namespace lepski {
 namespace {
@@ -63,6 +66,19 @@ Field gaussian_blobs(Cloud cloud, std::span<const double> widths) {
   for (double& weight : blobs.weights) weight /= total;
   blobs.scales.assign(blobs.weights.size(), 1.0);
   return field;
+}
+
+std::vector<Bounds> active_bounds(const Sample& sample, std::vector<Bounds> bounds) {
+  if (bounds.empty() || std::ranges::any_of(bounds, &Bounds::periodic)) return bounds;
+  const Matrix covariance = moments(pooled(sample)).covariance;
+  for (std::size_t j = 0; j < bounds.size(); ++j) {
+    const Range range = range_of(sample, j);
+    const double gap = tuning::inactive_bound_gap * std::sqrt(covariance(j, j));
+    if (bounds[j].lower < range.lower - gap) bounds[j].lower = Bounds{}.lower;
+    if (bounds[j].upper > range.upper + gap) bounds[j].upper = Bounds{}.upper;
+  }
+  if (std::ranges::all_of(bounds, is_open)) bounds.clear();
+  return bounds;
 }
 
 Field within_bounds(Field field, std::span<const Bounds> bounds) {

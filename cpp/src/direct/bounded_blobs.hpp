@@ -5,14 +5,20 @@
 
 #include "lepski/cloud.hpp"
 #include "lepski/field.hpp"
+#include "lepski/sample.hpp"
 
 namespace lepski {
 
 /// The Gaussian kernel estimate, of mass 1, with these standard deviations.
 Field gaussian_blobs(Cloud cloud, std::span<const double> widths);
 
+/// `bounds` without the limits that lie far beyond every row; empty if none is left. With a
+/// periodic axis, all are kept.
+std::vector<Bounds> active_bounds(const Sample& sample, std::vector<Bounds> bounds);
+
 /// Gives the field these bounds. What each blob loses over a limit is reflected back, one axis at a
-/// time, and the blob then keeps its weight exactly. Factors must be diagonal if there are bounds.
+/// time, and the blob then keeps its weight exactly. No factor may couple a bounded axis to
+/// another.
 Field within_bounds(Field field, std::span<const Bounds> bounds);
 
 }  // namespace lepski

@@ -15,7 +15,7 @@ namespace lepski {
 /// quadrature's own error. The penalty is a multiple of the replicas' mean squared norm.
 ///
 /// With `stop_early` the candidates are a chain, and those below the first whose estimate is nearly
-/// all error are dropped.
+/// all error are dropped, as are those that the noise drowns.
 Selection select_by_replicas(const DirectSum& sum, Candidates candidates, double p, Family family,
                              bool stop_early);
 

@@ -121,7 +121,11 @@ Selection select_globally(const DirectSum& sum, const Options& options) {
                                       : series ? tuning::series_rows
                                                : tuning::tabulated_rows);
   if (sum.rotation.size > 0) sample = mapped(std::move(sample), sum.rotation.values);
-  const std::vector<double> scales = robust_scales(sample);
+  // Rows can lie closer together than their noise, but no bandwidth far below it is usable.
+  std::vector<double> scales = robust_scales(sample);
+  if (sample.groups.size() == 1) {
+    std::ranges::transform(scales, noise_width(sample), scales.begin(), std::ranges::max);
+  }
   DirectSum standard = sum_over(in_units(std::move(sample), scales), sum.kernel);
   standard.order = sum.order;
   if (sum.rotation.size == 0) standard.bounds = in_units(sum.bounds, scales);

@@ -84,7 +84,7 @@ RowKernel RowKernels::make(std::span<const double> bandwidth, std::span<const do
   return series_ ? products(bandwidth, eta) : joint(bandwidth, eta);
 }
 
-double RowKernels::log_energy(std::span<const double> bandwidth) const {
+double RowKernels::log_variance_gain(std::span<const double> bandwidth) const {
   const double top = std::min(kernel_.cutoff(), 32 * kernel_.half_frequency());
   std::vector<double> frequencies(64);
   double total = 0.0;
@@ -95,10 +95,12 @@ double RowKernels::log_energy(std::span<const double> bandwidth) const {
     const std::vector<double> filter = kernel_.filter(frequencies, bandwidth[j]);
     const Spectrum transform = transform_along(noise_, j, frequencies);
     double energy = 0.0;
+    double clean = 0.0;
     for (std::size_t k = 0; k < filter.size(); ++k) {
       energy += filter[k] * filter[k] / std::max(std::norm(transform[k]) + ridge_, 1e-200);
+      clean += filter[k] * filter[k];
     }
-    total += std::log(energy);
+    total += std::log(energy / clean);
   }
   return total;
 }

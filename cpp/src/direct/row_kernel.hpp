@@ -46,8 +46,8 @@ class RowKernels {
   /// M_h, or its convolution with K_eta if `eta` is given.
   [[nodiscard]] RowKernel make(std::span<const double> bandwidth, std::span<const double> eta = {});
 
-  /// About log int M_h^2, up to a term that does not depend on the noise.
-  [[nodiscard]] double log_energy(std::span<const double> bandwidth) const;
+  /// About log(int M_h^2 / int K_h^2), taking the axes as independent.
+  [[nodiscard]] double log_variance_gain(std::span<const double> bandwidth) const;
 
  private:
   [[nodiscard]] Complex inverse(Complex transform) const;

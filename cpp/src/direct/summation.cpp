@@ -64,6 +64,7 @@ Summation::Summation(const DirectSum& sum, std::size_t queries, std::size_t fold
     Cloud& cloud = group.cloud;
     if (rotation_.size > 0) cloud.points = rotated(cloud.points, rotation_);
     Part part{RowKernels(sum.kernel, group.noise, frame, order_, size, precision), {}, {}};
+    part.all_noisy = !group.noise.none() && group.noise.alpha == 1;
     part.weight = total_weight(cloud);
     part.typical_weight =
         std::reduce(cloud.squared_weights.begin(), cloud.squared_weights.end()) / part.weight;
@@ -79,16 +80,16 @@ Summation::Summation(const DirectSum& sum, std::size_t queries, std::size_t fold
 
 Summation::Smoother Summation::smoother(std::span<const double> bandwidth,
                                         std::span<const double> eta) {
-  std::vector<double> log_energies(parts_.size());
+  std::vector<double> log_gains(parts_.size());
   for (std::size_t g = 0; parts_.size() > 1 && g < parts_.size(); ++g) {
-    log_energies[g] = parts_[g].kernels.log_energy(bandwidth);
+    log_gains[g] = parts_[g].kernels.log_variance_gain(bandwidth);
   }
-  const double least = std::ranges::min(log_energies);
+  const double least = std::ranges::min(log_gains);
   Smoother made{{}, {}, std::vector<double>(dimension_)};
   double weight = 0.0;
   double kept = 0.0;
   for (std::size_t g = 0; g < parts_.size(); ++g) {
-    const double factor = std::exp(least - log_energies[g]);
+    const double factor = std::exp(least - log_gains[g]);
     made.factors.push_back(factor < least_factor ? 0.0 : factor);
     weight += parts_[g].weight;
     kept += parts_[g].weight * made.factors[g];
@@ -105,6 +106,14 @@ Summation::Smoother Summation::smoother(std::span<const double> bandwidth,
     }
   }
   return made;
+}
+
+double Summation::log_variance_gain(std::span<const double> bandwidth) const {
+  double least = std::numeric_limits<double>::infinity();
+  for (const Part& part : parts_) {
+    least = std::min(least, part.all_noisy ? part.kernels.log_variance_gain(bandwidth) : 0.0);
+  }
+  return least;
 }
 
 bool Summation::outside(std::span<const double> point) const {

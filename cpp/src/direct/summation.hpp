@@ -42,6 +42,10 @@ class Summation {
   [[nodiscard]] Smoother smoother(std::span<const double> bandwidth,
                                   std::span<const double> eta = {});
 
+  /// The log of the factor by which noise raises the variance of the most precise group; 0 if any
+  /// rows are clean.
+  [[nodiscard]] double log_variance_gain(std::span<const double> bandwidth) const;
+
   /// Threaded. A point with a NaN gives NaN, and one outside the bounds gives 0.
   [[nodiscard]] Sums at(const Smoother& smoother, std::span<const double> points) const;
 
@@ -53,6 +57,7 @@ class Summation {
     RowKernels kernels;
     std::vector<RowTree> folds;
     std::vector<double> fold_weights;
+    bool all_noisy = false;
     double weight = 0.0;
     double typical_weight = 0.0;
   };

@@ -65,9 +65,6 @@ void check_options(const RegressionOptions& options, std::size_t dimension) {
       refuse("candidates must list from 1 to ", longest,
              " positive, finite bandwidths for each axis");
     }
-    if (options.isotropic && axis.size() != options.candidates.front().size()) {
-      refuse("candidates must be equally long on every axis when isotropic");
-    }
   }
 }
 
@@ -108,12 +105,6 @@ Candidates ladder(const Kernel& kernel, std::vector<double> widest, double ratio
   return candidates;
 }
 
-Candidates given(const RegressionOptions& options) {
-  Candidates candidates{options.candidates, options.isotropic};
-  for (std::vector<double>& axis : candidates.axes) std::ranges::sort(axis);
-  return candidates;
-}
-
 // The values are in units of the noise. Reflection pairs each frequency with its negative, which
 // doubles the variance at frequency zero and leaves one degree of freedom for each cell.
 Selection select_globally(const Mirrored& signal, const Kernel& kernel,
@@ -146,7 +137,7 @@ LocalFamily local_family(const Mirrored& signal, const Kernel& kernel,
                          const Candidates& candidates) {
   LocalFamily family{std::vector<std::vector<double>>(candidates.size()),
                      std::vector<AxisFactors>(candidates.size(), {{{1.0}, {1.0}, {1.0}}})};
-  const std::vector<double> widest = candidates.bandwidth(candidates.size() - 1);
+  const std::vector<double> widest = candidates.coarsest();
   parallel_for(candidates.size(), 1, [&](std::size_t c, std::size_t, int) {
     const std::vector<double> bandwidth = candidates.bandwidth(c);
     family.estimates[c] = signal.smoothed(kernel, bandwidth);
@@ -218,6 +209,7 @@ Regression denoise(std::span<const double> values, std::span<const std::size_t> 
                    const RegressionOptions& options) {
   check_values(values, shape);
   check_options(options, shape.size());
+  const Candidates given = sorted_candidates(options.candidates, options.isotropic);
   const ScopedExecution execution(options.threads);
   const bool pointwise = options.rule == Rule::pointwise;
   Regression result;
@@ -238,16 +230,14 @@ Regression denoise(std::span<const double> values, std::span<const std::size_t> 
       options.kernel.value_or(Kernel::exponential_power(tuning::regression_power));
   std::vector<double> widest;
   for (const std::size_t length : shape) widest.push_back(static_cast<double>(length) / 2);
-  const bool own = !options.candidates.empty();
+  const bool own = !given.axes.empty();
   const double ratio = tuning::global_bandwidth_ratio[options.isotropic ? 0 : shape.size() - 1];
   result.selection = select_globally(
-      signal, kernel, own ? given(options) : ladder(kernel, widest, ratio, options.isotropic),
-      cells);
+      signal, kernel, own ? given : ladder(kernel, widest, ratio, options.isotropic), cells);
   result.bandwidth = chosen_bandwidth(result.selection);
   if (pointwise) {
-    select_locally(
-        result, signal, kernel,
-        own ? given(options) : local_ladder(kernel, widest, values.size(), options.isotropic));
+    select_locally(result, signal, kernel,
+                   own ? given : local_ladder(kernel, widest, values.size(), options.isotropic));
   } else {
     result.values = signal.smoothed(kernel, result.bandwidth);
   }

@@ -38,8 +38,9 @@ Selection select(const Problem& problem, const Candidates& candidates, double p)
   } else {
     Coordinates margins = ladder->scales();
     for (double& margin : margins) margin *= tuning::selection_margin;
-    layout = lay_out(*target, core.widened(margins), cell,
-                     std::min(room, tuning::search_cells[target->dimension - 1]));
+    const auto& most = p == 2.0 ? tuning::search_cells : tuning::lp_search_cells;
+    layout =
+        lay_out(*target, core.widened(margins), cell, std::min(room, most[target->dimension - 1]));
     require_room(layout.cells, tuning::most_nodes);
   }
   Smoother smoother(observe(*sample, layout.lattice), layout, *target);
@@ -100,7 +101,8 @@ Choice refine_in_lp(const Problem& problem, Depths centre) {
       const bool coarser = depth == window.coarsest[j] && depth > 0 && direction[j] <= 0;
       if (!finer && !coarser) continue;
       direction[j] = finer ? 1 : -1;
-      centre[j] = depth;
+      // The narrowest windows move past this choice, and hold it at their other edge.
+      centre[j] = std::clamp(depth + (aside == 1 ? direction[j] : 0), 0, ladder.deepest()[j]);
     }
     if (centre == before) return choice;
   }

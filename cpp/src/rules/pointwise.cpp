@@ -69,6 +69,12 @@ Layout layout_for(const Piloted& own, const Target& target, const Window& window
                       tuning::pointwise_reach_share);
 }
 
+bool is_slight(const Piloted& own, const Piloted& leading) {
+  const bool quiet =
+      own.log_variance() < leading.log_variance() + std::log(tuning::slight_variance);
+  return own.part.share < tuning::slight_share[quiet ? 1 : 0];
+}
+
 /// Every part, with the leading one first. A crowded one is replaced by its core and the rest.
 std::vector<Piloted> plan(std::vector<Part> parts, const Target& target, const Search& search) {
   const double crowded = tuning::crowded_share * tuning::pointwise_cells[target.dimension - 1];
@@ -76,19 +82,14 @@ std::vector<Piloted> plan(std::vector<Part> parts, const Target& target, const S
   for (Part& part : parts) {
     const Piloted& own = planned.emplace_back(piloted(std::move(part), target, search));
     const Window window = Levels(target, search, false).around(own.pilot.depths, own.ladder);
-    if (layout_for(own, target, window).cells <= crowded) continue;
+    if (is_slight(own, planned.front()) || layout_for(own, target, window).cells <= crowded)
+      continue;
     if (auto halves = split_off_core(own.part, target, own.pilot.bandwidth)) {
       planned.pop_back();
       for (Part& half : *halves) planned.push_back(piloted(std::move(half), target, search));
     }
   }
   return planned;
-}
-
-bool is_slight(const Piloted& own, const Piloted& leading) {
-  const bool quiet =
-      own.log_variance() < leading.log_variance() + std::log(tuning::slight_variance);
-  return own.part.share < tuning::slight_share[quiet ? 1 : 0];
 }
 
 Outcome run(const Part& part, const Layout& layout, const Target& target, Candidates candidates,

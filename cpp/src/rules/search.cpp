@@ -61,6 +61,10 @@ std::vector<Part> parts_of(Sample sample, const Target& target, const Box& whole
     for (std::size_t j = 0; j < dimension; ++j) {
       if (part.scales[j] == 0.0) part.scales[j] = parts.front().scales[j];
       if (part.scales[j] == 0.0) part.scales[j] = 0.25 * (whole.upper[j] - whole.lower[j]);
+      // A borrowed scale may be below the last digit of a far part's values.
+      const Range range = range_of(part.rows, j);
+      const double distance = std::max(-range.lower, range.upper);
+      part.scales[j] = std::max(part.scales[j], 64 * tuning::least_relative_cell * distance);
     }
   }
   return parts;

@@ -20,6 +20,7 @@ struct Member {
 struct Leaf {
   std::span<Member> members;
   Layout layout;
+  bool resolved = true;  ///< Whether doubles can tell its nodes apart.
 
   [[nodiscard]] double points_per_cell() const {
     return static_cast<double>(members.size()) / layout.cells;
@@ -56,10 +57,12 @@ std::vector<Leaf> leaves_of(std::span<Member> all, const Target& target, const C
     const std::span<Member> members = waiting.back();
     waiting.pop_back();
     const Box box = box_of(members);
-    const Leaf leaf{members, lay_out(target, box.widened(margins), cell)};
+    Leaf leaf{members, lay_out(target, box.widened(margins), cell)};
     std::size_t axis = 0;
     double longest = 0.0;
     for (std::size_t j = 0; j < target.dimension; ++j) {
+      const double distance = std::max(-box.lower[j], box.upper[j]);
+      leaf.resolved = leaf.resolved && cell[j] >= tuning::least_relative_cell * distance;
       const double length = (box.upper[j] - box.lower[j]) / margins[j];
       if (target.bounds[j].periodic || length <= longest) continue;
       longest = length;
@@ -100,9 +103,12 @@ Tiling tile(const Sample& sample, const Target& target, const Coordinates& cell,
   std::vector<Pick> strays;
   double cells = 0.0;
   for (const Leaf& leaf : leaves) {
-    const bool repays = leaf.points_per_cell() * tuning::cells_per_point >= 1.0 ||
-                        tiling.tiles.size() < tuning::free_patches;
-    const bool fits = leaf.layout.cells <= tuning::most_nodes &&
+    // Each group of noise costs a transform on every patch.
+    const double work = (cells + leaf.layout.cells) * static_cast<double>(sample.groups.size());
+    const bool spare = tiling.tiles.size() < tuning::free_patches &&
+                       (tiling.tiles.empty() || work <= tuning::most_nodes_in_all);
+    const bool repays = spare || leaf.points_per_cell() * tuning::cells_per_point >= 1.0;
+    const bool fits = leaf.resolved && leaf.layout.cells <= tuning::most_nodes &&
                       cells + leaf.layout.cells <= tuning::most_nodes_in_all;
     std::vector<Pick> picks;
     for (const Member& member : leaf.members)

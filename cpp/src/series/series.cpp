@@ -75,7 +75,8 @@ std::vector<std::size_t> term_counts(const SeriesOptions& options, std::size_t a
 Cloud with_mirror_images(Cloud cloud, const std::vector<Bounds>& box) {
   for (std::size_t j = 0; j < cloud.dimension; ++j) {
     const std::size_t count = cloud.size();
-    for (std::vector<double>* values : {&cloud.points, &cloud.weights, &cloud.squared_weights}) {
+    for (std::vector<double>* values :
+         {&cloud.points, &cloud.extents, &cloud.weights, &cloud.squared_weights}) {
       const std::vector<double> copy = *values;
       values->insert(values->end(), copy.begin(), copy.end());
     }

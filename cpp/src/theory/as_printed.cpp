@@ -119,7 +119,7 @@ std::vector<std::vector<double>> exponential_lattice(const Cloud& cloud, bool is
 }
 
 // The rule runs only when it is asked for a value, so some rows are tried now. Their median choice
-// is reported as the bandwidth, and the first one's table as the selection.
+// is reported as the bandwidth, and the table at their mean as the selection.
 void try_on_rows(Estimate& estimate, DirectSum& sum) {
   const Cloud rows = pooled(thinned(shuffled(with_centred_noise(sum.sample)), 15));
   const std::vector<double> chosen = sum.bandwidths_at(rows.points);

@@ -30,6 +30,9 @@ inline constexpr double chain_ratio = 1.15;
 inline constexpr std::size_t chain_length = 32;
 inline constexpr double all_error_share = 0.9;
 
+/// It also ends before the noise multiplies the variance by the number of rows, or by this if more.
+inline constexpr double least_fatal_gain = 16.0;
+
 /// The most that an axis's share of the chain may differ from its share of the scale.
 inline constexpr double most_anisotropy = 3.0;
 

@@ -86,7 +86,7 @@ inline constexpr std::array<int, 3> pointwise_finer = {8, 3, 1};
 /// lattice has so many cells at most, and cells times candidates stays below `pointwise_work`.
 inline constexpr std::array<double, 3> mass_worth_refining = {1e-4, 0.02, 0.2};
 inline constexpr std::array<double, 3> pointwise_cells = {0x1p18, 0x1p19, 0x1p20};
-inline constexpr double pointwise_work = 0x1p26;
+inline constexpr double pointwise_work = 0x1p25;
 
 /// A part is slight if it has less of the weight than the first, or less than the second and under
 /// `slight_variance` times the leading part's variance. It gets fewer levels, and is not refined.
@@ -109,13 +109,19 @@ inline constexpr double pointwise_reach_share = 0.5;
 /// Selection leaves this many standard deviations empty to either side of the rows.
 inline constexpr double selection_margin = 2.0;
 
-/// A default search folds its lattice down to so many cells.
+/// A default search folds its lattice down to so many cells: in L2, and in the other norms,
+/// which transform every candidate.
 inline constexpr std::array<double, 3> search_cells = {0x1p16, 0x1p18, 0x1p19};
+inline constexpr std::array<double, 3> lp_search_cells = {0x1p16, 0x1p17, 0x1p17};
 
 /// Limits on one lattice, on all the patches of an estimate, and on a family held at once.
 inline constexpr double most_nodes = 0x1p23;
 inline constexpr double most_nodes_in_all = 0x1p24;
 inline constexpr double most_family_values = 0x1p26;
+
+/// A lattice's cells are at least this share of its distance from the origin, which leaves each
+/// node's place two digits or more.
+inline constexpr double least_relative_cell = 0x1p-45;
 
 /// Limits on a user's candidates: on each axis, and in all.
 inline constexpr std::size_t most_levels = 256;
