@@ -7,9 +7,9 @@
 #include <numeric>
 #include <utility>
 
+#include "base/bounds.hpp"
 #include "base/linear_algebra.hpp"
 #include "base/threads.hpp"
-#include "density/axis.hpp"
 #include "density/blobs.hpp"
 #include "direct/bounded_blobs.hpp"
 #include "direct/subsets.hpp"

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/bounds.hpp"
 #include "base/threads.hpp"
-#include "density/axis.hpp"
 #include "spectrum/marginal.hpp"
 #include "spectrum/statistics.hpp"
 #include "tuning/direct.hpp"
