@@ -216,3 +216,13 @@ def test_a_bandwidth_below_the_last_digit_of_far_rows(rule):
     rows[0] = 1e15
     fitted = pickle.loads(pickle.dumps(lepski.fit(rows, rule=rule)))
     assert fitted.cdf([np.median(rows), 1e30]) == pytest.approx([0.5, 1], abs=0.02)
+
+
+def test_pointwise_rule_sharpens_a_spike_at_large_p():
+    rng = np.random.default_rng(0)
+    cusp = 0.2 * rng.uniform(-1, 1, 10_000) * rng.random(10_000) ** 0.8
+    rows = np.concatenate([cusp, rng.normal(size=90_000)])
+    plain, sharp = (lepski.fit(rows, rule="pointwise", p=p) for p in (2, 8))
+    assert sharp.bandwidth_at(0) < plain.bandwidth_at(0)
+    assert plain.pdf(0) < sharp.pdf(0) < 1.25 + 0.9 * stats.norm.pdf(0)
+    assert sharp.bandwidth_at(1.5) == pytest.approx(plain.bandwidth_at(1.5))

@@ -64,7 +64,7 @@ void bind_kernel(py::module_& module) {
 
 tuning::RuleConstants overridden(const py::dict& changes) {
   tuning::RuleConstants all;
-  const std::array<std::pair<const char*, double*>, 12> names{{
+  const std::array<std::pair<const char*, double*>, 13> names{{
       {"variance", &all.global.variance},
       {"deviation", &all.global.deviation},
       {"bernstein", &all.global.bernstein},
@@ -75,6 +75,7 @@ tuning::RuleConstants overridden(const py::dict& changes) {
       {"local_base", &all.pointwise.base},
       {"local_growth", &all.pointwise.growth},
       {"local_beyond", &all.pointwise.beyond},
+      {"local_relief", &all.pointwise.relief},
       {"local_bernstein", &all.pointwise.bernstein},
       {"local_penalty", &all.pointwise.sweep.penalty},
   }};

@@ -15,6 +15,7 @@
 #include "family/smoothness.hpp"
 #include "rules/notices.hpp"
 #include "rules/subset.hpp"
+#include "spectrum/marginal.hpp"
 #include "spectrum/statistics.hpp"
 #include "tuning/direct.hpp"
 
@@ -112,7 +113,8 @@ double extrapolation(const DirectSum& sum, double used, double all) {
 }
 
 /// Selects on a subsample, turned to the kernel's frame and put in units of its own scales.
-Selection select_globally(const DirectSum& sum, const Options& options) {
+/// `whole` holds all the rows. It gives a scale to an axis on which the subsample has none.
+Selection select_globally(const DirectSum& sum, const Sample& whole, const Options& options) {
   const bool plain =
       sum.kernel == Kernel::gaussian() && !has_noise(sum.sample) && sum.order.empty();
   const Noise& noise = sum.sample.groups.front().noise;
@@ -121,8 +123,11 @@ Selection select_globally(const DirectSum& sum, const Options& options) {
                                       : series ? tuning::series_rows
                                                : tuning::tabulated_rows);
   if (sum.rotation.size > 0) sample = mapped(std::move(sample), sum.rotation.values);
-  // Rows can lie closer together than their noise, but no bandwidth far below it is usable.
   std::vector<double> scales = robust_scales(sample);
+  for (std::size_t j = 0; j < scales.size(); ++j) {
+    if (range_of(sample, j).width() == 0) scales[j] = 0.25 * range_of(whole, j).width();
+  }
+  // Rows can lie closer together than their noise, but no bandwidth far below it is usable.
   if (sample.groups.size() == 1) {
     std::ranges::transform(scales, noise_width(sample), scales.begin(), std::ranges::max);
   }
@@ -154,9 +159,10 @@ Selection select_by_plugin(DirectSum& sum, const Options& options) {
   DirectSum observed = sum_over(shuffled({{{pooled(first), {}}}}), sum.kernel);
   observed.rotation = sum.rotation;
   if (!has_noise(sum.sample)) observed.bounds = sum.bounds;
+  Selection selection = select_globally(observed, sum.sample, options);
   sum.total_weight = total_weight(second);
   sum.sample = std::move(second);
-  return select_globally(observed, options);
+  return selection;
 }
 
 // Refuses a bandwidth at which undoing the noise multiplies the kernel's peak by more than `limit`.
@@ -224,7 +230,7 @@ Estimate estimate_directly(const Sample& sample, const Options& options,
   Estimate estimate;
   if (options.bandwidth.empty()) {
     estimate.selection = options.rule == Rule::plugin ? select_by_plugin(sum, options)
-                                                      : select_globally(sum, options);
+                                                      : select_globally(sum, sample, options);
     sum.bandwidth = chosen_bandwidth(estimate.selection);
     if (options.rule == Rule::plugin) check_plugin_noise(sample, options.p, estimate.notices);
     if (options.rule != Rule::pointwise) add_grid_end_notice(estimate, options);

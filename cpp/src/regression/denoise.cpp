@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/median.hpp"
 #include "base/messages.hpp"
 #include "base/separable.hpp"
 #include "base/threads.hpp"
@@ -87,9 +88,7 @@ double estimate_noise(std::span<const double> values, std::span<const std::size_
     shape[axis] -= 2;
   }
   for (double& difference : rest) difference = std::abs(difference);
-  const auto middle = rest.begin() + std::ssize(rest) / 2;
-  std::ranges::nth_element(rest, middle);
-  return *middle / 0.6744897501960817;  // The median of |N(0, 1)|.
+  return median_of(std::move(rest)) / 0.6744897501960817;  // The median of |N(0, 1)|.
 }
 
 // From a kernel that hardly smooths to `widest`, which is in cells of Gaussian standard deviation.

@@ -12,7 +12,7 @@
 namespace lepski {
 namespace {
 
-double median_of(const Sample& sample, std::size_t axis) {
+double weighted_median(const Sample& sample, std::size_t axis) {
   const std::vector<Tally> values = tallies(sample, axis);
   double above = 0.0;
   for (const Tally& tally : values) above += 0.5 * tally.rows;
@@ -25,8 +25,8 @@ double median_of(const Sample& sample, std::size_t axis) {
 
 }  // namespace
 
-std::optional<std::array<Part, 2>> split_off_core(const Part& part, const Target& target,
-                                                  std::span<const double> bandwidth) {
+std::optional<std::array<Portion, 2>> split_off_core(const Portion& part, const Target& target,
+                                                     std::span<const double> bandwidth) {
   const std::vector<double> noise = noise_width(part.rows);
   Coordinates reach{};
   double volume = 1.0;
@@ -41,7 +41,7 @@ std::optional<std::array<Part, 2>> split_off_core(const Part& part, const Target
   if (volume > 1.0 / 3) return std::nullopt;
 
   Coordinates centre{};
-  for (std::size_t j = 0; j < target.dimension; ++j) centre[j] = median_of(part.rows, j);
+  for (std::size_t j = 0; j < target.dimension; ++j) centre[j] = weighted_median(part.rows, j);
   const auto taper = [&](std::span<const double> point) {
     double share = 1.0;
     for (std::size_t j = 0; j < point.size(); ++j) {
@@ -57,7 +57,7 @@ std::optional<std::array<Part, 2>> split_off_core(const Part& part, const Target
   if (outer.groups.empty() || total_weight(inner) < 0.5 * total) return std::nullopt;
   const auto as_part = [&](Sample& rows) {
     const double share = part.share * total_weight(rows) / total;
-    return Part{std::move(rows), share, part.scales};
+    return Portion{std::move(rows), share, part.scales};
   };
   return std::array{as_part(inner), as_part(outer)};
 }

@@ -11,7 +11,7 @@ namespace lepski {
 
 /// The core and the rest, whose weights add up to the part's. Nothing unless the core is small
 /// and holds most of the rows. `bandwidth` is the part's global choice.
-std::optional<std::array<Part, 2>> split_off_core(const Part& part, const Target& target,
-                                                  std::span<const double> bandwidth);
+std::optional<std::array<Portion, 2>> split_off_core(const Portion& part, const Target& target,
+                                                     std::span<const double> bandwidth);
 
 }  // namespace lepski

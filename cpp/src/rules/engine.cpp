@@ -26,8 +26,8 @@ Estimate from_choice(Choice choice, const Sample& sample, const Target& target) 
 /// The global choice for `rows`, among the bandwidths that the noise of `sample` allows.
 Choice choose_for(const Sample& rows, const Sample& sample, const Target& target,
                   const Search& search) {
-  const std::vector<Part> parts = parts_of(rows, target, box_of(sample));
-  const Part& core = parts.front();
+  const std::vector<Portion> parts = parts_of(rows, target, box_of(sample));
+  const Portion& core = parts.front();
   const Ladder ladder(sample, target, core.scales, search.isotropic);
   return choose_globally(rows, box_of(core.rows), target, ladder, search);
 }

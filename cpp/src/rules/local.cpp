@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <limits>
 #include <numbers>
 #include <utility>
 
@@ -25,6 +27,12 @@ struct Member {
   double jump = 0.0;
 };
 
+struct LocalFamily {
+  std::vector<Member> members;
+  double pilot_energy = 0.0;
+  double size = 0.0;  ///< The effective number of rows.
+};
+
 /// How many nodes each level of each axis needs over the layout's box.
 std::vector<std::vector<std::size_t>> level_lengths(const Sample& rows, const Layout& layout,
                                                     const Target& target,
@@ -45,8 +53,7 @@ std::vector<std::vector<std::size_t>> level_lengths(const Sample& rows, const La
 
 /// A false alarm costs in proportion to the energy, so it must be that much rarer.
 void set_majorants(std::vector<Member>& family, double pilot_energy, double size,
-                   const Search& search) {
-  const tuning::PointwiseConstants& constants = search.constants.pointwise;
+                   const tuning::PointwiseConstants& constants) {
   // Between bounds, the coarsest kernels pass next to nothing of a derivative.
   const double least = 1e-6 * family[family.size() / 2].energy;
   const double coarsest = std::max(family.back().energy, least);
@@ -60,9 +67,9 @@ void set_majorants(std::vector<Member>& family, double pilot_energy, double size
   }
 }
 
-std::vector<Member> make_family(const Sample& rows, const Layout& layout, const Target& target,
-                                const Candidates& candidates, std::span<const double> pilot,
-                                const Search& search) {
+LocalFamily make_family(const Sample& rows, const Layout& layout, const Target& target,
+                        const Candidates& candidates, std::span<const double> pilot,
+                        const Search& search) {
   const auto lengths = level_lengths(rows, layout, target, candidates);
   std::vector<Shape> shapes(candidates.size(), Shape{1, 1, 1});
   double values = 0.0;
@@ -94,8 +101,7 @@ std::vector<Member> make_family(const Sample& rows, const Layout& layout, const 
   });
 
   const double pilot_energy = smoother.variance(pilot, layout.lattice.shape).energy;
-  set_majorants(family, pilot_energy, smoother.size(), search);
-  return family;
+  return {std::move(family), pilot_energy, smoother.size()};
 }
 
 LEPSKI_CLONES void to_majorants(std::span<double> variances, double lambda, double jump) {
@@ -137,6 +143,46 @@ Selection table_at(const std::vector<Member>& family, const Candidates& candidat
   return choose(std::move(comparison), std::move(penalty), candidates.table());
 }
 
+void select_at_open_nodes(LocalChoice& result, const std::vector<bool>& open,
+                          const std::vector<Member>& family, const Candidates& candidates,
+                          const Lattice& nodes, const PointwiseSweep& sweep) {
+  const std::size_t plane = nodes.shape[1] * nodes.shape[2];
+  std::vector<PointwiseSweep> sweeps(thread_count(), sweep);
+  std::vector<Slab> slabs(sweeps.size());
+  const std::size_t grain = std::max<std::size_t>(1, slab_nodes / plane);
+  parallel_for(nodes.shape[0], grain, [&](std::size_t begin, std::size_t end, int thread) {
+    const std::size_t first = begin * plane;
+    std::vector<std::uint32_t> chosen((end - begin) * plane);
+    const auto flags = open.begin() + static_cast<std::ptrdiff_t>(first);
+    if (std::none_of(flags, flags + std::ssize(chosen), std::identity())) return;
+    Slab& slab = slabs[thread];
+    slab.fill(family, nodes, {begin, 0, 0}, {end - begin, nodes.shape[1], nodes.shape[2]});
+    sweeps[thread].select(slab.estimates, slab.majorants, chosen);
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      if (!open[first + i]) continue;
+      result.chosen[first + i] = chosen[i];
+      result.values[first + i] = slab.estimates[chosen[i] * chosen.size() + i];
+    }
+  });
+  const auto peak = std::ranges::max_element(result.values) - result.values.begin();
+  if (open[peak]) result.at_peak = table_at(family, candidates, nodes, peak, sweeps.front());
+}
+
+/// Closes the nodes that chose a coarser kernel than the pilot. Returns the others' share of the
+/// estimate's absolute mass.
+double close_coarse_nodes(std::vector<bool>& open, const LocalChoice& result,
+                          const LocalFamily& family) {
+  double fine = 0.0;
+  double total = std::numeric_limits<double>::min();
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    // The pilot's own energy was summed on other nodes than its member's.
+    open[i] = family.members[result.chosen[i]].energy >= 0.999 * family.pilot_energy;
+    fine += open[i] ? std::abs(result.values[i]) : 0.0;
+    total += std::abs(result.values[i]);
+  }
+  return fine / total;
+}
+
 }  // namespace
 
 Layout local_layout(const Sample& rows, const Target& target, const Candidates& candidates,
@@ -154,27 +200,24 @@ LocalChoice choose_locally(const Sample& rows, const Layout& layout, const Targe
   const Lattice nodes = support_nodes(layout, layout.lattice);
   const std::size_t plane = nodes.shape[1] * nodes.shape[2];
   require_room(static_cast<double>(plane * candidates.size()), tuning::most_nodes_in_all);
-  const std::vector<Member> family = make_family(rows, layout, target, candidates, pilot, search);
+  LocalFamily family = make_family(rows, layout, target, candidates, pilot, search);
+  const tuning::PointwiseConstants& constants = search.constants.pointwise;
+  const PointwiseSweep sweep(candidates, constants.sweep);
 
   LocalChoice result;
   result.values.resize(nodes.size());
   result.chosen.resize(nodes.size());
-  std::vector<PointwiseSweep> sweeps(thread_count(),
-                                     PointwiseSweep(candidates, search.constants.pointwise.sweep));
-  std::vector<Slab> slabs(sweeps.size());
-  const std::size_t grain = std::max<std::size_t>(1, slab_nodes / plane);
-  parallel_for(nodes.shape[0], grain, [&](std::size_t begin, std::size_t end, int thread) {
-    Slab& slab = slabs[thread];
-    slab.fill(family, nodes, {begin, 0, 0}, {end - begin, nodes.shape[1], nodes.shape[2]});
-    const std::span<std::uint32_t> chosen(&result.chosen[begin * plane], (end - begin) * plane);
-    sweeps[thread].select(slab.estimates, slab.majorants, chosen);
-    for (std::size_t i = 0; i < chosen.size(); ++i) {
-      result.values[begin * plane + i] = slab.estimates[chosen[i] * chosen.size() + i];
+  std::vector<bool> open(nodes.size(), true);
+  set_majorants(family.members, family.pilot_energy, family.size, constants);
+  select_at_open_nodes(result, open, family.members, candidates, nodes, sweep);
+  if (search.p > 2.0) {
+    if (const double share = close_coarse_nodes(open, result, family); share > 0.0) {
+      const double power = std::min(1.0, constants.relief * (search.p - 2.0));
+      set_majorants(family.members, family.pilot_energy / std::pow(share, power), family.size,
+                    constants);
+      select_at_open_nodes(result, open, family.members, candidates, nodes, sweep);
     }
-  });
-
-  const auto peak = std::ranges::max_element(result.values) - result.values.begin();
-  result.at_peak = table_at(family, candidates, nodes, peak, sweeps.front());
+  }
   result.patch = interpolating(nodes, result.values);
   set_limits(layout, target, result.patch);
   return result;

@@ -29,7 +29,7 @@ struct Outcome {
 
 /// A part, with the bandwidths that it allows and its global L2 choice among them.
 struct Piloted {
-  Part part;
+  Portion part;
   Ladder ladder;
   Choice pilot;
 
@@ -41,7 +41,7 @@ struct Piloted {
   }
 };
 
-Piloted piloted(Part part, const Target& target, Search search) {
+Piloted piloted(Portion part, const Target& target, Search search) {
   search.p = 2.0;
   search.family = Family::join;
   const Ladder ladder(part.rows, target, part.scales, search.isotropic);
@@ -76,23 +76,23 @@ bool is_slight(const Piloted& own, const Piloted& leading) {
 }
 
 /// Every part, with the leading one first. A crowded one is replaced by its core and the rest.
-std::vector<Piloted> plan(std::vector<Part> parts, const Target& target, const Search& search) {
+std::vector<Piloted> plan(std::vector<Portion> parts, const Target& target, const Search& search) {
   const double crowded = tuning::crowded_share * tuning::pointwise_cells[target.dimension - 1];
   std::vector<Piloted> planned;
-  for (Part& part : parts) {
+  for (Portion& part : parts) {
     const Piloted& own = planned.emplace_back(piloted(std::move(part), target, search));
     const Window window = Levels(target, search, false).around(own.pilot.depths, own.ladder);
     if (is_slight(own, planned.front()) || layout_for(own, target, window).cells <= crowded)
       continue;
     if (auto halves = split_off_core(own.part, target, own.pilot.bandwidth)) {
       planned.pop_back();
-      for (Part& half : *halves) planned.push_back(piloted(std::move(half), target, search));
+      for (Portion& half : *halves) planned.push_back(piloted(std::move(half), target, search));
     }
   }
   return planned;
 }
 
-Outcome run(const Part& part, const Layout& layout, const Target& target, Candidates candidates,
+Outcome run(const Portion& part, const Layout& layout, const Target& target, Candidates candidates,
             const Choice& pilot, const Search& search) {
   Outcome outcome{std::move(candidates), {}, {}, {}};
   outcome.choice =
@@ -187,7 +187,7 @@ void add_scattered(Estimate& estimate, const Sample& rows, double weight, const 
   }
 }
 
-void add_on_ladders(Estimate& estimate, std::vector<Part> parts, const Target& target,
+void add_on_ladders(Estimate& estimate, std::vector<Portion> parts, const Target& target,
                     const Search& search) {
   const std::vector<Piloted> planned = plan(std::move(parts), target, search);
   for (const Piloted& own : planned) {
@@ -197,10 +197,10 @@ void add_on_ladders(Estimate& estimate, std::vector<Part> parts, const Target& t
   }
 }
 
-void add_on_candidates(Estimate& estimate, const std::vector<Part>& parts, const Target& target,
+void add_on_candidates(Estimate& estimate, const std::vector<Portion>& parts, const Target& target,
                        const Search& search, const Candidates& candidates) {
   const double weight = total_weight(parts.front().rows) / parts.front().share;
-  for (const Part& part : parts) {
+  for (const Portion& part : parts) {
     const bool leading = &part == parts.data();
     const Layout layout = local_layout(part.rows, target, candidates, 1.0);
     if (!leading && layout.cells > tuning::pointwise_cells[target.dimension - 1]) {
@@ -217,7 +217,8 @@ void add_on_candidates(Estimate& estimate, const std::vector<Part>& parts, const
 
 }  // namespace
 
-Estimate estimate_pointwise(std::vector<Part> parts, const Target& target, const Search& search) {
+Estimate estimate_pointwise(std::vector<Portion> parts, const Target& target,
+                            const Search& search) {
   Estimate estimate;
   estimate.raw.emplace().field = {target.dimension, {}, {}, target.field_bounds()};
   if (search.candidates) {

@@ -31,12 +31,12 @@ Search search_from(const Options& options, std::size_t dimension,
   return search;
 }
 
-std::vector<Part> parts_of(Sample sample, const Target& target, const Box& whole) {
+std::vector<Portion> parts_of(Sample sample, const Target& target, const Box& whole) {
   const std::size_t dimension = target.dimension;
   const double total = total_weight(sample);
   Coordinates cells{};
   for (std::size_t j = 0; j < dimension; ++j) cells[j] = cell_width(sample, j);
-  std::vector<Part> parts;
+  std::vector<Portion> parts;
   for (Sample& rows : split_into_parts(std::move(sample), target.field_bounds(),
                                        {target.resolution.data(), dimension})) {
     const double share = total_weight(rows) / total;
@@ -47,7 +47,7 @@ std::vector<Part> parts_of(Sample sample, const Target& target, const Box& whole
   }
   // The log of a part's term in the squared L2 norm. A handful of rows can be close by chance,
   // and a few of a summary's cells by design.
-  const auto energy = [&](const Part& part) {
+  const auto energy = [&](const Portion& part) {
     double value = 2.0 * std::log(part.share);
     for (std::size_t j = 0; j < dimension; ++j) {
       value -= part.scales[j] > 0.0 ? (2 * target.order[j] + 1) * std::log(part.scales[j]) : 1e6;
@@ -57,7 +57,7 @@ std::vector<Part> parts_of(Sample sample, const Target& target, const Box& whole
     return slight ? value - 1e5 : value;
   };
   if (parts.size() > 1) std::swap(parts.front(), *std::ranges::max_element(parts, {}, energy));
-  for (Part& part : parts) {
+  for (Portion& part : parts) {
     for (std::size_t j = 0; j < dimension; ++j) {
       if (part.scales[j] == 0.0) part.scales[j] = parts.front().scales[j];
       if (part.scales[j] == 0.0) part.scales[j] = 0.25 * (whole.upper[j] - whole.lower[j]);

@@ -27,14 +27,14 @@ Search search_from(const Options& options, std::size_t dimension,
                    const tuning::RuleConstants& constants);
 
 /// Parts of a sample that each fit on a lattice. The first holds most of the L2 norm.
-struct Part {
+struct Portion {
   Sample rows;
   double share = 1.0;
   Coordinates scales{};  ///< Positive, even if the part is a single point.
 };
 
 /// `whole` spans all the data. It gives a scale to an axis on which `sample` has none.
-std::vector<Part> parts_of(Sample sample, const Target& target, const Box& whole);
+std::vector<Portion> parts_of(Sample sample, const Target& target, const Box& whole);
 
 struct Choice {
   Selection selection;
@@ -50,7 +50,7 @@ Choice choose_globally(const Sample& sample, const Box& core, const Target& targ
                        const Ladder& ladder, const Search& search);
 
 /// The pointwise rule, run on each part.
-Estimate estimate_pointwise(std::vector<Part> parts, const Target& target, const Search& search);
+Estimate estimate_pointwise(std::vector<Portion> parts, const Target& target, const Search& search);
 
 /// `estimate_on_lattice` with other constants, for calibration.
 Estimate estimate_with_constants(const Sample& sample, const Options& options,

@@ -16,11 +16,16 @@ namespace lepski::tuning {
 ///
 ///   lambda = base + growth ln(E / E_coarsest) + beyond [ln(E / E_pilot)]_+.
 ///
-/// The paper raises lambda with p. That did not help at p = 4, 6 or 8, so one set serves every p.
+/// The paper raises lambda with p, which did not help at p = 4, 6 or 8. Instead, past p = 2, the
+/// nodes that chose the pilot's E or more are compared again. Holding a share s of the mass, they
+/// give that many fewer chances of a false alarm, so E_pilot is divided by s^r for them, with
+/// r = min(1, relief (p - 2)). On the tall spike of benchmarks/rates.py, r = 1/2 takes 8% off the
+/// L4 error and r = 1 takes 20% off the L6 error. On random mixtures they add 1% and 7%.
 struct PointwiseConstants {
   double base = 0.05;
   double growth = 0.03;
   double beyond = 1.0;
+  double relief = 0.2;
   double bernstein = 0.5;
   SweepConstants sweep{.threshold = 1.0, .penalty = 2.0};
 };
