@@ -28,7 +28,7 @@ Choice choose_for(const Sample& rows, const Sample& sample, const Target& target
                   const Search& search) {
   const std::vector<Portion> parts = parts_of(rows, target, box_of(sample));
   const Portion& core = parts.front();
-  const Ladder ladder(sample, target, core.scales, search.isotropic);
+  const BandwidthLadder ladder(sample, target, core.scales, search.isotropic);
   return choose_globally(rows, box_of(core.rows), target, ladder, search);
 }
 

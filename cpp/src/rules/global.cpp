@@ -17,7 +17,7 @@ struct Problem {
   const Sample* sample;
   Box core;
   const Target* target;
-  const Ladder* ladder;
+  const BandwidthLadder* ladder;
   const Search* search;
 };
 
@@ -28,7 +28,7 @@ Selection select(const Problem& problem, const Candidates& candidates, double p)
       cells_for(*sample, *target, candidates.finest(), tuning::selection_oversampling);
   const auto count = static_cast<double>(candidates.size());
   const double room = p == 2.0 ? tuning::most_nodes : 0.5 * tuning::most_family_values / count;
-  Layout layout;
+  LatticeLayout layout;
   if (search->candidates) {
     // Wrapping round needs the kernel's reach only once, not to either side.
     Coordinates margins = margins_for(*sample, *target, candidates.coarsest());
@@ -61,7 +61,7 @@ Choice choose_in(const Problem& problem, const Window& window, double p) {
 }
 
 Choice descend_in_l2(const Problem& problem) {
-  const Ladder& ladder = *problem.ladder;
+  const BandwidthLadder& ladder = *problem.ladder;
   const std::size_t dimension = problem.target->dimension;
   const int span = tuning::l2_levels[dimension - 1] - 1;
   // An isotropic ladder has shorter steps, and the same range takes more of them.
@@ -85,7 +85,7 @@ Choice descend_in_l2(const Problem& problem) {
 
 /// Each axis moves in one direction only, so the search ends.
 Choice refine_in_lp(const Problem& problem, Depths centre) {
-  const Ladder& ladder = *problem.ladder;
+  const BandwidthLadder& ladder = *problem.ladder;
   const std::size_t dimension = problem.target->dimension;
   const int aside =
       problem.search->isotropic && dimension > 1 ? 5 : tuning::lp_levels_aside[dimension - 1];
@@ -124,7 +124,7 @@ Choice choose_among(const Problem& problem, const Candidates& candidates) {
 }  // namespace
 
 Choice choose_globally(const Sample& sample, const Box& core, const Target& target,
-                       const Ladder& ladder, const Search& search) {
+                       const BandwidthLadder& ladder, const Search& search) {
   const Problem problem{&sample, core, &target, &ladder, &search};
   if (search.candidates) return choose_among(problem, *search.candidates);
   Choice choice = descend_in_l2(problem);

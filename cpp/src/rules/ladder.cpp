@@ -29,7 +29,8 @@ Coordinates scales_of(const Sample& sample) {
   return scales;
 }
 
-Ladder::Ladder(const Sample& noisy, const Target& target, const Coordinates& scales, bool isotropic)
+BandwidthLadder::BandwidthLadder(const Sample& noisy, const Target& target,
+                                 const Coordinates& scales, bool isotropic)
     : dimension_(target.dimension),
       isotropic_(isotropic),
       ratio_(tuning::ladder_ratio[isotropic ? 0 : dimension_ - 1]),
@@ -62,8 +63,8 @@ Ladder::Ladder(const Sample& noisy, const Target& target, const Coordinates& sca
 
 // No transform of a density exceeds 1, so a filter that lifts the sampling error above that can
 // only add error. Leaving such bandwidths out also spares the rule their rare, huge false alarms.
-void Ladder::stop_above_noise(const Sample& noisy, const Target& target, std::size_t axis,
-                              double size) {
+void BandwidthLadder::stop_above_noise(const Sample& noisy, const Target& target, std::size_t axis,
+                                       double size) {
   const double tolerable = std::max(2.0, std::sqrt(size));
   const auto usable = [&](int depth) {
     const Passband band = passband(noisy, target, axis, at(axis, depth));
@@ -80,15 +81,15 @@ void Ladder::stop_above_noise(const Sample& noisy, const Target& target, std::si
   deepest_[axis] = good;
 }
 
-double Ladder::at(std::size_t axis, int depth) const {
+double BandwidthLadder::at(std::size_t axis, int depth) const {
   return top_[axis] * std::pow(ratio_, -depth);
 }
 
-int Ladder::steps(double factor) const {
+int BandwidthLadder::steps(double factor) const {
   return static_cast<int>(std::log(factor) / std::log(ratio_) + 1e-9);
 }
 
-Window Ladder::around(const Depths& centre, int coarser, int finer, int stride) const {
+Window BandwidthLadder::around(const Depths& centre, int coarser, int finer, int stride) const {
   Window window{.stride = stride};
   for (std::size_t j = 0; j < dimension_; ++j) {
     const int middle = std::clamp(centre[j], 0, deepest_[j]);
@@ -98,7 +99,7 @@ Window Ladder::around(const Depths& centre, int coarser, int finer, int stride) 
   return window;
 }
 
-Candidates Ladder::candidates(const Window& window) const {
+Candidates BandwidthLadder::candidates(const Window& window) const {
   Candidates candidates{std::vector<std::vector<double>>(dimension_), isotropic_};
   for (std::size_t j = 0; j < dimension_; ++j) {
     for (int depth = window.finest[j]; depth >= window.coarsest[j]; depth -= window.stride) {

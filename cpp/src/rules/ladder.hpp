@@ -26,11 +26,12 @@ struct Window {
 /// that heavy-tailed noise threw far away.
 Coordinates scales_of(const Sample& sample);
 
-class Ladder {
+class BandwidthLadder {
  public:
   /// The ladder ends where `noisy`'s noise, the rounding or the summary's cells leave nothing to
   /// estimate, and at the latest where the rows no longer share a kernel.
-  Ladder(const Sample& noisy, const Target& target, const Coordinates& scales, bool isotropic);
+  BandwidthLadder(const Sample& noisy, const Target& target, const Coordinates& scales,
+                  bool isotropic);
 
   [[nodiscard]] const Coordinates& scales() const { return scales_; }
   [[nodiscard]] const Depths& deepest() const { return deepest_; }

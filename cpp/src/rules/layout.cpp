@@ -73,10 +73,11 @@ Box box_of(const Sample& sample) {
   return box;
 }
 
-Layout lay_out(const Target& target, const Box& box, const Coordinates& cell, double fold_to) {
+LatticeLayout lay_out(const Target& target, const Box& box, const Coordinates& cell,
+                      double fold_to) {
   std::array<AxisPlan, max_lattice_dimension> storage;
   const std::span<AxisPlan> plans(storage.data(), target.dimension);
-  Layout layout;
+  LatticeLayout layout;
   for (std::size_t j = 0; j < plans.size(); ++j) {
     plans[j] = plan_axis(target.bounds[j], box.lower[j], box.upper[j], cell[j]);
     if (target.rounding_step[j] > 0.0)
@@ -106,7 +107,7 @@ Layout lay_out(const Target& target, const Box& box, const Coordinates& cell, do
   return layout;
 }
 
-Lattice support_nodes(const Layout& layout, const Lattice& lattice) {
+Lattice support_nodes(const LatticeLayout& layout, const Lattice& lattice) {
   Lattice nodes = lattice;
   for (std::size_t j = 0; j < lattice.dimension; ++j) {
     if (layout.side[j] == 0) continue;
@@ -128,7 +129,7 @@ std::vector<std::vector<double>> node_axes(const Lattice& nodes, const Shape& fi
   return axes;
 }
 
-Patch cropped(const Layout& layout, Patch patch) {
+Patch cropped(const LatticeLayout& layout, Patch patch) {
   if (!layout.mirrored()) return patch;
   const Shape& shape = patch.lattice.shape;
   Patch kept;
@@ -152,7 +153,7 @@ Patch cropped(const Layout& layout, Patch patch) {
   return kept;
 }
 
-void set_limits(const Layout& layout, const Target& target, Patch& patch) {
+void set_limits(const LatticeLayout& layout, const Target& target, Patch& patch) {
   const Lattice& lattice = layout.lattice;
   for (std::size_t j = 0; j < target.dimension; ++j) {
     Bounds& limits = patch.limits[j];

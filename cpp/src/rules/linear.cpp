@@ -55,7 +55,7 @@ Surface sum_of_tiles(const Sample& sample, const Target& target, std::span<const
       cells_for(sample, target, bandwidth, tuning::estimate_oversampling[target.dimension - 1]);
   const Coordinates margins = margins_for(sample, target, bandwidth);
   const double weight = total_weight(sample);
-  const auto patch_of = [&](Observed observed, const Sample& rows, const Layout& layout) {
+  const auto patch_of = [&](Observed observed, const Sample& rows, const LatticeLayout& layout) {
     Smoother smoother(std::move(observed), layout, target);
     if (output == Output::variance) smoother.count_squares(rows, weight);
     const Shape& shape = layout.lattice.shape;
@@ -69,7 +69,7 @@ Surface sum_of_tiles(const Sample& sample, const Target& target, std::span<const
   Surface surface;
   surface.field.dimension = target.dimension;
   surface.field.bounds = target.field_bounds();
-  const Layout layout = lay_out(target, box_of(sample).widened(margins), cell);
+  const LatticeLayout layout = lay_out(target, box_of(sample).widened(margins), cell);
   if (fits_one_patch(sample, layout.cells)) {
     surface.field.patches.push_back(patch_of(observe(sample, layout.lattice), sample, layout));
     return surface;

@@ -34,7 +34,7 @@ struct LocalFamily {
 };
 
 /// How many nodes each level of each axis needs over the layout's box.
-std::vector<std::vector<std::size_t>> level_lengths(const Sample& rows, const Layout& layout,
+std::vector<std::vector<std::size_t>> level_lengths(const Sample& rows, const LatticeLayout& layout,
                                                     const Target& target,
                                                     const Candidates& candidates) {
   const double oversampling = tuning::member_oversampling[target.dimension - 1];
@@ -67,7 +67,7 @@ void set_majorants(std::vector<Member>& family, double pilot_energy, double size
   }
 }
 
-LocalFamily make_family(const Sample& rows, const Layout& layout, const Target& target,
+LocalFamily make_family(const Sample& rows, const LatticeLayout& layout, const Target& target,
                         const Candidates& candidates, std::span<const double> pilot,
                         const Search& search) {
   const auto lengths = level_lengths(rows, layout, target, candidates);
@@ -185,8 +185,8 @@ double close_coarse_nodes(std::vector<bool>& open, const LocalChoice& result,
 
 }  // namespace
 
-Layout local_layout(const Sample& rows, const Target& target, const Candidates& candidates,
-                    double reach_share) {
+LatticeLayout local_layout(const Sample& rows, const Target& target, const Candidates& candidates,
+                           double reach_share) {
   const Coordinates cell = cells_for(rows, target, candidates.finest(),
                                      tuning::pointwise_oversampling[target.dimension - 1]);
   Coordinates margins = margins_for(rows, target, candidates.coarsest());
@@ -194,7 +194,7 @@ Layout local_layout(const Sample& rows, const Target& target, const Candidates& 
   return lay_out(target, box_of(rows).widened(margins), cell);
 }
 
-LocalChoice choose_locally(const Sample& rows, const Layout& layout, const Target& target,
+LocalChoice choose_locally(const Sample& rows, const LatticeLayout& layout, const Target& target,
                            const Candidates& candidates, std::span<const double> pilot,
                            const Search& search) {
   const Lattice nodes = support_nodes(layout, layout.lattice);

@@ -20,13 +20,13 @@ struct LocalChoice {
 
 /// The lattice that resolves every candidate, and reaches `reach_share` of the coarsest kernel's
 /// reach past the rows.
-Layout local_layout(const Sample& rows, const Target& target, const Candidates& candidates,
-                    double reach_share);
+LatticeLayout local_layout(const Sample& rows, const Target& target, const Candidates& candidates,
+                           double reach_share);
 
 /// Each estimate and its variance is kept as a spline with the cells that its own bandwidth needs,
 /// and the family is put on the fine nodes only one slab at a time. `pilot` is the global L2
 /// choice.
-LocalChoice choose_locally(const Sample& rows, const Layout& layout, const Target& target,
+LocalChoice choose_locally(const Sample& rows, const LatticeLayout& layout, const Target& target,
                            const Candidates& candidates, std::span<const double> pilot,
                            const Search& search);
 

@@ -14,7 +14,7 @@ namespace lepski {
 namespace {
 
 /// How many copies of the support a mirrored lattice holds.
-double copies_of(const Layout& layout) {
+double copies_of(const LatticeLayout& layout) {
   double copies = 1.0;
   for (const int side : layout.side) copies *= side == 0 ? 1.0 : 2.0;
   return copies;

@@ -30,7 +30,7 @@ struct Outcome {
 /// A part, with the bandwidths that it allows and its global L2 choice among them.
 struct Piloted {
   Portion part;
-  Ladder ladder;
+  BandwidthLadder ladder;
   Choice pilot;
 
   /// The part's integrated variance without noise, up to a factor that all parts share.
@@ -44,7 +44,7 @@ struct Piloted {
 Piloted piloted(Portion part, const Target& target, Search search) {
   search.p = 2.0;
   search.family = Family::join;
-  const Ladder ladder(part.rows, target, part.scales, search.isotropic);
+  const BandwidthLadder ladder(part.rows, target, part.scales, search.isotropic);
   Choice pilot = choose_globally(part.rows, box_of(part.rows), target, ladder, search);
   return {std::move(part), ladder, std::move(pilot)};
 }
@@ -59,12 +59,12 @@ struct Levels {
         finer((slight ? tuning::slight_finer : tuning::pointwise_finer)[target.dimension - 1]),
         stride(tuning::pointwise_stride[search.isotropic ? 0 : target.dimension - 1]) {}
 
-  [[nodiscard]] Window around(const Depths& centre, const Ladder& ladder) const {
+  [[nodiscard]] Window around(const Depths& centre, const BandwidthLadder& ladder) const {
     return ladder.around(centre, coarser, finer, stride);
   }
 };
 
-Layout layout_for(const Piloted& own, const Target& target, const Window& window) {
+LatticeLayout layout_for(const Piloted& own, const Target& target, const Window& window) {
   return local_layout(own.part.rows, target, own.ladder.candidates(window),
                       tuning::pointwise_reach_share);
 }
@@ -92,8 +92,8 @@ std::vector<Piloted> plan(std::vector<Portion> parts, const Target& target, cons
   return planned;
 }
 
-Outcome run(const Portion& part, const Layout& layout, const Target& target, Candidates candidates,
-            const Choice& pilot, const Search& search) {
+Outcome run(const Portion& part, const LatticeLayout& layout, const Target& target,
+            Candidates candidates, const Choice& pilot, const Search& search) {
   Outcome outcome{std::move(candidates), {}, {}, {}};
   outcome.choice =
       choose_locally(part.rows, layout, target, outcome.candidates, pilot.bandwidth, search);
@@ -125,7 +125,7 @@ Outcome run_on_ladder(const Piloted& own, const Target& target, const Search& se
     window = levels.around(centre, ladder);
   }
 
-  Layout layout = layout_for(own, target, window);
+  LatticeLayout layout = layout_for(own, target, window);
   require_room(layout.cells, tuning::most_nodes);
   while (true) {
     Outcome outcome = run(part, layout, target, ladder.candidates(window), pilot, search);
@@ -202,7 +202,7 @@ void add_on_candidates(Estimate& estimate, const std::vector<Portion>& parts, co
   const double weight = total_weight(parts.front().rows) / parts.front().share;
   for (const Portion& part : parts) {
     const bool leading = &part == parts.data();
-    const Layout layout = local_layout(part.rows, target, candidates, 1.0);
+    const LatticeLayout layout = local_layout(part.rows, target, candidates, 1.0);
     if (!leading && layout.cells > tuning::pointwise_cells[target.dimension - 1]) {
       add_scattered(estimate, part.rows, weight, target, candidates);
       continue;

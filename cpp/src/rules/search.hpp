@@ -47,7 +47,7 @@ struct Choice {
 /// beyond fold in, which keeps their share of the variance. `ladder` is unused with the user's
 /// candidates.
 Choice choose_globally(const Sample& sample, const Box& core, const Target& target,
-                       const Ladder& ladder, const Search& search);
+                       const BandwidthLadder& ladder, const Search& search);
 
 /// The pointwise rule, run on each part.
 Estimate estimate_pointwise(std::vector<Portion> parts, const Target& target, const Search& search);

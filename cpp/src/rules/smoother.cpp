@@ -13,7 +13,8 @@ namespace {
 
 /// Adds to a half spectrum that of the function reflected in each mirror.
 template <typename Value>
-void add_mirror_images(std::vector<Value>& spectrum, const Layout& layout, const Lattice& lattice) {
+void add_mirror_images(std::vector<Value>& spectrum, const LatticeLayout& layout,
+                       const Lattice& lattice) {
   const Shape half = half_shape(lattice);
   const std::size_t last = lattice.dimension - 1;
   for (std::size_t axis = 0; axis <= last; ++axis) {
@@ -60,7 +61,7 @@ Spectrum on_lattice(const Spectrum& spectrum, const Lattice& from, const Lattice
 
 }  // namespace
 
-Smoother::Smoother(Observed observed, const Layout& layout, const Target& target)
+Smoother::Smoother(Observed observed, const LatticeLayout& layout, const Target& target)
     : observed_(std::move(observed)),
       layout_(layout),
       target_(&target),

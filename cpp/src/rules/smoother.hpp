@@ -17,13 +17,13 @@ namespace lepski {
 class Smoother {
  public:
   /// `observed` lies on the layout's lattice. The target must outlive the smoother.
-  Smoother(Observed observed, const Layout& layout, const Target& target);
+  Smoother(Observed observed, const LatticeLayout& layout, const Target& target);
 
   /// Must come before any call of `variance`. `rows` are those that were observed, and `weight` is
   /// the total that the estimate is divided by.
   void count_squares(const Sample& rows, double weight);
 
-  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const LatticeLayout& layout() const { return layout_; }
   [[nodiscard]] double size() const { return observed_.size; }
 
   /// The transform of the unsmoothed estimate of the target, summed over the mirror images.
@@ -56,7 +56,7 @@ class Smoother {
   void add_mirror_covariance(const Spectrum& response, Patch& patch) const;
 
   Observed observed_;
-  Layout layout_;
+  LatticeLayout layout_;
   const Target* target_;
   Spectrum signal_;
   Spectrum response_;  ///< The transform of the unsmoothed M, with the derivative.

@@ -19,7 +19,7 @@ struct Member {
 
 struct Leaf {
   std::span<Member> members;
-  Layout layout;
+  LatticeLayout layout;
   bool resolved = true;  ///< Whether doubles can tell its nodes apart.
 
   [[nodiscard]] double points_per_cell() const {

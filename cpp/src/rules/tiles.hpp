@@ -11,7 +11,7 @@ namespace lepski {
 
 struct Tile {
   Sample rows;
-  Layout layout;
+  LatticeLayout layout;
 };
 
 /// A linear estimate is the sum of its tiles' estimates wherever the cuts fall, because each
