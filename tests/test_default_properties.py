@@ -12,7 +12,9 @@ SHAPES = {
     "skewed": lambda rng, size: rng.lognormal(0, 0.7, size),
     "heavy": lambda rng, size: rng.standard_t(1.5, size),
     "flat": lambda rng, size: rng.random(size),
-    "clusters": lambda rng, size: rng.normal(size=size) / 3 + 2 * rng.integers(3, size=(size[0], 1)),
+    "clusters": lambda rng, size: (
+        rng.normal(size=size) / 3 + 2 * rng.integers(3, size=(size[0], 1))
+    ),
     "tilted": lambda rng, size: np.cumsum(rng.gamma(4, size=size), axis=1),
     "rounded": lambda rng, size: np.round(rng.normal(0, 4, size)),
 }
@@ -97,7 +99,7 @@ def test_is_saved_without_loss(tmp_path_factory, sample):
 
 @given(samples())
 def test_keeps_the_moments_of_clean_rows(sample):
-    rows, sd = sample
+    rows, _sd = sample
     fit, root = fitted(rows, 0), np.sqrt(len(rows))
     squares = (rows - rows.mean(axis=0)) ** 2
     assert np.all(np.abs(fit.mean() - rows.mean(axis=0)) < rows.std(axis=0) / root)

@@ -21,9 +21,16 @@ def squared_error(fit, law, grid=GRID):
 @pytest.mark.parametrize("noise", [None, stats.norm(0, 0.4), stats.laplace(0, 0.3)])
 def test_beats_the_global_rule_on_skewed_and_heavy_laws(rng, noise):
     ratios = []
-    for law in (stats.gumbel_r(0, 0.7), stats.t(4, 0, 0.6), stats.skewnorm(4), stats.logistic(0, 0.5)):
+    for law in (
+        stats.gumbel_r(0, 0.7),
+        stats.t(4, 0, 0.6),
+        stats.skewnorm(4),
+        stats.logistic(0, 0.5),
+    ):
         for _ in range(5):
-            rows = law.rvs(3000, random_state=rng) + (noise.rvs(3000, random_state=rng) if noise else 0)
+            rows = law.rvs(3000, random_state=rng) + (
+                noise.rvs(3000, random_state=rng) if noise else 0
+            )
             plain, default = lepski.fit(rows, noise, rule="global"), lepski.fit(rows, noise)
             ratios.append(squared_error(plain, law) / squared_error(default, law))
     assert stats.gmean(ratios) > 1.3
@@ -73,7 +80,9 @@ def test_clusters_of_very_different_widths(rng, n):
         assert 3 * fit.pdf(law.mean()) == pytest.approx(law.pdf(law.mean()), rel=0.1)
 
 
-@pytest.mark.parametrize(("dimension", "count", "width"), [(1, 30, 1e-4), (1, 200, 1e-5), (2, 60, 1e-3)])
+@pytest.mark.parametrize(
+    ("dimension", "count", "width"), [(1, 30, 1e-4), (1, 200, 1e-5), (2, 60, 1e-3)]
+)
 def test_many_tight_clusters(rng, dimension, count, width):
     centres = rng.random((count, dimension))
     rows = centres[np.arange(16_000) % count] + width * rng.normal(size=(16_000, dimension))
@@ -163,7 +172,9 @@ def test_angles_are_continuous_round_the_circle(rng, spread):
 def test_rows_with_vast_error_bars_do_no_harm(rng):
     sd = 10 ** rng.uniform(-3, 4, 6000)
     law = stats.gamma(4, -2, 0.5)
-    fit = lepski.fit(law.rvs(6000, random_state=rng) + sd * rng.normal(size=6000), lepski.Normal(sd=sd))
+    fit = lepski.fit(
+        law.rvs(6000, random_state=rng) + sd * rng.normal(size=6000), lepski.Normal(sd=sd)
+    )
     assert squared_error(fit, law) < 1e-3
     assert fit.var() == pytest.approx(1, abs=0.15)
 

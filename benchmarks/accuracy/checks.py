@@ -106,7 +106,9 @@ def unseen(count=60):
             for rule in ("global", "auto"):
                 fits = [lepski.fit(rows, rule=rule, **noise) for rows in case.samples()]
                 slopes = (fit.derivative(case.mesh(), 1) for fit in fits)
-                errors.append(case.mise(slopes if case.slope else [f.pdf_grid(*case.axes()) for f in fits]))
+                errors.append(
+                    case.mise(slopes if case.slope else [f.pdf_grid(*case.axes()) for f in fits])
+                )
             ratios.append(errors[0] / errors[1])
         capped = np.exp(np.mean(np.log(np.clip(ratios, 1 / 5, 5))))
         print(f"{job}: {capped:.2f}x, worst {min(ratios):.2f}x", flush=True)

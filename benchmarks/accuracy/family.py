@@ -101,12 +101,17 @@ def space_law(rng, dim):
         return Ring(stats.gamma(shape, 0, rng.uniform(1.3, 2.3) / shape))
     if kind < 0.4:
         axes = [line_law(rng, rough=dim == 2 and rng.random() < 0.25) for _ in range(dim)]
-        bend, shear = rng.choice([0, 0, rng.uniform(-0.4, 0.4)]), rng.choice([0, rng.normal(0, 0.5)])
+        bend, shear = (
+            rng.choice([0, 0, rng.uniform(-0.4, 0.4)]),
+            rng.choice([0, rng.normal(0, 0.5)]),
+        )
         return Product(*axes, bend=bend, shear=shear)
     if kind < 0.55:
         return cluster(rng, dim, 0.7, np.zeros(dim))[1]
     least = 0.2 if dim == 2 else 0.4
-    found = [cluster(rng, dim, least, rng.uniform(-1.7, 1.7, dim)) for _ in range(rng.integers(2, 6))]
+    found = [
+        cluster(rng, dim, least, rng.uniform(-1.7, 1.7, dim)) for _ in range(rng.integers(2, 6))
+    ]
     return Mixture(*[(rng.gamma(3) * size, law) for size, law in found])
 
 
@@ -127,7 +132,8 @@ def random_cases(job, count, seed, repeats=2):
             partial = job.startswith("partial")
             noise = {
                 "noise": str(rng.choice(["normal", "laplace"])),
-                "sd": spread * (log_uniform(rng, 0.4, 1.5) if partial else log_uniform(rng, 0.15, 1)),
+                "sd": spread
+                * (log_uniform(rng, 0.4, 1.5) if partial else log_uniform(rng, 0.15, 1)),
                 "alpha": rng.uniform(0.2, 0.85) if partial else 1.0,
             }
         points = {1: 2048, 2: 128, 3: 40}[dim]

@@ -31,7 +31,9 @@ class Trial:
         noise = {} if case.noise == "none" else {"noise": law(sd=case.sd), "alpha": case.alpha}
         self.fits = [lepski.fit(sample, **noise)._core for sample in case.samples()]
         plain = (lepski.fit(sample, rule="global", **noise) for sample in case.samples())
-        curves = (f.derivative(case.mesh(), 1) if case.slope else f.pdf_grid(*self.axes) for f in plain)
+        curves = (
+            f.derivative(case.mesh(), 1) if case.slope else f.pdf_grid(*self.axes) for f in plain
+        )
         self.reference = np.mean([np.sum((curve.ravel() - self.truth) ** 2) for curve in curves])
 
     def errors(self, constants):
@@ -58,7 +60,9 @@ def search(trials, constants, searched):
             error = change.std() / np.sqrt(len(change))
             by_job = " ".join(f"{job} {change[jobs == job].mean():+.3f}" for job in np.unique(jobs))
             kept = change.mean() < -error
-            print(f"{name} {value:.3g}: {change.mean():+.4f} ±{error:.4f}  {by_job}{' *' * int(kept)}")
+            print(
+                f"{name} {value:.3g}: {change.mean():+.4f} ±{error:.4f}  {by_job}{' *' * int(kept)}"
+            )
             if kept:
                 best, constants[name] = errors, value
     print(f"{best.mean():.4f}", *(f"{name}={constants[name]:.3g}" for name, _ in searched))

@@ -28,6 +28,8 @@ const std::map<std::string, double Refinement::*>& members() {
       LEPSKI_CONSTANT(temperature),
       LEPSKI_CONSTANT(patience),
       LEPSKI_CONSTANT(doubt),
+      LEPSKI_CONSTANT(restraint),
+      LEPSKI_CONSTANT(firm_evidence),
       LEPSKI_CONSTANT(parameter_cost),
       LEPSKI_CONSTANT(warp_cost),
       LEPSKI_CONSTANT(cluster_temperature),

@@ -102,7 +102,9 @@ std::vector<double> histogram(const Sample& sample, std::size_t axis, std::size_
   std::vector<double> rows(bins);
   for (const auto& [cloud, noise] : sample.groups) {
     for (std::size_t i = 0; i < cloud.size(); ++i) {
-      const double place = std::clamp((cloud.point(i)[axis] - range.lower) * per_unit, 0.0, last);
+      // The nudge keeps a rounded value's last digits from picking its bin.
+      const double place =
+          std::clamp((cloud.point(i)[axis] - range.lower) * per_unit + 1e-7, 0.0, last);
       rows[static_cast<std::size_t>(static_cast<int>(place))] += cloud.weights[i] * rows_per_weight;
     }
   }

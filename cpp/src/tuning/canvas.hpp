@@ -89,6 +89,9 @@ inline constexpr double lightest_tail = -0.1;
 inline constexpr double hidden_rounding = 0.7;
 inline constexpr double most_hidden_for_peaks = 0.3;
 
+/// The integral of a normal density's square, in units of the deviation of rows with usual noise.
+inline constexpr double normal_peakedness = 0.31;
+
 // The likelihood.
 
 /// Groups share a channel unless their noise differs by this in ln(1 + width / negligible), where

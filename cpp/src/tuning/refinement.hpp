@@ -10,21 +10,25 @@ namespace lepski::tuning {
 
 struct Refinement {
   // The start in one dimension. Priors are normal, in standard deviations of the data.
-  double weight_prior = 1.3;  ///< The deviation of a curve's log-weight.
-  double width_prior = 0.65;  ///< That of its log-width, about the mixture's own level.
+  double weight_prior = 1.1;  ///< The deviation of a curve's log-weight.
+  double width_prior = 0.55;  ///< That of its log-width, about the mixture's own level.
   double skew_prior = 0.4;
   double tail_prior = 0.15;
   double smoothness = 1.0;  ///< The prior is roughness^-smoothness.
   /// Taken off the log-evidence for each curve. At 0 the error under noise is 15% larger.
   double curve_cost = 0.8;
-  double hidden_curve_cost = 1.5;  ///< Added, times the share of detail that the noise hides.
-  double small_sample_cost = 6.0;  ///< Guard: added over sqrt(n), so that few rows give one mode.
-  double shape_cost = -0.5;        ///< For each free skew or tail: real laws are seldom normal.
-  double peak_cost = 0.5;          ///< For a curve with exponential tails.
-  double temperature = 1.8;        ///< Of the weights that average the mixtures.
-  double patience = 3.0;           ///< Growth ends this far below the best log-evidence.
-  double doubt =
-      10.0;  ///< Guard: the log-evidence at which fewer curves keep an eighth, under noise.
+  double hidden_curve_cost = 0.3;   ///< Added, times the share of detail that the noise hides.
+  double small_sample_cost = 45.0;  ///< Guard: added over n, so that few rows give one mode.
+  double shape_cost = -0.5;         ///< For each free skew or tail: real laws are seldom normal.
+  double peak_cost = 0.5;           ///< For a curve with exponential tails.
+  double temperature = 2.2;         ///< Of the weights that average the mixtures.
+  double patience = 3.0;            ///< Growth ends this far below the best log-evidence.
+  /// Guard: the log-evidence at which fewer curves keep an eighth of the weight, under noise.
+  double doubt = 10.0;
+  /// Guard: under noise, more curves may move the density from one curve's by this many variances,
+  /// until the log-evidence for them nears `firm_evidence`.
+  double restraint = 11.0;
+  double firm_evidence = 9.0;
 
   // The start in two and three dimensions.
   double parameter_cost = 1.5;  ///< Taken off the log-likelihood. At 2.4 the error is 6% larger.

@@ -200,7 +200,7 @@ double LineFitter::cost_of(const PearsonMixture& mixture) const {
   const auto curves = static_cast<double>(mixture.size());
   const double hidden_cost = constants_->hidden_curve_cost * hidden_;
   // Each order of the curves is another peak of the posterior.
-  const double small_sample_cost = constants_->small_sample_cost / std::sqrt(likelihood_.size());
+  const double small_sample_cost = constants_->small_sample_cost / likelihood_.size();
   double cost = (constants_->curve_cost + hidden_cost + small_sample_cost) * curves -
                 std::lgamma(curves + 1.0);
   for (const PearsonCurve& curve : mixture) {

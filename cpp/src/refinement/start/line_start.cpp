@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/products.hpp"
 #include "base/threads.hpp"
 #include "refinement/start/bump.hpp"
 #include "refinement/start/line_fit.hpp"
@@ -131,25 +132,55 @@ bool try_one_more(Search& search, Frontier& frontier, const Canvas& canvas, doub
   return newest > best - patience || catching_up;
 }
 
-/// Under noise, evidence for more curves is sometimes chance, and exponential weights would then
-/// commit to them in full. So fewer curves keep a share that falls only as a power of the evidence
-/// against them.
-std::vector<double> cautious_weights(const Search& search, const tuning::Refinement& constants) {
+/// The average of the models with at most `curves` curves, and how far the best model's evidence
+/// exceeds theirs.
+std::pair<Start, double> average_up_to(const Search& search, std::size_t curves,
+                                       double temperature) {
   const std::vector<LineModel>& models = search.models();
   std::vector<double> scores(models.size());
-  std::ranges::transform(models, scores.begin(), &LineModel::log_evidence);
-  std::vector<double> weights = model_weights(scores, constants.temperature);
-  const std::size_t curves =
-      std::ranges::max_element(models, {}, &LineModel::log_evidence)->mixture.size();
-  const double doubt = constants.doubt * search.fitter().hidden();
-  if (curves == 1 || !(doubt > 0.0)) return weights;
+  std::ranges::transform(models, scores.begin(), [&](const LineModel& model) {
+    return model.mixture.size() <= curves ? model.log_evidence : anything;
+  });
+  const std::vector<double> weights = model_weights(scores, temperature);
+  Start start{.masses = std::vector<double>(models.front().masses.size())};
   for (std::size_t k = 0; k < models.size(); ++k) {
-    if (models[k].mixture.size() >= curves) scores[k] = anything;
+    start.parameters += weights[k] * models[k].parameters;
+    for (std::size_t i = 0; i < start.masses.size(); ++i)
+      start.masses[i] += weights[k] * models[k].masses[i];
   }
-  const double share = 0.5 * std::pow(1.0 + (search.best() - std::ranges::max(scores)) / doubt, -2);
-  const std::vector<double> simpler = model_weights(std::move(scores), constants.temperature);
-  for (std::size_t k = 0; k < weights.size(); ++k) weights[k] += share * (simpler[k] - weights[k]);
-  return weights;
+  return {std::move(start), search.best() - std::ranges::max(scores)};
+}
+
+void blend(std::vector<double>& masses, const std::vector<double>& other, double share) {
+  for (std::size_t i = 0; i < masses.size(); ++i) masses[i] += share * (other[i] - masses[i]);
+}
+
+/// Under noise, one more curve can change the density far more than it changes the likelihood, and
+/// the evidence for it is sometimes chance. Exponential weights would then commit to it in full.
+void restrain(Start& start, const Search& search, const tuning::Refinement& constants) {
+  const double hidden = search.fitter().hidden();
+  if (!(hidden > 0.0)) return;
+  // Fewer curves keep a share that falls only as a power of the evidence against them.
+  const std::size_t curves =
+      std::ranges::max_element(search.models(), {}, &LineModel::log_evidence)->mixture.size();
+  if (curves > 1) {
+    const auto [simpler, against] = average_up_to(search, curves - 1, constants.temperature);
+    blend(start.masses, simpler.masses,
+          0.5 * std::pow(1.0 + against / (constants.doubt * hidden), -2));
+  }
+  // And until the evidence is firm, the average stays within a few standard errors of one curve.
+  const auto [single, against] = average_up_to(search, 1, constants.temperature);
+  std::vector<double> move(start.masses.size());
+  std::ranges::transform(start.masses, single.masses, move.begin(), std::minus{});
+  const double square = dot(single.masses, single.masses);
+  // A curve that is more peaked than a normal one loses much more to the same noise.
+  const double peakedness =
+      std::max(1.0, square / search.fitter().line().step / tuning::normal_peakedness);
+  const double variance = square * std::pow(peakedness, 4) / search.fitter().likelihood().size();
+  const double allowed = constants.restraint * variance / hidden *
+                         (1.0 + std::pow(against / constants.firm_evidence, 6));
+  blend(start.masses, single.masses,
+        1.0 - std::pow(1.0 + std::pow(dot(move, move) / allowed, 4), -0.125));
 }
 
 }  // namespace
@@ -166,14 +197,9 @@ Start line_start(const Sample& part, const Canvas& canvas, std::size_t most_curv
          try_one_more(search, frontier, canvas, constants.patience))
     check_interrupt();
 
-  const std::vector<double> weights = cautious_weights(search, constants);
-  Start start{.masses = std::vector<double>(canvas.counts.size())};
-  for (std::size_t k = 0; k < weights.size(); ++k) {
-    start.parameters += weights[k] * search.models()[k].parameters;
-    for (std::size_t i = 0; i < start.masses.size(); ++i) {
-      start.masses[i] += weights[k] * search.models()[k].masses[i];
-    }
-  }
+  Start start =
+      average_up_to(search, std::max<std::size_t>(most_curves, 1), constants.temperature).first;
+  restrain(start, search, constants);
   return start;
 }
 

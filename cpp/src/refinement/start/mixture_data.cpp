@@ -19,6 +19,8 @@ CoarseData centroids(const Sample& part, const Canvas& canvas) {
   const Lattice& lattice = canvas.lattice;
   const std::size_t dimension = lattice.dimension;
   const Basis duals = lattice.duals();
+  // Rounded values can lie just on a boundary, where their last digits must not pick the cell.
+  constexpr double half = 0.5 + 1e-7;
   std::vector<Cell> cells(lattice.size());
   Coordinates squares{};
   for (const auto& [cloud, noise] : part.groups) {
@@ -30,7 +32,7 @@ CoarseData centroids(const Sample& part, const Canvas& canvas) {
           index[j] += duals[j][k] * (cloud.points[i * dimension + k] - lattice.origin[k]);
         const auto last = static_cast<int>(lattice.shape[j] - 1);
         place = place * lattice.shape[j] +
-                static_cast<std::size_t>(std::clamp(static_cast<int>(index[j] + 0.5), 0, last));
+                static_cast<std::size_t>(std::clamp(static_cast<int>(index[j] + half), 0, last));
       }
       const double weight = cloud.weights[i];
       cells[place].weight += weight;
