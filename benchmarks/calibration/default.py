@@ -3,9 +3,9 @@
     python benchmarks/calibration/default.py JOB[,JOB...] COUNT [CONSTANT[=VALUE[,VALUE...]] ...]
 
 A constant given one value is fixed at it. The others are searched in turn, over the listed values
-or a step to either side. A case's loss is log(r + 0.1), where r is the mean integrated squared error
-over that of rule="global", and log r more if r > 1. So gains past tenfold count for little, and
-losing to the plain rule counts double.
+or a step to either side. A case's loss is log(r + 0.1), and log r more if r > 1, where r is the
+mean integrated squared error over that of rule="global". So gains past tenfold count for little,
+and losing to the plain rule counts double.
 """
 
 import sys

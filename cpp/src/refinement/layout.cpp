@@ -71,9 +71,9 @@ Selection select_bandwidth(const Canvas& canvas) {
                             Kernel{}, candidates);
 }
 
-Coordinates chosen_bandwidth(const Selection& selection, std::size_t dimension) {
+Coordinates chosen_coordinates(const Selection& selection) {
   Coordinates bandwidth{1, 1, 1};
-  std::copy_n(&selection.candidates[selection.chosen * dimension], dimension, bandwidth.begin());
+  std::ranges::copy(chosen_bandwidth(selection), bandwidth.begin());
   return bandwidth;
 }
 
@@ -113,7 +113,7 @@ Layout pilot_selection(const Sample& part, const Frame& frame, double most_nodes
   for (int refinements = 0;; ++refinements) {
     const Canvas pilot = make_canvas(part, frame, shape);
     Selection selection = select_bandwidth(pilot);
-    Coordinates cells = scaled(chosen_bandwidth(selection, frame.dimension), 0.8);
+    Coordinates cells = scaled(chosen_coordinates(selection), 0.8);
     bool pressed = false;
     for (std::size_t j = 0; j < frame.dimension; ++j) {
       // Finer cells would show nothing more of rounded values.
@@ -148,7 +148,7 @@ Layout lay_out(const Sample& part, const Frame& frame, double most_nodes) {
   const std::size_t rank = frame.dimension - 1;
   const bool noisy = has_noise(part);
   Layout layout = pilot_selection(part, frame, most_nodes);
-  layout.bandwidth = chosen_bandwidth(layout.selection, frame.dimension);
+  layout.bandwidth = chosen_coordinates(layout.selection);
   const double cell = tuning::cell_per_bandwidth[rank] * (noisy ? tuning::noisy_cell_factor : 1.0);
   layout.fine =
       shape_for(frame, scaled(layout.bandwidth, cell), tuning::fewest_axis_nodes[rank], most_nodes);

@@ -19,8 +19,7 @@ struct Spike {
 
 /// Compares each window of two blocks with the busier of its flanks, so that a step is no spike.
 /// `below[k]` counts the rows in the first k bins.
-void scan(const std::vector<double>& below, std::size_t block, const Range& range, Spike& best) {
-  constexpr std::size_t flank = 16;
+void scan(const std::vector<double>& below, std::size_t block, std::size_t flank, const Range& range, Spike& best) {
   const std::size_t blocks = (below.size() - 1) / block;
   const auto rows_in = [&](std::size_t first, std::size_t count) {
     return below[(first + count) * block] - below[first * block];
@@ -29,7 +28,7 @@ void scan(const std::vector<double>& below, std::size_t block, const Range& rang
     const double rows = rows_in(k, 2);
     if (rows < tuning::least_spike_rows) continue;
     const double expected =
-        (std::max(rows_in(k - flank - 1, flank), rows_in(k + 3, flank)) + 1.0) * 2.0 / flank;
+        (std::max(rows_in(k - flank - 1, flank), rows_in(k + 3, flank)) + 1.0) * 2.0 / static_cast<double>(flank);
     if (rows < 2.0 * expected) continue;
     const double evidence = rows * std::log(rows / expected) - rows + expected;
     if (evidence <= best.evidence) continue;
@@ -54,7 +53,9 @@ std::optional<std::pair<Sample, Sample>> split_off_spike(const Sample& part, dou
   Spike spike{.range = {}, .evidence = tuning::spike_evidence};
   for (std::size_t block = 1; block < bins; block *= 2) {
     const double width = range.width() * static_cast<double>(block) / bins;
-    if (width >= least && width <= most) scan(below, block, range, spike);
+    // Short flanks keep a peak that the lattice does resolve from standing out.
+ const auto flank = static_cast<std::size_t>(std::clamp(2.0 * most / width, 2.0, 16.0));
+ if (width >= least && width <= most) scan(below, block, flank, range, spike);
   }
   if (spike.rows <= spike.expected) return std::nullopt;
   const auto excess = [&](std::span<const double> point) {
