@@ -101,6 +101,20 @@ def test_a_noise_far_narrower_than_the_gaps_between_values_leaves_intervals():
     assert -1e-3 < lower <= upper < 1e-3
 
 
+@pytest.mark.parametrize(
+    ("noise", "message"),
+    [
+        (stats.norm(1e200, 0.1), "no digits"),
+        (stats.norm(1e20, 0.1), "no digits"),
+        (lepski.Normal(sd=1e300), "too large to be true"),
+        (lepski.Cauchy(scale=1e3), "too large to be true"),
+    ],
+)
+def test_noise_on_another_scale_is_refused(noise, message):
+    with pytest.raises(ValueError, match=message):
+        lepski.fit(normal(500), noise)
+
+
 def test_limits_are_refused_and_many_queries_answered_in_little_memory(tmp_path):
     script = """
         import resource

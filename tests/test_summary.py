@@ -199,11 +199,12 @@ def test_dask_on_the_local_scheduler_names_a_bad_partition():
 
 
 @pytest.mark.parametrize("dimension", [1, 2])
-def test_a_spike_too_light_for_the_probe_keeps_its_height(dimension):
+@pytest.mark.parametrize("pieces", [None, 3, 50])
+def test_a_spike_too_light_for_the_probe_keeps_its_height(dimension, pieces):
     data = np.random.default_rng(0).normal(size=(1_000_000, dimension))
-    data[:3000] = 0.5 + 1e-3 * data[:3000]
+    data[::300] = 0.5 + 1e-3 * data[::300]
     expected = stats.norm.pdf(data, 0.5, 1e-3).prod(axis=1).mean()
-    fitted = lepski.fit(data, bandwidth=1e-3, kernel="gaussian")
+    fitted = lepski.fit(chunks(data, pieces) if pieces else data, bandwidth=1e-3, kernel="gaussian")
     assert fitted.pdf(np.full((1, dimension), 0.5)) == pytest.approx(expected, rel=0.02)
 
 

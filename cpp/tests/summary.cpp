@@ -11,6 +11,7 @@
 #include <stdexcept>
 
 #include "lepski/execution.hpp"
+#include "summary/clouds.hpp"
 #include "summary/pieces.hpp"
 #include "summary/probe.hpp"
 #include "summary/summarise.hpp"

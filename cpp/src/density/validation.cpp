@@ -8,7 +8,7 @@
 #include "fit/checks.hpp"
 #include "lepski/density.hpp"
 #include "lepski/summary.hpp"
-#include "summary/summarise.hpp"
+#include "summary/clouds.hpp"
 
 namespace lepski {
 namespace {

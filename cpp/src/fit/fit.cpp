@@ -10,6 +10,7 @@
 #include "fit/checks.hpp"
 #include "lepski/execution.hpp"
 #include "spectrum/statistics.hpp"
+#include "summary/clouds.hpp"
 #include "summary/scan.hpp"
 #include "summary/summarise.hpp"
 

@@ -5,6 +5,7 @@
 #include "fit/checks.hpp"
 #include "spectrum/marginal.hpp"
 #include "spectrum/statistics.hpp"
+#include "summary/scan.hpp"
 
 namespace lepski {
 namespace {
@@ -24,6 +25,13 @@ constexpr double least_noisy_rows = 15.0;
 /// A huge error bar often just means "ignore this row", so the share of rows with the largest
 /// cannot make the noise too large by themselves.
 constexpr double lenient_share = 0.1;
+
+/// Ten draws fall within a hundredth of their law's width less than once in 10^18.
+constexpr std::uint64_t least_telling_rows = 10;
+constexpr double widest_in_ranges = 100.0;
+
+/// A shift by this many times the data's range leaves them four digits.
+constexpr double farthest_in_ranges = 1e12;
 
 bool negligible(const Sample& sample, std::size_t axis) {
   const std::size_t dimension = sample.dimension();
@@ -95,6 +103,28 @@ Sample without_noisiest(Sample sample, std::size_t axis) {
   return sample;
 }
 
+/// Holds also for noise without a variance, and comes before anything is squared or subtracted.
+void check_noise_scale(const Sample& sample, const Options& options, std::size_t axis) {
+  const Range range = range_of(sample, axis);
+  const bool periodic = !options.bounds.empty() && options.bounds[axis].periodic;
+  const std::string column = column_name(options.names, axis);
+  for (const auto& [cloud, noise] : sample.groups) {
+    const double centre = noise.centre(cloud.dimension)[axis];
+    const double width = noise.width(cloud.dimension)[axis];
+    const bool everywhere = sample.groups.size() == 1 && noise.alpha == 1.0 && !periodic;
+    const bool unbounded = !std::isfinite(noise.covariance(cloud.dimension)(axis, axis));
+    if (width > largest_value || (everywhere && unbounded && cloud.rows >= least_telling_rows &&
+                                  width > widest_in_ranges * range.width())) {
+      refuse("the noise is too large to be true: it has width ", width, " in ", column,
+             ", where the data span ", range.width(), ". Check its units");
+    }
+    if (std::abs(centre) > farthest_in_ranges * range.width() + 2.0 * std::abs(range.lower)) {
+      refuse("the noise is centred on ", centre, " in ", column, ", where the data span only ",
+             range.width(), ", so taking it off would leave them no digits. Check its units");
+    }
+  }
+}
+
 void check_noise_size(const Sample& sample, const Options& options) {
   const Matrix signal = signal_moments(sample).covariance;
   for (std::size_t axis = 0; axis < signal.size; ++axis) {
@@ -128,6 +158,7 @@ void settle_noise(Sample& sample, const Options& options) {
     matters = !negligible(sample, axis);
   }
   if (matters) {
+    for (std::size_t axis = 0; axis < dimension; ++axis) check_noise_scale(sample, options, axis);
     check_noise_size(sample, options);
   } else if (sample.groups.size() > 1) {
     sample = {{{pooled(sample), {}}}};

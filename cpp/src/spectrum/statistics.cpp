@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "summary/summarise.hpp"
+#include "summary/clouds.hpp"
 #include "tuning/layout.hpp"
 
 namespace lepski {

@@ -292,10 +292,14 @@ std::optional<Binned> Binning::finish(const Probe& probe) {
   const std::vector<CellSums::Cell> cells = total.occupied();
   if (cells.size() > most_occupied_) return std::nullopt;
   Binned binned{centroids(cells, grid_, probe, source_), {}};
+  // Centroids of sheared cells have no extents, so nothing could tell them from peaks.
+  const bool merged = source_.cloud != nullptr && !source_.cloud->cell.empty();
+  if (merged && grid_.shear.slopes != Basis{}) return binned;
   binned.peaks = hidden_peaks(cells, binned.centroids.squared_weights, grid_.axes);
   for (std::size_t j = 0; j < grid_.axes.size(); ++j) {
-    // Rounded values fall unevenly into cells, and so pass for peaks.
     std::vector<Interval>& peaks = binned.peaks[j];
+    if (source_.cloud != nullptr) drop_blurred(peaks, *source_.cloud, j);
+    // Rounded values fall unevenly into cells, and so pass for peaks.
     if (!peaks.empty() && repeated_share(probe.columns[j]) > tuning::most_repeats) peaks.clear();
   }
   return binned;

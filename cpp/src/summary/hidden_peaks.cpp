@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
+#include <utility>
 
 #include "tuning/summary.hpp"
 
@@ -93,6 +94,30 @@ Peaks hidden_peaks(std::span<const CellSums::Cell> cells, std::span<const double
     }
   }
   return peaks;
+}
+
+void drop_blurred(std::vector<Interval>& peaks, const Cloud& cloud, std::size_t axis) {
+  if (peaks.empty() || cloud.extents.empty()) return;
+  std::ranges::sort(peaks, {}, &Interval::lower);
+  const auto repeats = std::ranges::unique(peaks, {}, &Interval::lower);
+  peaks.erase(repeats.begin(), repeats.end());
+  // The weight of the sharp points in each, less what the blurred ones ask for.
+  std::vector<double> balance(peaks.size());
+  for (std::size_t i = 0; i < cloud.size(); ++i) {
+    const double x = cloud.point(i)[axis];
+    const double extent = cloud.extents[i * cloud.dimension + axis];
+    auto peak = std::ranges::upper_bound(peaks, x - 0.5 * extent, {}, &Interval::upper);
+    for (; peak != peaks.end() && peak->lower <= x + 0.5 * extent; ++peak) {
+      const bool sharp = extent < 0.99 * (peak->upper - peak->lower);
+      balance[peak - peaks.begin()] +=
+          cloud.weights[i] * (sharp ? 1.0 : -tuning::least_sharp_ratio);
+    }
+  }
+  std::vector<Interval> kept;
+  for (std::size_t k = 0; k < peaks.size(); ++k) {
+    if (balance[k] > 0.0) kept.push_back(peaks[k]);
+  }
+  peaks = std::move(kept);
 }
 
 }  // namespace lepski

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "lepski/cloud.hpp"
 #include "lepski/lattice.hpp"
 #include "summary/axis_cells.hpp"
 #include "summary/cell_sums.hpp"
@@ -19,5 +20,9 @@ using Peaks = std::array<std::vector<Interval>, max_lattice_dimension>;
 /// than they are. `cells` ascend by key, and `squared_weights` has an entry for each.
 Peaks hidden_peaks(std::span<const CellSums::Cell> cells, std::span<const double> squared_weights,
                    std::span<const AxisCells> axes);
+
+/// Drops the peaks where the points of `cloud` are mostly as wide as the peak. Finer cells would
+/// show only the cells that those points came from.
+void drop_blurred(std::vector<Interval>& peaks, const Cloud& cloud, std::size_t axis);
 
 }  // namespace lepski

@@ -21,10 +21,4 @@ Cloud summarise_chunk(const Rows& rows, std::span<const std::string> names = {})
 /// Merges the points of chunks that were appended, unless they are few and row for row.
 Cloud compacted(const Cloud& cloud);
 
-/// Adds the points of `more`, and widens the range.
-void append(Cloud& cloud, const Cloud& more);
-
-/// Refuses a cloud whose arrays disagree, or hold what no rows could have given.
-void check_cloud(const Cloud& cloud);
-
 }  // namespace lepski

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/messages.hpp"
+#include "summary/clouds.hpp"
 #include "summary/scan.hpp"
 #include "summary/summarise.hpp"
 #include "tuning/summary.hpp"

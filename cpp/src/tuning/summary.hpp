@@ -46,7 +46,12 @@ inline constexpr std::array<int, 3> hidden_peak_rounds = {2, 2, 1};
 /// Any finer rounding puts a hundred values in a cell, where one more is within the contrast.
 inline constexpr double most_repeats = 0.02;
 
-/// With this many hidden peaks, the cells between them may be coarsened to make room.
+/// Among merged points a peak needs this much weight in narrower ones, for each unit in the others.
+inline constexpr double least_sharp_ratio = 0.1;
+
+/// How often all cells may be doubled to make room for a few hidden peaks: in three dimensions they
+/// are coarse already. Many peaks hold most of the rows, and may have three doublings.
+inline constexpr std::array<int, 3> halvings_for_a_peak = {1, 1, 0};
 inline constexpr std::size_t many_peaks = 16;
 
 /// A stretch of coarse cells with fewer probed rows than this may hide a cluster that the probe
