@@ -23,13 +23,6 @@ void check_axes(Axes axes, std::size_t dimension) {
   }
 }
 
-Group picked(const Group& group, Axes axes, const Estimate& estimate) {
-  const Cloud& whole = group.cloud;
-  std::vector<double> projection(axes.size() * whole.dimension);
-  for (std::size_t j = 0; j < axes.size(); ++j) projection[j * whole.dimension + axes[j]] = 1.0;
-  return {marginal_cloud(whole, axes, estimate), group.noise.mapped(projection)};
-}
-
 Options picked(Options options, Axes axes) {
   options.bandwidth = lepski::picked(options.bandwidth, axes);
   options.candidates = lepski::picked(options.candidates, axes);
@@ -75,9 +68,7 @@ Density Density::marginal(std::span<const std::size_t> axes) const {
     part.density = section_of(field, section);
     if (!field.patches.empty() || !field.blobs.empty())
       normalise(part.density, 1.0 - state_->atom_share());
-    Sample rows;
-    for (const Group& group : sample().groups)
-      rows.groups.push_back(picked(group, axes, estimate()));
+    Sample rows = sample().groups.empty() ? Sample() : marginal_rows(sample(), axes, estimate());
     return Density(std::move(rows), picked(options(), axes), std::move(part));
   });
 }

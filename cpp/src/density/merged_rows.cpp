@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "density/section.hpp"
+#include "spectrum/marginal.hpp"
 #include "summary/summarise.hpp"
 
 namespace lepski {
@@ -52,6 +52,29 @@ double spread_of(const Cloud& cloud, std::size_t index, std::size_t axis,
   return std::min(width, 2.0 * std::min(x - cloud.lower[axis], cloud.upper[axis] - x));
 }
 
+/// Replaces the points of `marginal` by several for each cell of `whole`.
+void spread_out(Cloud& marginal, const Cloud& whole, std::span<const std::size_t> axes,
+                const Estimate& estimate) {
+  marginal.points = marginal.weights = marginal.squared_weights = marginal.extents = {};
+  std::vector<double> spreads(axes.size());
+  for (std::size_t i = 0; i < whole.size(); ++i) {
+    for (std::size_t j = 0; j < axes.size(); ++j)
+      spreads[j] = spread_of(whole, i, axes[j], estimate);
+    const double parts = std::ranges::max(spreads) > 0.0
+                             ? std::floor(std::min(rows_in(whole, i) + 1e-6, most_parts))
+                             : 1.0;
+    for (std::size_t k = 0; k < static_cast<std::size_t>(parts); ++k) {
+      for (std::size_t j = 0; j < axes.size(); ++j) {
+        const double x = whole.point(i)[axes[j]] +
+                         spreads[j] * offset_of(i, j, k, static_cast<std::size_t>(parts));
+        marginal.points.push_back(std::clamp(x, marginal.lower[j], marginal.upper[j]));
+      }
+      marginal.weights.push_back(whole.weights[i] / parts);
+      marginal.squared_weights.push_back(whole.squared_weights[i] / parts);
+    }
+  }
+}
+
 }  // namespace
 
 double share_below(const Cloud& cloud, std::size_t index, std::size_t axis, double limit,
@@ -63,35 +86,17 @@ double share_below(const Cloud& cloud, std::size_t index, std::size_t axis, doub
   return gap >= 0.0 ? 1.0 : 0.0;
 }
 
-Cloud marginal_cloud(const Cloud& cloud, std::span<const std::size_t> axes,
+Sample marginal_rows(const Sample& sample, std::span<const std::size_t> axes,
                      const Estimate& estimate) {
-  Cloud result;
-  result.dimension = axes.size();
-  result.rows = cloud.rows;
-  result.lower = picked(cloud.lower, axes);
-  result.upper = picked(cloud.upper, axes);
-  result.cell = picked(cloud.cell, axes);
-  const bool merged = !cloud.cell.empty() && axes.size() < cloud.dimension;
-  std::vector<double> spreads(axes.size());
-  for (std::size_t i = 0; i < cloud.size(); ++i) {
-    for (std::size_t j = 0; j < axes.size() && merged; ++j)
-      spreads[j] = spread_of(cloud, i, axes[j], estimate);
-    const double parts = std::ranges::max(spreads) > 0.0
-                             ? std::floor(std::min(rows_in(cloud, i) + 1e-6, most_parts))
-                             : 1.0;
-    for (std::size_t k = 0; k < static_cast<std::size_t>(parts); ++k) {
-      for (std::size_t j = 0; j < axes.size(); ++j) {
-        const double x = cloud.point(i)[axes[j]] +
-                         spreads[j] * offset_of(i, j, k, static_cast<std::size_t>(parts));
-        result.points.push_back(std::clamp(x, result.lower[j], result.upper[j]));
-        if (!merged && !cloud.extents.empty())
-          result.extents.push_back(cloud.extents[i * cloud.dimension + axes[j]]);
-      }
-      result.weights.push_back(cloud.weights[i] / parts);
-      result.squared_weights.push_back(cloud.squared_weights[i] / parts);
-    }
+  Sample marginal = marginal_sample(sample, axes);
+  for (std::size_t g = 0; g < sample.groups.size() && axes.size() < sample.dimension(); ++g) {
+    const Cloud& whole = sample.groups[g].cloud;
+    if (whole.cell.empty()) continue;
+    Cloud& cloud = marginal.groups[g].cloud;
+    spread_out(cloud, whole, axes, estimate);
+    cloud = compacted(cloud);
   }
-  return merged ? compacted(result) : result;
+  return marginal;
 }
 
 }  // namespace lepski

@@ -7,6 +7,7 @@
 
 #include "lepski/cloud.hpp"
 #include "lepski/estimate.hpp"
+#include "lepski/sample.hpp"
 
 namespace lepski {
 
@@ -15,9 +16,9 @@ namespace lepski {
 double share_below(const Cloud& cloud, std::size_t index, std::size_t axis, double limit,
                    const Estimate& estimate);
 
-/// The cloud on some of its axes. Cells that line up would pile into a comb there, so their rows
+/// The sample on some of its axes. Cells that line up would pile into a comb there, so their rows
 /// are spread out and summarised anew.
-Cloud marginal_cloud(const Cloud& cloud, std::span<const std::size_t> axes,
+Sample marginal_rows(const Sample& sample, std::span<const std::size_t> axes,
                      const Estimate& estimate);
 
 }  // namespace lepski

@@ -28,11 +28,7 @@ TransformTable stored_layout(std::size_t rank) {
 }
 
 Cloud columns_of(const Cloud& cloud, std::span<const std::size_t> axes) {
-  Cloud part{axes.size(), {}, cloud.weights, cloud.squared_weights, {}, {}, cloud.rows, {}, {}};
-  for (std::size_t i = 0; i < cloud.size(); ++i) {
-    for (const std::size_t axis : axes) part.points.push_back(cloud.point(i)[axis]);
-  }
-  return part;
+  return std::move(marginal_sample({{{cloud, {}}}}, axes).groups.front().cloud);
 }
 
 /// Y = centre + lower U, where U is standardised.
