@@ -61,6 +61,17 @@ def test_a_cluster_too_small_for_the_probe_keeps_its_shape(dimension):
     assert lepski.fit(data).pdf(np.full((1, dimension), 1e4)) == pytest.approx(peak, rel=0.3)
 
 
+@pytest.mark.parametrize("law", [stats.lognorm(0.5), stats.t(3)], ids=["lognormal", "t"])
+@pytest.mark.parametrize("pieces", [None, 7])
+def test_the_cells_along_a_ridge_are_not_taken_for_structure(law, pieces):
+    rng = np.random.default_rng(0)
+    along, across = law.rvs(400_000, random_state=rng), rng.normal(0, 0.05, 400_000)
+    data = np.c_[along, 2 * along + across]
+    fitted = lepski.fit(chunks(data, pieces) if pieces else data).pdf(data[:1000])
+    expected = law.pdf(along[:1000]) * stats.norm.pdf(across[:1000], 0, 0.05)
+    assert abs(fitted - expected).mean() < 0.03 * expected.mean()
+
+
 def test_a_thin_ridge_keeps_its_thickness():
     along, across = np.random.default_rng(0).normal(size=(2, 300_000))
     fitted = lepski.fit(np.c_[along, 2 * along + 1e-4 * across])

@@ -11,7 +11,7 @@
 
 #include "density/bisection.hpp"
 #include "density/field_queries.hpp"
-#include "density/ladder.hpp"
+#include "density/guide_table.hpp"
 #include "density/members.hpp"
 #include "density/normal_axis.hpp"
 #include "density/tabulate.hpp"
@@ -130,11 +130,11 @@ TEST_CASE("an interpolating patch passes through its values") {
   for (std::size_t k = 0; k < found.size(); ++k) REQUIRE(std::abs(found[k] - heights[k]) < 1e-7);
 }
 
-TEST_CASE("the ladder and the bisection agree with a plain search") {
+TEST_CASE("the guide table and the bisection agree with a plain search") {
   const std::vector<double> rungs{0.0, 1e-9, 0.25, 0.25, 0.26, 0.9, 1.0};
-  const Ladder ladder(rungs);
+  const GuideTable guide(rungs);
   for (const double q : evenly(0.0, 1.0 / 128, 129)) {
-    REQUIRE(rungs.begin() + static_cast<std::ptrdiff_t>(ladder.find(q)) ==
+    REQUIRE(rungs.begin() + static_cast<std::ptrdiff_t>(guide.find(q)) ==
             std::ranges::lower_bound(rungs, q));
   }
   for (const double edge : {-1e300, -1e-12, 0.0, 3.0, infinity}) {

@@ -135,7 +135,7 @@ Sampler::Sampler(const Field& field, std::span<const Atom> atoms) : field_(&fiel
   if (!(total > 0.0 && std::isfinite(total)))
     throw std::invalid_argument("the density has no mass to draw from");
   for (double& share : shares) share /= total;
-  shares_ = Ladder(std::move(shares));
+  shares_ = GuideTable(std::move(shares));
 }
 
 std::vector<double> Sampler::draw(std::size_t count, std::uint64_t seed) const {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "density/ladder.hpp"
+#include "density/guide_table.hpp"
 #include "lepski/estimate.hpp"
 
 namespace lepski {
@@ -29,7 +29,7 @@ class Sampler {
   const Field* field_;
   std::span<const Atom> atoms_;
   std::vector<Component> components_;
-  Ladder shares_;
+  GuideTable shares_;
 };
 
 }  // namespace lepski

@@ -28,15 +28,7 @@ double offset_of(std::size_t index, std::size_t axis, std::size_t k, std::size_t
 }
 
 double cell_width(const Cloud& cloud, std::size_t index, std::size_t axis) {
-  if (cloud.extents.empty() || cloud.cell.empty() || cloud.cell[axis] == 0.0) return 0.0;
-  const auto extents = std::span(cloud.extents).subspan(index * cloud.dimension, cloud.dimension);
-  if (cloud.dimension == 1 || std::ranges::max(extents) > 0.0) return extents[axis];
-  // A sheared cell has no extents. It lies along its ridge, and spans a like share of each axis.
-  double share = 0.0;
-  for (std::size_t j = 0; j < cloud.dimension; ++j) {
-    share = std::max(share, cloud.cell[j] / (cloud.upper[j] - cloud.lower[j]));
-  }
-  return share * (cloud.upper[axis] - cloud.lower[axis]);
+  return cloud.extents.empty() ? 0.0 : cloud.extents[index * cloud.dimension + axis];
 }
 
 double spread_of(const Cloud& cloud, std::size_t index, std::size_t axis,

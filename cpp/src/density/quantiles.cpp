@@ -32,7 +32,7 @@ Quantiles::Quantiles(const Cumulative& law) : law_(&law), knots_(law.knots()) {
     check_interrupt();
     heights.push_back(height = std::min(std::max(height, law.cdf(knot)), 1.0));
   }
-  heights_ = Ladder(std::move(heights));
+  heights_ = GuideTable(std::move(heights));
   stretches_ = decltype(stretches_)(knots_.size());
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "density/cumulative.hpp"
-#include "density/ladder.hpp"
+#include "density/guide_table.hpp"
 #include "density/lazy.hpp"
 
 namespace lepski {
@@ -35,7 +35,7 @@ class Quantiles {
 
   const Cumulative* law_;
   std::vector<double> knots_;
-  Ladder heights_;  ///< The cdf at the knots.
+  GuideTable heights_;  ///< The cdf at the knots.
   std::vector<Lazy<std::vector<Quartic>>> stretches_;
 };
 

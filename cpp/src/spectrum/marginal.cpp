@@ -87,7 +87,7 @@ Range range_of(const Sample& sample, std::size_t axis) {
 double cell_width(const Sample& sample, std::size_t axis) {
   double widest = 0.0;
   for (const auto& [cloud, noise] : sample.groups) {
-    // Exact strays have no extents, nor have sheared cells, which are thin across their ridge.
+    // Exact strays have no extents.
     const bool merged = std::ranges::any_of(cloud.extents, [](double width) { return width > 0; });
     if (merged && !cloud.cell.empty()) widest = std::max(widest, cloud.cell[axis]);
   }

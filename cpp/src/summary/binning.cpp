@@ -237,8 +237,8 @@ Cloud centroids(std::span<const CellSums::Cell> cells, const Grid& grid, const P
   }
   for (std::size_t j = 0; j < dimension; ++j) {
     cloud.cell.push_back(axes[j].finest());
-    // Rounded values stay exact, and extents cannot describe sheared cells.
-    if (cloud.cell[j] > 0.0 && grid.shear.slopes == Basis{}) continue;
+    // Rounded values stay exact.
+    if (cloud.cell[j] > 0.0) continue;
     for (std::size_t i = j; i < cloud.extents.size(); i += dimension) cloud.extents[i] = 0.0;
   }
   return cloud;
@@ -292,9 +292,6 @@ std::optional<Binned> Binning::finish(const Probe& probe) {
   const std::vector<CellSums::Cell> cells = total.occupied();
   if (cells.size() > most_occupied_) return std::nullopt;
   Binned binned{centroids(cells, grid_, probe, source_), {}};
-  // Centroids of sheared cells have no extents, so nothing could tell them from peaks.
-  const bool merged = source_.cloud != nullptr && !source_.cloud->cell.empty();
-  if (merged && grid_.shear.slopes != Basis{}) return binned;
   binned.peaks = hidden_peaks(cells, binned.centroids.squared_weights, grid_.axes);
   for (std::size_t j = 0; j < grid_.axes.size(); ++j) {
     std::vector<Interval>& peaks = binned.peaks[j];

@@ -29,7 +29,7 @@ struct Grid {
 };
 
 struct Binned {
-  Cloud centroids;  ///< Without a range or a row count.
+  Cloud centroids;  ///< Without a range or a row count. Extents are in the grid's coordinates.
   Peaks peaks;      ///< That the cells were too coarse for.
 };
 

@@ -15,13 +15,6 @@
 namespace lepski {
 namespace {
 
-/// A repeatable number in [0, 1).
-double jitter(std::size_t seed) {
-  std::uint64_t bits = (seed + 1) * 0x9e3779b97f4a7c15U;
-  bits = (bits ^ (bits >> 31U)) * 0xd6e8feb86659fd93U;
-  return static_cast<double>(bits >> 40U) * 0x1p-24;
-}
-
 /// One share of the way through each of the probe's strata. The jitter keeps rows that are stored
 /// in a cycle from being met at one phase only.
 double share_of_draw(std::size_t draw) {
@@ -67,11 +60,6 @@ Cloud drawn_rows(const Rows& rows, const Cloud* cloud) {
   drawn.weights.assign(draws.size(), 1.0);
   if (cloud == nullptr || cloud->extents.empty() || cloud->cell.empty()) return drawn;
   append_rows(Rows(cloud->extents, rows.dimension), draws, drawn.extents);
-  // Sheared cells leave no extents, but their widths still apply to sheared coordinates.
-  const bool sheared =
-      std::ranges::all_of(drawn.extents, [](double extent) { return extent == 0.0; });
-  for (std::size_t i = 0; i < drawn.extents.size() && sheared; ++i)
-    drawn.extents[i] = cloud->cell[i % rows.dimension];
   return drawn;
 }
 

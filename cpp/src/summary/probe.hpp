@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "lepski/cloud.hpp"
@@ -32,6 +34,14 @@ struct Probe {
 /// Draws rows evenly through the array, in proportion to their weights. The draw is repeatable.
 /// Where `rows` views a `cloud`, each draw is moved within its cell, lest the cells pass for peaks.
 Probe draw_probe(const Rows& rows, const Cloud* cloud);
+
+/// A repeatable number in [0, 1).
+inline double jitter(std::size_t seed) {
+  std::uint64_t bits = (seed + 1) * 0x9e3779b97f4a7c15U;
+  bits = (bits ^ (bits >> 31U)) * 0xd6e8feb86659fd93U;
+  bits = (bits ^ (bits >> 32U)) * 0xd6e8feb86659fd93U;
+  return static_cast<double>(bits >> 40U) * 0x1p-24;
+}
 
 /// The values in ascending order. Faster than std::sort where they are spread out.
 std::vector<double> ascending(const std::vector<double>& values);

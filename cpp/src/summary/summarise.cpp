@@ -11,6 +11,7 @@
 #include "summary/clouds.hpp"
 #include "summary/pieces.hpp"
 #include "summary/scan.hpp"
+#include "summary/scatter.hpp"
 #include "tuning/summary.hpp"
 
 namespace lepski {
@@ -205,6 +206,10 @@ Pass finest_pass(const Source& source, const Cloud& extent, const Plan& plan) {
   if (const double zoom = pass->zoom * spare_zoom(pass->centroids, source.rows.count);
       zoom >= 2.0) {
     if (auto again = bin(source, probe, layouts, zoom, plan)) pass = std::move(again);
+  }
+  if (probe.shear.slopes != Basis{}) {
+    const auto points = static_cast<double>(tuning::most_occupied[extent.dimension - 1]);
+    pass->centroids = scattered(pass->centroids, probe.shear, extent, points);
   }
   return std::move(*pass);
 }

@@ -9,12 +9,12 @@
 namespace lepski {
 
 /// Chen and Asau's guide table.
-class Ladder {
+class GuideTable {
  public:
-  Ladder() = default;
+  GuideTable() = default;
 
   /// `rungs` is not empty, and ascends within [0, 1].
-  explicit Ladder(std::vector<double> rungs)
+  explicit GuideTable(std::vector<double> rungs)
       : rungs_(std::move(rungs)), guide_(2 * rungs_.size() + 2) {
     std::size_t rung = 0;
     for (std::size_t slot = 0; slot < guide_.size(); ++slot) {
