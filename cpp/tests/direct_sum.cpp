@@ -57,16 +57,18 @@ TEST_CASE("a direct sum skips only the rows out of reach") {
   for (const std::size_t dimension : {1U, 2U, 3U}) {
     DirectSum sum = sum_over(sample_of(scattered(1500 * dimension, 10, 1), dimension),
                              Kernel::boxes(8), std::vector<double>(dimension, 2.0));
-    sum.total_weight *= 3;
     sum.order.assign(dimension, 0);
     sum.order.back() = 1;
-    check_against(sum, scattered(70 * dimension, 12, 2), 1e-6, [&](const std::vector<double>& gap) {
+    const auto term = [&](const std::vector<double>& gap) {
       double product = 0.5;
       for (std::size_t j = 0; j < dimension; ++j) {
         product *= std::abs(gap[j]) < 2 ? sum.kernel.derivative(gap[j] / 2, sum.order[j]) / 2 : 0.0;
       }
       return product;
-    });
+    };
+    check_against(sum, scattered(70 * dimension, 12, 2), 1e-6, term);
+    sum.total_weight *= 3;  // Stray rows, whose kernels are cut shorter.
+    check_against(sum, scattered(70 * dimension, 12, 2), 1e-5, term);
   }
 }
 

@@ -27,7 +27,9 @@ struct LocalRule {
 /// The derivative `order` of sum_i weights[i] M_h(Z_i - x) / total_weight. Plain data.
 struct DirectSum {
   Sample sample;
-  double total_weight = 1.0;  ///< May exceed the sample's, when a grid holds the other rows.
+  /// May exceed the sample's, when a grid holds the other rows. Kernels then end at 1e-5 of their
+  /// peak, which is below that grid's error.
+  double total_weight = 1.0;
   Kernel kernel;
   std::vector<double> bandwidth;
   std::vector<int> order;  ///< One for each of the data's axes, or empty for the density itself.
