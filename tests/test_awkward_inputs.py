@@ -101,6 +101,13 @@ def test_a_noise_far_narrower_than_the_gaps_between_values_leaves_intervals():
     assert -1e-3 < lower <= upper < 1e-3
 
 
+@pytest.mark.parametrize("dimension", [1, 2, 5])
+def test_a_wild_outlier_leaves_the_median_alone(dimension):
+    rows = normal((500, dimension))
+    rows[0, 0] = 1e60
+    np.testing.assert_allclose(lepski.fit(rows).median(), 0, atol=0.2)
+
+
 @pytest.mark.parametrize(
     ("noise", "message"),
     [

@@ -79,8 +79,9 @@ void Quantiles::tabulate(double start, double end, std::array<double, 3> known, 
   // Far from the origin, positions themselves are rounded.
   const double rounding = 4e-15 * d * std::max(std::abs(start), std::abs(end)) / width;
   const double error = std::abs(base + quartic.rise(0.1) - law_->cdf(start + 0.1 * width));
-  if (!(error > tolerance + rounding) || depth == max_depth || table.size() > max_quartics) {
-    table.push_back(quartic);
+  const bool fits = !(error > tolerance + rounding);
+  if (fits || depth == max_depth || table.size() > max_quartics) {
+    table.emplace_back(quartic).fits = fits;
     return;
   }
   check_interrupt();
@@ -102,7 +103,8 @@ double Quantiles::operator()(double probability) const {
   });
   const auto found = std::ranges::lower_bound(table, probability, {}, &Quartic::top);
   // Past the last quartic, the probability falls within the jump of an atom.
-  return found == table.end() ? end : std::min(found->solve(probability), end);
+  if (found == table.end()) return end;
+  return found->fits ? std::min(found->solve(probability), end) : law_->invert(probability);
 }
 
 }  // namespace lepski

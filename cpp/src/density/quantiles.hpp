@@ -25,6 +25,7 @@ class Quantiles {
   struct Quartic {
     double start, width, base, top;
     std::array<double, 4> terms;
+    bool fits = true;  ///< False where the law has a step that the halvings could not reach.
 
     [[nodiscard]] double rise(double t) const;
     [[nodiscard]] double solve(double probability) const;
