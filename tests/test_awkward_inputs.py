@@ -101,6 +101,15 @@ def test_a_noise_far_narrower_than_the_gaps_between_values_leaves_intervals():
     assert -1e-3 < lower <= upper < 1e-3
 
 
+def test_intervals_where_half_the_rows_lie_in_a_plane():
+    rows = normal((2000, 3))
+    rows[:, 2] = np.exp(3 * rows[:, 2])
+    rows[::2, 1] = 0
+    f = lepski.fit(rows, bounds=[(lowest, None) for lowest in rows.min(axis=0)])
+    lower, upper = f.interval(rows[:20])
+    assert np.all((lower <= f.pdf(rows[:20])) & (f.pdf(rows[:20]) <= upper) & (upper < np.inf))
+
+
 @pytest.mark.parametrize("dimension", [1, 2, 5])
 def test_a_wild_outlier_leaves_the_median_alone(dimension):
     rows = normal((500, dimension))

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <stdexcept>
 
 #include "engines.hpp"
 #include "rules/layout.hpp"
@@ -51,7 +52,13 @@ std::vector<double> starting_bandwidth(const Sample& sample, std::span<const Bou
     for (std::vector<double>& axis : candidates) axis.erase(axis.begin(), axis.end() - levels);
   }
   options.candidates = std::move(candidates);
-  return estimate_on_lattice(sample, options, {}).bandwidth;
+  try {
+    return estimate_on_lattice(sample, options, {}).bandwidth;
+  } catch (const std::invalid_argument&) {
+    // The default fit can be finer than one grid holds. The rule's own candidates stop short of it.
+    options.candidates.clear();
+    return estimate_on_lattice(sample, options, {}).bandwidth;
+  }
 }
 
 Lattice kernel_lattice(const Sample& sample, const Target& target,
