@@ -57,6 +57,7 @@ Estimate estimate_centred(const Sample& sample, const Options& options, Target& 
 
   Estimate estimate;
   if (options.rule == Rule::pointwise) {
+    if (target.dimension == 1) target.within_cells = tuning::pointwise_within_cells;
     estimate = estimate_pointwise(parts_of(sample, target, box_of(sample)), target, search);
   } else if (options.rule == Rule::plugin) {
     estimate = estimate_by_plugging_in(sample, target, search);

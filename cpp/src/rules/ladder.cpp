@@ -48,7 +48,8 @@ BandwidthLadder::BandwidthLadder(const Sample& noisy, const Target& target,
       deepest_[j] = std::min(deepest_[j], depth);
     }
     if (has_noise(noisy)) stop_above_noise(noisy, target, j, size);
-    const double finest = tuning::finest_per_cell * target.half_frequency * cell_width(noisy, j);
+    const double finest = tuning::finest_per_cell * target.half_frequency * cell_width(noisy, j) /
+                          target.within_cells;
     if (finest > at(j, deepest_[j])) {
       deepest_[j] = steps(std::max(1.0, top_[j] / finest));
       has_floor_[j] = true;

@@ -133,7 +133,11 @@ Outcome run_on_ladder(const Piloted& own, const Target& target, const Search& se
     for (std::size_t j = 0; j < target.dimension; ++j) {
       const int strides_left = (ladder.deepest()[j] - before[j]) / levels.stride;
       outcome.at_floor[j] = strides_left == 0 && ladder.has_floor(j);
-      if (outcome.usage[j].front() < tuning::mass_worth_refining[target.dimension - 1]) continue;
+      const std::vector<double>& usage = outcome.usage[j];
+      const auto watched =
+          std::min<std::ptrdiff_t>(tuning::watched_levels[target.dimension - 1], std::ssize(usage));
+      const double near_finest = std::reduce(usage.begin(), usage.begin() + watched);
+      if (near_finest < tuning::mass_worth_refining[target.dimension - 1]) continue;
       window.finest[j] += levels.stride * std::min(levels.finer, strides_left);
     }
     if (slight || window.finest == before) return outcome;

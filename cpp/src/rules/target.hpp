@@ -27,6 +27,9 @@ struct Target {
   Coordinates rounding_step{};
   Coordinates resolution{};
 
+  /// How many times finer than usual a bandwidth may be, beside a summary's cells.
+  double within_cells = 1.0;
+
   // The kernel's measures, which are slow to find for some kernels.
   double half_frequency;
   double last_frequency;  ///< Where the filter ends.

@@ -69,6 +69,10 @@ inline constexpr double coarsest_bandwidth = 1.6;
 /// The finest, likewise, in a summary's cells. Its filter ends below their first harmonic.
 inline constexpr double finest_per_cell = 0.26;
 
+/// On a line the pointwise rule may go this much finer. The centroids' shifts still show where in
+/// its cell a cusp lies, and elsewhere the cells' steps stay below its thresholds.
+inline constexpr double pointwise_within_cells = 3.0;
+
 /// The ratio of neighbouring default bandwidths, and how many are compared at once. The default
 /// kernel's error is within 3% of its least over a step of 1.12.
 inline constexpr std::array<double, 3> ladder_ratio = {1.12, 1.2, 1.25};
@@ -87,10 +91,12 @@ inline constexpr std::array<int, 3> pointwise_stride = {2, 1, 1};
 inline constexpr std::array<int, 3> pointwise_coarser = {16, 4, 2};
 inline constexpr std::array<int, 3> pointwise_finer = {8, 3, 1};
 
-/// It adds finer levels while the finest is chosen for this share of the mass, as long as the
-/// lattice has so many cells at most, and cells times candidates stays below `pointwise_work`.
+/// It adds finer levels while so many of the finest are chosen for this share of the mass, as long
+/// as the lattice has so many cells at most, and cells times candidates stays below
+/// `pointwise_work`. A level is rejected only by finer ones, so the very finest is seldom chosen.
+inline constexpr std::array<int, 3> watched_levels = {3, 1, 1};
 inline constexpr std::array<double, 3> mass_worth_refining = {1e-4, 0.02, 0.2};
-inline constexpr std::array<double, 3> pointwise_cells = {0x1p18, 0x1p19, 0x1p20};
+inline constexpr std::array<double, 3> pointwise_cells = {0x1p20, 0x1p19, 0x1p20};
 inline constexpr double pointwise_work = 0x1p25;
 
 /// A part is slight if it has less of the weight than the first, or less than the second and under
