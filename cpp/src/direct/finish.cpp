@@ -6,6 +6,7 @@
 #include "direct/bounded_blobs.hpp"
 #include "direct/summation.hpp"
 #include "family/smoothness.hpp"
+#include "spectrum/marginal.hpp"
 #include "spectrum/statistics.hpp"
 
 namespace lepski {
@@ -19,6 +20,14 @@ Field gaussian_field(const DirectSum& sum) {
   return within_bounds(gaussian_blobs(pooled(sum.sample), widths), sum.bounds);
 }
 
+// The default fit needs that, and the plug-in rule's half of a few tied rows may lack it.
+bool every_column_varies(const Sample& sample) {
+  for (std::size_t j = 0; j < sample.dimension(); ++j) {
+    if (range_of(sample, j).width() == 0) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Estimate finish_direct_estimate(Estimate estimate, DirectSum sum) {
@@ -30,13 +39,14 @@ Estimate finish_direct_estimate(Estimate estimate, DirectSum sum) {
   Surface& raw = estimate.raw.emplace();
   raw.field.dimension = estimate.density.dimension = dimension;
   if (dimension > max_lattice_dimension && sum.order.empty()) {
-    if (has_noise(sum.sample)) {
+    if (has_noise(sum.sample) && every_column_varies(sum.sample)) {
       Options options;
       options.bounds = sum.bounds;
       estimate.density = estimate_by_blobs(sum.sample, options).density;
     } else {
       estimate.density = gaussian_field(sum);
-      if (sum.kernel == Kernel::gaussian() && sum.bounds.empty() && sum.local.candidates.empty()) {
+      if (sum.kernel == Kernel::gaussian() && !has_noise(sum.sample) && sum.bounds.empty() &&
+          sum.local.candidates.empty()) {
         raw.field = estimate.density;
         return estimate;
       }
