@@ -87,7 +87,8 @@ def held_out(most_rows=4000):
             rows = rng.permutation(rows)[:most_rows]
             rows = (rows - rows.mean(axis=0)) / rows.std(axis=0)
             gains = []
-            for train, test in ((rows[::2], rows[1::2]), (rows[1::2], rows[::2])):
+            for _ in range(max(2, 4000 // len(rows))):
+                train, test = np.array_split(rng.permutation(rows), 2)
                 bandwidths = {"bandwidth": np.geomspace(0.02, 1, 10)}
                 searched = GridSearchCV(KernelDensity(), bandwidths, cv=3).fit(train)
                 peers = stats.gaussian_kde(train.T).logpdf(test.T), searched.score_samples(test)

@@ -98,7 +98,10 @@ std::size_t selected_rung(const Residual& residual, const Canvas& canvas,
                           .size = canvas.observed.size,
                           .roughness = residual.roughness / canvas.lattice.cell_volume()},
                          Kernel{}, candidates, Family::join,
-                         {.deviation = wariness, .bernstein = wariness, .penalty = 0.5});
+                         {.deviation = wariness,
+                          .bernstein = wariness,
+                          .penalty = 0.5,
+                          .separation = tuning::pilot_constants.separation});
   return rungs.size() - 1 - selection.chosen;
 }
 

@@ -68,7 +68,7 @@ Selection select_bandwidth(const Canvas& canvas) {
                              .gain = gain,
                              .size = canvas.observed.size,
                              .roughness = roughness},
-                            Kernel{}, candidates);
+                            Kernel{}, candidates, Family::join, tuning::pilot_constants);
 }
 
 Coordinates chosen_coordinates(const Selection& selection) {
@@ -137,9 +137,11 @@ Shape cluster_shape(const Frame& frame, const Coordinates& bandwidth, bool noisy
   double needed = 1.0;
   for (std::size_t j = 0; j < frame.dimension; ++j)
     needed *= frame.extent(j) / (tuning::cluster_cell_stretch * cells[j]);
+  const double share = noisy ? tuning::most_noisy_cluster_share[frame.dimension - 1]
+                             : tuning::most_clean_cluster_share;
   const double usual = most_nodes * tuning::cluster_node_share[noisy ? 1 : 0];
   return shape_for(frame, cells, 0.625 * tuning::fewest_axis_nodes[frame.dimension - 1],
-                   std::clamp(needed, usual, 0.5 * most_nodes));
+                   std::clamp(needed, usual, most_nodes * share));
 }
 
 }  // namespace

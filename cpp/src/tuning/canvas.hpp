@@ -6,6 +6,8 @@
 #include <array>
 #include <cstddef>
 
+#include "selection/parseval.hpp"
+
 namespace lepski::tuning {
 
 // Lattices.
@@ -27,6 +29,11 @@ inline constexpr std::array fewest_axis_nodes{128.0, 64.0, 32.0};
 inline constexpr std::array pilot_nodes{512.0, 4096.0, 13824.0};
 inline constexpr std::array pilot_nodes_per_row{0.01, 0.2, 0.5};
 
+/// The global rule only centres the ladder here, so it is warier than when it stands alone. Without
+/// the separation term, one fit in a thousand under gamma noise followed a false alarm.
+inline constexpr ParsevalConstants pilot_constants{
+    .deviation = 0.8, .bernstein = 0.8, .separation = 2.5};
+
 /// Cells, in bandwidths. They are finer under noise, where a start can resolve more than a kernel.
 inline constexpr std::array cell_per_bandwidth{0.4, 0.45, 0.6};
 inline constexpr double noisy_cell_factor = 0.7;
@@ -38,8 +45,12 @@ inline constexpr double least_bandwidth_in_steps = 0.4;
 /// Clusters are fitted on coarser cells: this wide in bandwidths, clean and noisy, or up to
 /// `cluster_cell_stretch` times that to stay within this share of the most nodes.
 inline constexpr std::array cluster_cell{0.8, 0.6};
-inline constexpr std::array cluster_node_share{1.0 / 8, 1.0 / 12};
+inline constexpr std::array cluster_node_share{1.0 / 8, 1.0 / 20};
 inline constexpr double cluster_cell_stretch = 1.7;
+
+/// Their largest share of the most nodes. Under noise every step costs four transforms.
+inline constexpr double most_clean_cluster_share = 1.0 / 2;
+inline constexpr std::array most_noisy_cluster_share{1.0, 1.0 / 4, 1.0 / 11};
 
 /// A part with less of the weight than this, and a tenth of the main part's density, is a tail.
 /// Tails are most of the parts of heavy-tailed data but next to nothing of their error, so they get
@@ -156,6 +167,10 @@ inline constexpr double spike_evidence = 16.0;
 /// jump against a linear rise.
 inline constexpr double least_rows_for_edges = 40.0;
 inline constexpr double edge_evidence = 3.0;
+
+/// Added to that over n, since a small normal sample often looks cut off. A false edge costs more
+/// in several dimensions.
+inline constexpr std::array small_sample_edge_evidence{200.0, 900.0, 900.0};
 
 /// A found edge within this many of its own margins of a user's bound is that bound.
 inline constexpr double edge_margins = 8.0;

@@ -17,8 +17,8 @@ struct Refinement {
   double smoothness = 1.0;  ///< The prior is roughness^-smoothness.
   /// Taken off the log-evidence for each curve. At 0 the error under noise is 15% larger.
   double curve_cost = 0.8;
-  double hidden_curve_cost = 0.3;   ///< Added, times the share of detail that the noise hides.
-  double small_sample_cost = 45.0;  ///< Guard: added over n, so that few rows give one mode.
+  double hidden_curve_cost = 0.1;   ///< Added, times the share of detail that the noise hides.
+  double small_sample_cost = 30.0;  ///< Guard: added over n, so that few rows give one mode.
   double shape_cost = -0.5;         ///< For each free skew or tail: real laws are seldom normal.
   double peak_cost = 0.5;           ///< For a curve with exponential tails.
   double temperature = 2.2;         ///< Of the weights that average the mixtures.
@@ -27,22 +27,22 @@ struct Refinement {
   double doubt = 10.0;
   /// Guard: under noise, more curves may move the density from one curve's by this many variances,
   /// until the log-evidence for them nears `firm_evidence`.
-  double restraint = 11.0;
+  double restraint = 19.0;
   double firm_evidence = 9.0;
 
   // The start in two and three dimensions.
   double parameter_cost = 1.5;  ///< Taken off the log-likelihood. At 2.4 the error is 6% larger.
   double warp_cost = 1.0;       ///< The same for a bend, skew, tail or turn.
   double marginal_cost = 0.5;   ///< For each parameter of a marginal that is fitted on its own.
-  double cluster_temperature = 8.0;
-  double prior_rows = 0.5;  ///< Rows' worth of a round shape in each cluster.
+  double cluster_temperature = 10.0;
+  double prior_rows = 1.0;  ///< Rows' worth of a round shape in each cluster.
   /// Fitting stops at a step that gains less than `tolerance` plus this share of the gain so far.
   /// At 0.03 the error is 7% larger.
   double progress_tolerance = 0.003;
   double tolerance = 0.3;
 
   // The hedge.
-  double hedge = 0.25;           ///< Scales the start's variance.
+  double hedge = 0.3;            ///< Scales the start's variance.
   double most_hedge = 0.5;       ///< The largest share of the kernel estimate.
   double free_parameters = 2.0;  ///< A normal law's, which the kernel estimate shares.
 

@@ -42,7 +42,8 @@ std::vector<Tally> outermost(const Sample& part, std::size_t axis, std::span<con
 
 /// How far past the extreme the density jumps, if it does. Near an edge the rows' distances follow
 /// a power law, with exponent 1 at a jump and at least 2 where the density falls to zero.
-std::optional<double> jump_distance(const std::vector<Tally>& values, double step, double blur) {
+std::optional<double> jump_distance(const std::vector<Tally>& values, double step, double blur,
+                                    double evidence) {
   if (values.size() < 3) return std::nullopt;
   double rows = 0.0;
   for (const Tally& tally : values) rows += tally.rows;
@@ -57,7 +58,7 @@ std::optional<double> jump_distance(const std::vector<Tally>& values, double ste
     if (expected > 1.4 * held + 3.0 * std::sqrt(held) + 1.0) return std::nullopt;
     log_sum += tally.rows * std::log((span + (step > 0.0 ? 0.0 : margin)) / (tally.value + margin));
   }
-  if (log_sum - rows * std::numbers::ln2 < tuning::edge_evidence) return std::nullopt;
+  if (log_sum - rows * std::numbers::ln2 < evidence) return std::nullopt;
   return margin;
 }
 
@@ -67,6 +68,8 @@ Limits find_edges(const Sample& part, const Rounding& rounding) {
   const double size = effective_size(part);
   if (has_noise(part) || size < tuning::least_rows_for_edges) return edges;
 
+  const double evidence =
+      tuning::edge_evidence + tuning::small_sample_edge_evidence[part.dimension() - 1] / size;
   const double rows = std::min(size / 2.5, 4.0 * std::sqrt(size));
   for (std::size_t axis = 0; axis < part.dimension(); ++axis) {
     const Range range = range_of(part, axis);
@@ -78,7 +81,7 @@ Limits find_edges(const Sample& part, const Rounding& rounding) {
     if (!(least_span < 0.5 * range.width())) continue;
     for (const bool upper : {false, true}) {
       const auto distance = jump_distance(outermost(part, axis, counts, upper, rows, least_span),
-                                          step, step > 0.0 ? 0.0 : cell);
+                                          step, step > 0.0 ? 0.0 : cell, evidence);
       if (!distance) continue;
       (upper ? edges[axis].upper : edges[axis].lower) =
           upper ? range.upper + *distance : range.lower - *distance;

@@ -84,7 +84,7 @@ void add_spill(Field& field, std::span<const Bounds> edges, std::span<const doub
       for (std::size_t k = 0; k < field.dimension; ++k)
         spill.factor(k, k) = std::sqrt(spread->covariance(k, k));
       spill.factor(j, j) *= std::min(20.0 / size, 0.25);
-      spill.centres[j] = edge + std::copysign(0.5 * spill.factor(j, j), edge - spread->mean[j]);
+      spill.centres[j] = edge;
       field.blobs.push_back(std::move(spill));
     }
   }

@@ -119,6 +119,14 @@ CoarseData noisy_nodes(const Sample& part, const Canvas& canvas) {
     expectation.places.push_back(i);
   }
   coarse.data.expect_rows = std::move(expectation);
+  const std::vector<double> widths = noise_width(part);
+  const Basis duals = canvas.lattice.duals();
+  for (std::size_t j = 0; j < widths.size(); ++j) {
+    double variance = 0.0;
+    for (std::size_t k = 0; k < widths.size(); ++k)
+      variance += std::pow(nodes.step[j] * duals[j][k] * widths[k], 2);
+    coarse.data.noise_variance.push_back(variance);
+  }
   return coarse;
 }
 

@@ -39,6 +39,7 @@ struct MixtureData {
   /// For noisy data: given the mixture's log-density at the points, overwrites `rows` with their
   /// expectation and returns the log-likelihood. Empty when the rows are known.
   std::function<double(std::span<const double> log_density, std::span<double> rows)> expect_rows;
+  std::vector<double> noise_variance;  ///< On each axis, as a guide; empty for clean rows.
   std::vector<double> least_variance;  ///< On each axis; no component is narrower.
 };
 

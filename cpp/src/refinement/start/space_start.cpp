@@ -64,14 +64,22 @@ class ClusterSearch {
     const double best = std::ranges::max(scores_);
     if (mixture.size() > most_warped_ || score < last_score_) return best;
     hope_ = last_score_ = score;
-    // Moments understate what a shape will gain, and far more so when noise hides it.
-    const double optimism = em_.data().expect_rows ? 30.0 : 3.0;
+
     for (std::size_t k = 0; k < mixture.size(); ++k) {
       const auto [cluster, gain] = warped_guess(mixture[k], em_.data(), em_.rows_of(k));
       waiting_.push_back(cluster);
-      hope_ += optimism * gain - shape_cost_;
+      hope_ += optimism(mixture[k]) * gain - shape_cost_;
     }
     return best;
+  }
+
+  /// Moments understate what a shape will gain, and far more so when noise hides it.
+  [[nodiscard]] double optimism(const NormalComponent& component) const {
+    const std::vector<double>& noise = em_.data().noise_variance;
+    double dilution = 1.0;
+    for (std::size_t j = 0; j < noise.size(); ++j)
+      dilution = std::max(dilution, 1.0 + noise[j] / component.covariance(j, j));
+    return std::min(3.0 * std::pow(dilution, 3), 30.0);
   }
 
   void fit_waiting() {
