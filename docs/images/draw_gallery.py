@@ -8,8 +8,8 @@ import numpy as np
 
 import lepski
 
-HERE = Path(__file__).parent
-sys.path.insert(0, str(HERE.parents[1] / "benchmarks" / "accuracy"))
+
+sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks" / "accuracy"))
 from cases import cases
 
 SHOWN = [
@@ -60,4 +60,4 @@ if __name__ == "__main__":
     for panel, key in zip(panels.flat, SHOWN, strict=True):
         draw(panel, by_name[key])
     panels[0, 0].legend(frameon=False)
-    figure.savefig(HERE / "gallery.png", dpi=80)
+    figure.savefig(Path(__file__).with_name("gallery.png"), dpi=80)

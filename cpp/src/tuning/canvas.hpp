@@ -60,7 +60,7 @@ inline constexpr double tail_node_share = 1.0 / 8;
 
 /// A part is halved, at most so many times, while the finest band that its largest lattice holds
 /// has this share of its energy. A jump puts about 1% there.
-inline constexpr double unresolved_share = 0.1;
+inline constexpr double unresolved_share = 0.025;
 inline constexpr std::array most_halvings{6, 7, 3};
 
 // Searches.

@@ -28,7 +28,7 @@ struct Refinement {
   /// Guard: under noise, more curves may move the density from one curve's by this many variances,
   /// until the log-evidence for them nears `firm_evidence`.
   double restraint = 19.0;
-  double firm_evidence = 9.0;
+  double firm_evidence = 7.5;
 
   // The start in two and three dimensions.
   double parameter_cost = 1.5;  ///< Taken off the log-likelihood. At 2.4 the error is 6% larger.

@@ -83,7 +83,7 @@ void add_spill(Field& field, std::span<const Bounds> edges, std::span<const doub
                   .floor = true};
       for (std::size_t k = 0; k < field.dimension; ++k)
         spill.factor(k, k) = std::sqrt(spread->covariance(k, k));
-      spill.factor(j, j) *= std::min(20.0 / size, 0.25);
+      spill.factor(j, j) *= std::min(2.2 / std::sqrt(size), 0.25);
       spill.centres[j] = edge;
       field.blobs.push_back(std::move(spill));
     }
