@@ -92,7 +92,7 @@ Frame make_frame(const Sample& part, const Limits& limits, std::span<const doubl
     const double deviation = std::sqrt(observed.covariance(j, j));
     frame.centre[j] = observed.mean[j];
 
-    frame.resolution[j] = std::max(resolution[j], cell_width(part, j));
+    frame.resolution[j] = resolution[j];
     frame.deviation[j] =
         std::max(range.width() > 0.0 ? deviation : least_deviation[j], 0.5 * resolution[j]);
 
