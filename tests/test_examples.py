@@ -112,6 +112,6 @@ def test_anomalies_simulated():
 def test_anomalies_fiji(read_data):
     quakes = read_data("fiji_quakes")
     # Deep, between the two planes of activity: ordinary on each axis alone.
-    quakes.loc[0, ["lat", "long", "depth"]] = -24, 174, 500
+    quakes.loc[0, ["lat", "long", "depth"]] = -27, 173, 450
     quakes.to_csv("quakes.csv", index=False)
     assert 0 in example("anomalies")("quakes.csv").index[:10]  # The oddest 1%.

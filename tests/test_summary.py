@@ -2,6 +2,7 @@
 
 import _thread
 import pickle
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -174,7 +175,10 @@ def test_memory_mapped_arrays(dtype, tmp_path, monkeypatch, capsys):
         assert ("100%" in capsys.readouterr().err) == progress
 
 
-def test_ctrl_c_stops_a_long_pass():
+def test_ctrl_c_stops_a_long_pass(request):
+    # A background job starts with Ctrl-C ignored, and the pass would then never end.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     endless = np.broadcast_to(np.arange(2.0), (10**13, 2))
     threading.Timer(0.1, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):

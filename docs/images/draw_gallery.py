@@ -8,7 +8,6 @@ import numpy as np
 
 import lepski
 
-
 sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks" / "accuracy"))
 from cases import cases
 

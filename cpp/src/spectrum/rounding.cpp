@@ -69,19 +69,22 @@ double confirmed_step(const std::vector<Tally>& values, double step) {
 bool heaped(const std::vector<Tally>& values, double step, std::size_t period, std::size_t known) {
   std::vector<double> rows(period);
   std::vector<double> largest(period);
+  std::vector<double> second(period);
   for (const Tally& tally : values) {
     const double steps = std::round((tally.value - values.front().value) / step);
     const auto residue = static_cast<std::size_t>(std::fmod(steps, static_cast<double>(period)));
     rows[residue] += tally.rows;
+    second[residue] = std::max(second[residue], std::min(largest[residue], tally.rows));
     largest[residue] = std::max(largest[residue], tally.rows);
   }
   for (std::size_t residue = 0; residue < period; ++residue) {
     const double beside =
         std::max(rows[(residue + known) % period], rows[(residue + period - known) % period]);
-    const double excess = rows[residue] - beside;
-    // A sharp mode or an atom is one tall value; a preferred digit is many.
-    const bool spread_out = largest[residue] < 0.5 * rows[residue];
-    if (spread_out && excess > tuning::heaping_score * std::sqrt(rows[residue] + beside)) {
+
+    // A sharp mode or an atom is one tall value; a preferred digit is many. So the tallest counts
+    // only as much as the next.
+    const double excess = rows[residue] - (largest[residue] - second[residue]) - beside;
+    if (excess > tuning::heaping_score * std::sqrt(rows[residue] + beside)) {
       return true;
     }
   }
