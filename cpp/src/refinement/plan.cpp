@@ -54,7 +54,8 @@ std::optional<std::pair<Sample, Sample>> finer_pieces(const Part& part) {
   if (part.layout.unresolved) return halves(part, *part.layout.unresolved);
   if (part.frame.dimension > 1) return std::nullopt;
   const double cell = part.frame.extent(0) / static_cast<double>(part.layout.fine[0]);
-  return split_off_spike(part.rows, 2.0 * std::max(part.frame.resolution[0], cell_width(part.rows, 0)), cell);
+  return split_off_spike(part.rows,
+                         2.0 * std::max(part.frame.resolution[0], cell_width(part.rows, 0)), cell);
 }
 
 }  // namespace

@@ -19,8 +19,8 @@ LEPSKI_INLINE double norm_of(std::size_t size, Value value, Weight weight, doubl
   if (peak == 1e-300) return 0.0;
   const double scale = 1.0 / peak;
   double sum = 0.0;
-  if (p == 1.0 || p == 2.0 ||
-      p == 4.0) {  // NOLINT(bugprone-branch-clone): it cannot see into simd loops.
+  // NOLINTNEXTLINE(bugprone-branch-clone): it cannot see into simd loops.
+  if (p == 1.0 || p == 2.0 || p == 4.0) {
 #pragma omp simd reduction(+ : sum)
     for (std::size_t i = 0; i < size; ++i) {
       const double share = std::abs(value(i)) * scale;

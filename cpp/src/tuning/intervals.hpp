@@ -1,5 +1,5 @@
-// Constants of the confidence intervals and of the noise check. benchmarks/interval_coverage.py measures the
-// coverage and the false alarms that they give.
+// Constants of the confidence intervals and of the noise check. benchmarks/interval_coverage.py
+// measures the coverage and the false alarms that they give.
 #pragma once
 
 #include <array>
@@ -18,8 +18,8 @@ inline constexpr std::array<double, 3> usual_bandwidth_share{0.6, 0.7, 0.75};
 inline constexpr double most_variance_growth = 6.0;
 
 /// A small sample can hide a feature from the rule, which then smooths far too much. So the
-/// bandwidth goes on shrinking, though not past the least share, while the variance over the squared
-/// density is below least_relative_variance n^(least_variance_exponent - 1).
+/// bandwidth goes on shrinking, though not past the least share, while the variance over the
+/// squared density is below least_relative_variance n^(least_variance_exponent - 1).
 inline constexpr std::array<double, 3> least_relative_variance{7.0, 55.0, 350.0};
 inline constexpr double least_variance_exponent = 0.15;
 inline constexpr std::array<double, 3> least_bandwidth_share{0.25, 0.33, 0.4};

@@ -19,7 +19,8 @@ struct Spike {
 
 /// Compares each window of two blocks with the busier of its flanks, so that a step is no spike.
 /// `below[k]` counts the rows in the first k bins.
-void scan(const std::vector<double>& below, std::size_t block, std::size_t flank, const Range& range, Spike& best) {
+void scan(const std::vector<double>& below, std::size_t block, std::size_t flank,
+          const Range& range, Spike& best) {
   const std::size_t blocks = (below.size() - 1) / block;
   const auto rows_in = [&](std::size_t first, std::size_t count) {
     return below[(first + count) * block] - below[first * block];
@@ -27,8 +28,8 @@ void scan(const std::vector<double>& below, std::size_t block, std::size_t flank
   for (std::size_t k = flank + 1; k + flank + 3 <= blocks; ++k) {
     const double rows = rows_in(k, 2);
     if (rows < tuning::least_spike_rows) continue;
-    const double expected =
-        (std::max(rows_in(k - flank - 1, flank), rows_in(k + 3, flank)) + 1.0) * 2.0 / static_cast<double>(flank);
+    const double expected = (std::max(rows_in(k - flank - 1, flank), rows_in(k + 3, flank)) + 1.0) *
+                            2.0 / static_cast<double>(flank);
     if (rows < 2.0 * expected) continue;
     const double evidence = rows * std::log(rows / expected) - rows + expected;
     if (evidence <= best.evidence) continue;
@@ -54,8 +55,8 @@ std::optional<std::pair<Sample, Sample>> split_off_spike(const Sample& part, dou
   for (std::size_t block = 1; block < bins; block *= 2) {
     const double width = range.width() * static_cast<double>(block) / bins;
     // Short flanks keep a peak that the lattice does resolve from standing out.
- const auto flank = static_cast<std::size_t>(std::clamp(2.0 * most / width, 2.0, 16.0));
- if (width >= least && width <= most) scan(below, block, flank, range, spike);
+    const auto flank = static_cast<std::size_t>(std::clamp(2.0 * most / width, 2.0, 16.0));
+    if (width >= least && width <= most) scan(below, block, flank, range, spike);
   }
   if (spike.rows <= spike.expected) return std::nullopt;
   const auto excess = [&](std::span<const double> point) {

@@ -31,7 +31,11 @@ Bump missing_bump(const Canvas& canvas, const LineFitter& fitter, const LineMode
   const auto nodes = static_cast<double>(lattice.size());
   Bump best;
   const double least = line.least_width / line.step;
-  for (double width = std::max(0.5 / line.step, least); width >= least; width /= 2.5) {
+  constexpr double ratio = 2.5;
+  const double widest = std::max(0.5 / line.step, least);
+  const auto narrowings = static_cast<int>(std::log(widest / least) / std::log(ratio));
+  for (int narrowing = 0; narrowing <= narrowings; ++narrowing) {
+    const double width = widest / std::pow(ratio, narrowing);
     Spectrum seen = canvas.observed.spectrum;
     Spectrum due = expected;
     double energy = -1.0;

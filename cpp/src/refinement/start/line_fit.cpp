@@ -106,7 +106,8 @@ LineFitter::LineFitter(const Sample& part, const Canvas& canvas,
     const Spectrum& transfer = canvas.observed.transfer;
     hidden_ =
         1.0 -
-        std::abs(transfer[std::min(static_cast<std::size_t>(turns + 0.5), transfer.size() - 1)]);
+        std::abs(
+            transfer[std::min(static_cast<std::size_t>(std::lround(turns)), transfer.size() - 1)]);
   }
   // The canvas's blur has rounded any cusp, and under noise the rows cannot show that there is one.
   line_.least_rounding = 0.5 * line_.step + tuning::hidden_rounding * hidden_;

@@ -112,8 +112,8 @@ Split best_split(const MixtureEm& em, const NormalMixture& mixture, std::size_t 
 
 /// Large mixtures grow by several components at once, which keeps the search short.
 void grow(const MixtureEm& em, NormalMixture& mixture, std::size_t most) {
-  std::vector<Split> splits;
-  for (std::size_t k = 0; k < mixture.size(); ++k) splits.push_back(best_split(em, mixture, k));
+  std::vector<Split> splits(mixture.size());
+  for (std::size_t k = 0; k < mixture.size(); ++k) splits[k] = best_split(em, mixture, k);
   std::ranges::sort(splits, std::greater{}, &Split::gain);
   splits.resize(
       std::min(std::max<std::size_t>(1, (mixture.size() + 2) / 3), most - mixture.size()));
