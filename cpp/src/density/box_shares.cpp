@@ -56,8 +56,7 @@ Patch integrated_kernel(const Undersmoothing& linear, const Noise& noise) {
   const Observed& observed = linear.observed;
   const Lattice& lattice = observed.lattice;
   Spectrum spectrum = noise.transform(data_frequencies(lattice), lattice.dimension);
-  for (std::size_t i = 0; i < spectrum.size(); ++i)
-    spectrum[i] /= std::norm(observed.transfer[i]) + observed.ridge + 1e-60;
+  for (std::size_t i = 0; i < spectrum.size(); ++i) spectrum[i] /= transfer_power(observed, i);
   // Running sums of cubic coefficients integrate a quadratic spline, hence the one sinc. The signs
   // move the kernel to the lattice's centre.
   AxisFactors factors = linear.filter();

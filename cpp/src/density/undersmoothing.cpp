@@ -103,7 +103,7 @@ double inflation(const Observed& observed, const AxisFactors& filter) {
   std::vector<double> own(observed.spectrum.size());
   std::vector<double> added(own.size());
   for (std::size_t i = 1; i < own.size(); ++i) {
-    const double gain = 1.0 / (std::norm(observed.transfer[i]) + observed.ridge + 1e-60);
+    const double gain = 1.0 / transfer_power(observed, i);
     const double power = std::min(std::norm(observed.spectrum[i]), 1.0);
     own[i] = gain * (1.0 - power);
     added[i] = gain * observed.size * std::min(1.0, power * gain) * observed.transfer_variance[i];

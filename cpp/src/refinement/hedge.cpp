@@ -57,10 +57,10 @@ std::vector<double> widened(std::vector<double> masses, const Canvas& canvas,
   const Coordinates width = scaled(bandwidth, 1.5);
   Spectrum spectrum = forward_fft(lattice, masses);
   const std::vector<double> blur = smoothed(lattice, spectrum, width);
-  for (std::size_t i = 0; i < canvas.observed.transfer.size(); ++i)
-    spectrum[i] *= canvas.observed.transfer[i];
+
   const std::vector<double> expected =
-      canvas.noisy() ? smoothed(lattice, std::move(spectrum), width) : blur;
+      canvas.noisy() ? smoothed(lattice, with_noise(canvas.observed, std::move(spectrum)), width)
+                     : blur;
   const std::vector<double> seen = smoothed(lattice, canvas.observed.spectrum, width);
   // Far below the peak the transform's rounding is all that is left.
   const double rounding = 1e-12 * std::ranges::max(blur);

@@ -22,8 +22,7 @@ BandwidthMap map_of(const Patch& patch, const Sample& sample) {
   std::vector<double> masses = patch.coefficients;
   for (double& mass : masses) mass *= lattice.cell_volume();
   const Spectrum fit = forward_fft(lattice, masses);
-  Spectrum rows = fit;
-  for (std::size_t i = 0; i < observed.transfer.size(); ++i) rows[i] *= observed.transfer[i];
+  const Spectrum rows = with_noise(observed, fit);
 
   // Cells are in proportion to the global bandwidth, so the ladder counts them.
   Coordinates finest{1, 1, 1};

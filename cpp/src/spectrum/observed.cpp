@@ -10,9 +10,6 @@
 namespace lepski {
 namespace {
 
-// Keeps the fourth power of 1 / transfer finite where normal noise underflows.
-constexpr double least_power = 1e-60;
-
 /// Adds one of several groups to the sums that `finish_pooling` turns into an equivalent group.
 void pool(const Group& group, double total, std::span<const double> frequencies, Observed& sums) {
   const std::size_t dimension = sums.lattice.dimension;
@@ -80,10 +77,15 @@ Observed observe(const Sample& sample, const Lattice& lattice) {
   return observed;
 }
 
+Spectrum with_noise(const Observed& observed, Spectrum spectrum) {
+  for (std::size_t i = 0; i < observed.transfer.size(); ++i) spectrum[i] *= observed.transfer[i];
+  return spectrum;
+}
+
 Spectrum inverse_transfer(const Observed& observed) {
   Spectrum inverse = observed.transfer;
-  for (Complex& entry : inverse) {
-    entry = std::conj(entry) * (1.0 / (std::norm(entry) + observed.ridge + least_power));
+  for (std::size_t i = 0; i < inverse.size(); ++i) {
+    inverse[i] = std::conj(inverse[i]) * (1.0 / transfer_power(observed, i));
   }
   // The ridge must not cost the estimate its mass.
   if (!inverse.empty()) inverse.front() = 1.0;
@@ -102,7 +104,7 @@ std::vector<double> variance_gain(const Observed& observed) {
   for (std::size_t i = 0; i < observed.transfer.size(); ++i) {
     // Unlike the inverse itself, the gain does not fall back to zero where the transfer is lost:
     // a bandwidth that reaches there must not look cheap.
-    gain[i] = 1.0 / (std::norm(observed.transfer[i]) + observed.ridge + least_power);
+    gain[i] = 1.0 / transfer_power(observed, i);
   }
   for (std::size_t i = 0; i < observed.transfer_variance.size(); ++i) {
     const double signal = std::min(1.0, std::norm(observed.spectrum[i]) * gain[i]);

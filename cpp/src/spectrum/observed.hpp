@@ -33,6 +33,17 @@ struct Observed {
 
 Observed observe(const Sample& sample, const Lattice& lattice);
 
+/// Keeps the fourth power of 1 / transfer finite where normal noise underflows.
+inline constexpr double least_power = 1e-60;
+
+/// |transfer|^2 at one frequency, with the ridge, and safe to divide by.
+inline double transfer_power(const Observed& observed, std::size_t index) {
+  return std::norm(observed.transfer[index]) + observed.ridge + least_power;
+}
+
+/// A density's transform as the rows would show it: times the transfer, if there is one.
+Spectrum with_noise(const Observed& observed, Spectrum spectrum);
+
 /// 1 / transfer, or conj(transfer) / (|transfer|^2 + ridge); empty without noise.
 Spectrum inverse_transfer(const Observed& observed);
 

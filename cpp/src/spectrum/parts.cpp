@@ -182,7 +182,7 @@ Sample reweighted(const Sample& sample,
       }
       kept.weights.push_back(share * cloud.weights[i]);
       kept.squared_weights.push_back(share * share * cloud.squared_weights[i]);
-      const double rows = cloud.weights[i] * (cloud.weights[i] / cloud.squared_weights[i]);
+      const double rows = effective_rows(cloud, i);
       kept.rows += static_cast<std::uint64_t>(std::max(1.0, std::round(rows)));
     }
     if (kept.size() == 0) continue;

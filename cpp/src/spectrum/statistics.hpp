@@ -15,6 +15,11 @@ double total_weight(const Sample& sample);
 /// Kish's effective number of rows, (sum w)^2 / sum w^2.
 double effective_size(const Sample& sample);
 
+/// The same for one point of a cloud.
+inline double effective_rows(const Cloud& cloud, std::size_t index) {
+  return cloud.weights[index] * (cloud.weights[index] / cloud.squared_weights[index]);
+}
+
 bool has_noise(const Sample& sample);
 
 /// Every group's points in one cloud.

@@ -43,7 +43,7 @@ std::vector<Tie> distinct_points(const Cloud& cloud) {
       table[slot] = static_cast<std::uint32_t>(ties.size());
     }
     Tie& tie = ties[table[slot] - 1];
-    tie.rows += cloud.weights[i] * (cloud.weights[i] / cloud.squared_weights[i]);
+    tie.rows += effective_rows(cloud, i);
     tie.weight += cloud.weights[i];
   }
   return ties;
@@ -81,7 +81,7 @@ void mark_heaps(Cloud& cloud) {
     std::ranges::sort(order, {}, [&](std::size_t i) { return cloud.points[i]; });
   std::vector<Tally> values(order.size());
   std::ranges::transform(order, values.begin(), [&](std::size_t i) {
-    return Tally{cloud.points[i], cloud.weights[i] * (cloud.weights[i] / cloud.squared_weights[i])};
+    return Tally{cloud.points[i], effective_rows(cloud, i)};
   });
   const std::vector<double> heaped = heaped_rows(values);
   for (std::size_t k = 0; k < order.size(); ++k) {

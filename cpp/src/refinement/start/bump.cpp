@@ -23,9 +23,7 @@ struct Bump {
 Bump missing_bump(const Canvas& canvas, const LineFitter& fitter, const LineModel& model) {
   const Lattice& lattice = canvas.lattice;
   const NodeLine& line = fitter.line();
-  Spectrum expected = forward_fft(lattice, model.masses);
-  for (std::size_t i = 0; i < canvas.observed.transfer.size(); ++i)
-    expected[i] *= canvas.observed.transfer[i];
+  const Spectrum expected = with_noise(canvas.observed, forward_fft(lattice, model.masses));
   const std::vector<double> frequencies = axis_frequencies(lattice, 0);
   const double size = fitter.likelihood().size();
   const auto nodes = static_cast<double>(lattice.size());

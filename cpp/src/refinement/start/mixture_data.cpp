@@ -42,7 +42,7 @@ CoarseData centroids(const Sample& part, const Canvas& canvas) {
       }
       for (std::size_t j = 0; j < dimension && !cloud.extents.empty(); ++j) {
         // The summary has already averaged rows over its own cells.
-        const double rows = weight * (weight / cloud.squared_weights[i]);
+        const double rows = effective_rows(cloud, i);
         for (std::size_t k = 0; k < dimension; ++k) {
           const double extent = duals[j][k] * cloud.extents[i * dimension + k];
           squares[j] += weight * (1.0 - 1.0 / rows) * extent * extent / 12.0;
