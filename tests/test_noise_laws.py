@@ -7,7 +7,7 @@ import pytest
 from scipy import special, stats
 
 import lepski
-from lepski._noise import as_noise
+from lepski._noises.base import as_noise
 
 T = np.array([-7.0, -1.3, 0.0, 1e-3, 0.4, 1.0, 2.5, 6.0, 20.0])
 GRID = np.linspace(-4, 4, 161)

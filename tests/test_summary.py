@@ -15,7 +15,7 @@ from distributed import Client, LocalCluster
 from scipy import stats
 
 import lepski
-from lepski import _chunks
+from lepski._inputs import chunks as _chunks
 
 GRID = np.linspace(-3, 3, 61)
 SHAPES = {

@@ -1,19 +1,21 @@
 """Density estimation and deconvolution by Lepski's pairwise comparisons."""
 
-from . import rates
-from ._abstract import select
-from ._density import Density, load
-from ._estimated_noise import NoiseSample, replicates
-from ._fit import fit
-from ._kernel import Kernel
-from ._noise import Noise
-from ._noise_laws import Cauchy, CharacteristicFunction, Gamma, Laplace, Normal, Uniform
-from ._plug_in import PlugIn, plug_in
-from ._regression import Denoised, denoise
-from ._selection import Selection
-from ._series import fit_series
-from ._summary import Summary
-from ._warnings import LepskiWarning
+from lepski import _pickles, rates
+from lepski._density import Density, load
+from lepski._fit import fit
+from lepski._inputs.kernel import Kernel
+from lepski._inputs.summary import Summary
+from lepski._noises.base import Noise
+from lepski._noises.estimated import NoiseSample, replicates
+from lepski._noises.laws import Cauchy, CharacteristicFunction, Gamma, Laplace, Normal, Uniform
+from lepski._papers.abstract import select
+from lepski._papers.plug_in import PlugIn, plug_in
+from lepski._papers.regression import Denoised, denoise
+from lepski._papers.series import fit_series
+from lepski._results.selection import Selection
+from lepski._warnings import LepskiWarning
+
+_pickles.register_former_modules()
 
 __all__ = [
     "Cauchy",

@@ -8,13 +8,13 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike, NDArray
 
 from lepski import _core
-from lepski._chunks import comes_in_chunks, summarise_chunks
 from lepski._density import Density
-from lepski._input import as_table, as_weights, complete_rows, omits_missing
-from lepski._kernel import Kernel, as_kernel
-from lepski._noise import ErrorBars, Labelled, Resolved, as_noise
-from lepski._options import as_bandwidth, as_bounds, as_candidates, as_number, as_threads
-from lepski._summary import Summary
+from lepski._inputs.arrays import as_table, as_weights, complete_rows, omits_missing
+from lepski._inputs.chunks import comes_in_chunks, summarise_chunks
+from lepski._inputs.kernel import Kernel, as_kernel
+from lepski._inputs.options import as_bandwidth, as_bounds, as_candidates, as_number, as_threads
+from lepski._inputs.summary import Summary
+from lepski._noises.base import ErrorBars, Labelled, Resolved, as_noise
 from lepski._warnings import LepskiWarning
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import lepski
-from lepski._storage import VERSION
+from lepski._results.storage import VERSION
 
 FOLDER = Path(__file__).parent
 

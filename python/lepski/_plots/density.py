@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING, Any
 import matplotlib.pyplot as plt
 import numpy as np
 
-from .canvas import PLAIN, add_legend, column_names, panels, percent
-from .rows import draw_dots, draw_histogram, rows_to_draw
-from .view import fixed_limits, view_of
+from lepski._plots.panels import PLAIN, add_legend, column_names, panels, percent
+from lepski._plots.rows import draw_dots, draw_histogram, rows_to_draw
+from lepski._plots.view import fixed_limits, view_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from lepski._density import Density
-
-    from .view import Rows, View
+    from lepski._plots.view import Rows, View
+    from lepski._results.fitted import Fitted
 
 _REGIONS = (0.95, 0.8, 0.5)
 _LEAST_LABELLED_ATOM = 0.05
@@ -52,7 +51,7 @@ def _draw_curve(ax: Axes, view: View, level: float | None, style: dict[str, Any]
     _draw_atoms(ax, view, line.get_color())
 
 
-def _draw_contours(ax: Axes, law: Density, across: View, up: View, style: dict[str, Any]) -> None:
+def _draw_contours(ax: Axes, law: Fitted, across: View, up: View, style: dict[str, Any]) -> None:
     x, y = across.nodes(160), up.nodes(160)
     heights = law.pdf_grid(x, y).T
     # An empty line takes the next colour of the cycle, and stands for the contours in a legend.
@@ -74,7 +73,7 @@ def _draw_contours(ax: Axes, law: Density, across: View, up: View, style: dict[s
 
 
 def plot_density(
-    density: Density,
+    density: Fitted,
     data: object = None,
     *,
     ax: Axes | None = None,
@@ -110,7 +109,7 @@ def plot_density(
 
 
 def _draw_panel(
-    ax: Axes, density: Density, views: list[View], rows: Rows | None, across: int, up: int
+    ax: Axes, density: Fitted, views: list[View], rows: Rows | None, across: int, up: int
 ) -> None:
     if across == up:
         if rows is not None:
@@ -126,7 +125,7 @@ def _draw_panel(
     ax.locator_params(nbins=4)
 
 
-def plot_corner(density: Density, data: object = None, *, figure: Figure | None = None) -> Figure:
+def plot_corner(density: Fitted, data: object = None, *, figure: Figure | None = None) -> Figure:
     """`Density.plot_corner`."""
     size = density.dimension
     rows = rows_to_draw(density, data)

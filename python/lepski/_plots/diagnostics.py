@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from .canvas import DATA_GREY, PLAIN, add_legend, column_names, one_or_all, panels
-from .view import bulk, fixed_limits, view_of
+from lepski._plots.panels import DATA_GREY, PLAIN, add_legend, column_names, one_or_all, panels
+from lepski._plots.view import bulk, fixed_limits, view_of
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
-    from lepski._answers import NoiseCheck
-    from lepski._density import Density
-    from lepski._selection import Selection
+    from lepski._results.answers import NoiseCurve
+    from lepski._results.fitted import Fitted
+    from lepski._results.selection import Selection
 
 
 def _label_plainly(axis: Axis) -> None:
@@ -31,7 +31,7 @@ def _label_plainly(axis: Axis) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def _bandwidth_curve(density: Density, ax: Axes) -> None:
+def _bandwidth_curve(density: Fitted, ax: Axes) -> None:
     x = view_of(density, 0, None, fixed_limits(ax, 0)).nodes(400)
     local, heights = density.bandwidth_at(x)[:, 0], density.pdf(x).clip(0)
     outline = 0.5 * heights / (heights.max() or 1)
@@ -45,7 +45,7 @@ def _bandwidth_curve(density: Density, ax: Axes) -> None:
     add_legend(ax)
 
 
-def _bandwidth_maps(density: Density, axes: list[Axes]) -> None:
+def _bandwidth_maps(density: Fitted, axes: list[Axes]) -> None:
     names = column_names(density.names, 2)
     x, y = (view_of(density, j, None, fixed_limits(axes[0], j)).nodes(100) for j in range(2))
     local = density.bandwidth_at(np.stack(np.meshgrid(x, y), axis=-1))
@@ -61,7 +61,7 @@ def _bandwidth_maps(density: Density, axes: list[Axes]) -> None:
         ax.set_ylabel(names[1], **PLAIN)
 
 
-def plot_bandwidth(density: Density, *, ax: Axes | Sequence[Axes] | None = None) -> Any:
+def plot_bandwidth(density: Fitted, *, ax: Axes | Sequence[Axes] | None = None) -> Any:
     """`Density.plot_bandwidth`."""
     if density.dimension > 2:
         raise ValueError(
@@ -118,13 +118,18 @@ def plot_selection(
     return one_or_all(axes)
 
 
-def plot_noise_check(check: NoiseCheck, *, ax: Axes | Sequence[Axes] | None = None) -> Any:
+def plot_noise_check(
+    curves: Sequence[NoiseCurve],
+    names: Sequence[str] | None,
+    pvalue: float,
+    consistent: bool,
+    *,
+    ax: Axes | Sequence[Axes] | None = None,
+) -> Any:
     """`NoiseCheck.plot`: the rows' histogram on each axis, against what the fit predicts."""
-    count = len(check.curves)
+    count = len(curves)
     axes = panels(ax, count)
-    for panel, curve, name in zip(
-        axes, check.curves, column_names(check.names, count), strict=True
-    ):
+    for panel, curve, name in zip(axes, curves, column_names(names, count), strict=True):
         lower, upper = (curve.expected - 2 * curve.error).clip(0), curve.expected + 2 * curve.error
         band: dict[str, Any] = {"color": "C0", "alpha": 0.25, "label": "± 2 standard errors"}
         panel.stairs(curve.expected, curve.edges, baseline=None, color="C0", label="fit plus noise")
@@ -135,8 +140,8 @@ def plot_noise_check(check: NoiseCheck, *, ax: Axes | Sequence[Axes] | None = No
         if fixed_limits(panel, 0) is None:
             low, high = bulk(curve.edges)  # The bins hold equal counts, so these are quantiles.
             panel.set_xlim(low - 0.05 * (high - low), high + 0.05 * (high - low))
-    verdict = "consistent with the data" if check.consistent else "not consistent with the data"
-    axes[0].set_title(f"{verdict} (p = {check.pvalue:.2g})", fontsize="medium")
+    verdict = "consistent with the data" if consistent else "not consistent with the data"
+    axes[0].set_title(f"{verdict} (p = {pvalue:.2g})", fontsize="medium")
     axes[0].set_ylabel("density")
     add_legend(axes[0])
     return one_or_all(axes)

@@ -6,23 +6,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lepski._input import as_table
-
-from .canvas import DATA_GREY
-from .view import Rows
+from lepski._inputs.arrays import as_table
+from lepski._plots.panels import DATA_GREY
+from lepski._plots.view import Rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from lepski._density import Density
-    from lepski._queries import Floats
-
-    from .view import View
+    from lepski._inputs.queries import Floats
+    from lepski._plots.view import View
+    from lepski._results.fitted import Fitted
 
 _MOST_DOTS = 3000
 
 
-def rows_to_draw(density: Density, data: object) -> Rows | None:
+def rows_to_draw(density: Fitted, data: object) -> Rows | None:
     """The fit's own rows for None or True, none for False, and else the finite rows of `data`."""
     if data is None or isinstance(data, bool):
         own = None if data is False else density._rows()

@@ -9,8 +9,8 @@ import numpy as np
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from lepski._density import Density
-    from lepski._queries import Floats
+    from lepski._inputs.queries import Floats
+    from lepski._results.fitted import Fitted
 
 _SHARES = (np.arange(1000) + 0.5) / 1000
 
@@ -29,7 +29,7 @@ class Rows(NamedTuple):
 class View(NamedTuple):
     """A stretch of one axis, with the fit's law along that axis."""
 
-    law: Density
+    law: Fitted
     lower: float
     upper: float
     quantiles: Floats
@@ -60,7 +60,7 @@ def bulk(quantiles: Floats) -> list[float]:
 
 
 def view_of(
-    density: Density, axis: int, rows: Rows | None, limits: tuple[float, float] | None = None
+    density: Fitted, axis: int, rows: Rows | None, limits: tuple[float, float] | None = None
 ) -> View:
     """The view along `axis`: `limits` if there are any, and else the bulk of the fit and rows."""
     law = density if density.dimension == 1 else density.marginal(axis)

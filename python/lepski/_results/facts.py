@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._answers import Atoms
-from ._queries import as_points, read_only
-from ._selection import Selection
+from lepski._inputs.queries import as_points, read_only
+from lepski._results.answers import Atoms
+from lepski._results.selection import Selection
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
     from numpy.typing import ArrayLike
 
-    from . import _core
-    from ._queries import Floats, Names
+    from lepski import _core
+    from lepski._inputs.queries import Floats, Names
 
 _RULES = ("auto", "global", "pointwise", "plugin")
 

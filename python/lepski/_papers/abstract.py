@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core
-from ._selection import Selection
+from lepski import _core
+from lepski._results.selection import Selection
 
 Candidate = TypeVar("Candidate")
 Value = TypeVar("Value")

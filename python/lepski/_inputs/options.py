@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lepski._input import as_numbers
+from lepski._inputs.arrays import as_numbers
 
 
 def as_number(value: object, argument: str) -> float:

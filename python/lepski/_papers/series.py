@@ -7,8 +7,8 @@ import numpy as np
 
 from lepski import _core
 from lepski._density import Density
-from lepski._input import as_table, as_weights
-from lepski._options import as_bounds, as_threads
+from lepski._inputs.arrays import as_table, as_weights
+from lepski._inputs.options import as_bounds, as_threads
 
 
 def fit_series(

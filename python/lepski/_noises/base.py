@@ -167,9 +167,9 @@ def as_noise(noise: object) -> Noise:
     if isinstance(noise, list | tuple):
         return _ByAxis(tuple(map(as_noise, noise)))
     if any(kind.__module__.startswith("scipy.stats") for kind in type(noise).__mro__):
-        from lepski._scipy_noise import from_scipy  # Imports SciPy, which is slow to load.
+        from lepski._noises.scipy_laws import from_scipy  # SciPy is slow to load.
 
-        return from_scipy(noise)
+        return Prepared(*from_scipy(noise))
     if callable(noise):
         cure = "wrap a characteristic function as lepski.CharacteristicFunction(function)"
     elif isinstance(noise, Real):

@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from lepski import _core
-from lepski._noise import Noise, Prepared
-from lepski._noise_laws import Normal
 
 _Law = _core.Noise
 
@@ -83,10 +81,10 @@ def _univariate(law: Any, parameters: dict[str, float], shapes: list[str]) -> _c
         return _discrete(law) if isinstance(law.dist, stats.rv_discrete) else _continuous(law)
 
 
-def from_scipy(law: Any) -> Noise:
-    """A frozen law of scipy.stats. Parameters that are arrays give one law for each column."""
+def from_scipy(law: Any) -> tuple[_core.Noise, str]:
+    """The law and its name. Parameters that are arrays give one law for each column."""
     if type(law).__name__ == "multivariate_normal_frozen":
-        return Normal(cov=law.cov, mean=law.mean)
+        return _Law.correlated_normal(law.cov).shifted(law.mean), "scipy.stats.multivariate_normal"
     if isinstance(law, stats.rv_continuous | stats.rv_discrete) and not law.shapes:
         law = law()
     if not isinstance(getattr(law, "dist", None), stats.rv_continuous | stats.rv_discrete):
@@ -108,4 +106,4 @@ def from_scipy(law: Any) -> Noise:
         parameters = dict(zip(given, np.atleast_1d(values)[1:].tolist(), strict=True))
         single = law.dist(**parameters) if columns.ndim else law
         laws.append(_univariate(single, parameters, shapes))
-    return Prepared(_Law.stacked(laws), f"scipy.stats.{law.dist.name}")
+    return _Law.stacked(laws), f"scipy.stats.{law.dist.name}"

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lepski import _core
-from lepski._input import as_numbers
-from lepski._kernel import as_kernel
-from lepski._options import as_candidates, as_number, as_threads
-from lepski._queries import read_only
-from lepski._selection import Selection
+from lepski._inputs.arrays import as_numbers
+from lepski._inputs.kernel import as_kernel
+from lepski._inputs.options import as_candidates, as_number, as_threads
+from lepski._inputs.queries import read_only
+from lepski._results.selection import Selection
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lepski._fit import fit
-from lepski._input import as_table
+from lepski._inputs.arrays import as_table
 
 Value = TypeVar("Value")
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._queries import read_only
+from lepski._inputs.queries import read_only
 
 if TYPE_CHECKING:
-    from . import _core
-    from ._queries import Floats
+    from lepski import _core
+    from lepski._inputs.queries import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)

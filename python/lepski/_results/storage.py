@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
-    from ._queries import Floats
+    from lepski._inputs.queries import Floats
 
 FORMAT = "lepski"
 VERSION = 1

@@ -8,8 +8,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from lepski import _core
-from lepski._input import as_table, as_weights, complete_rows, omits_missing
-from lepski._options import as_threads
+from lepski._inputs.arrays import as_table, as_weights, complete_rows, omits_missing
+from lepski._inputs.options import as_threads
 
 
 class Summary:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from lepski._extras import require
-from lepski._input import is_read_in_place
-from lepski._summary import Summary
+from lepski._inputs.arrays import is_read_in_place
+from lepski._inputs.summary import Summary
 
 # An array with more values than this is never copied whole, and is read this many at a time.
 _CHUNK_VALUES = 2**23

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lepski import _core
-from lepski._input import as_numbers, as_table, complete_rows, omits_missing
-from lepski._noise import Labelled, Noise, Prepared, Resolved
+from lepski._inputs.arrays import as_numbers, as_table, complete_rows, omits_missing
+from lepski._noises.base import Labelled, Noise, Prepared, Resolved
 
 
 class NoiseSample(Prepared):

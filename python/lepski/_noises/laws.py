@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lepski import _core
-from lepski._input import as_numbers
-from lepski._noise import ErrorBars, Noise, Prepared, Resolved
+from lepski._inputs.arrays import as_numbers
+from lepski._noises.base import ErrorBars, Noise, Prepared, Resolved
 
 # The scale that the core takes for each law, over the law's standard deviation.
 _SCALE_PER_SD = {"normal": 1.0, "laplace": math.sqrt(0.5), "uniform": math.sqrt(3.0)}

@@ -4,20 +4,50 @@ from __future__ import annotations
 
 import math
 import operator
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._answers import Region
-from ._facts import Facts
-from ._queries import as_boxes, as_floats, as_seed, as_shape, read_only
+from lepski._inputs.queries import as_boxes, as_floats, as_points, as_seed, as_shape, read_only
+from lepski._results.facts import Facts
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from numpy.typing import ArrayLike
 
-    from ._queries import Floats
+    from lepski._inputs.queries import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A highest-density region: the atoms, and wherever the density is at least `threshold`.
+
+    Attributes
+    ----------
+    level : float
+        The probability asked for. The region holds more only if atoms or a flat top force it to.
+    threshold : float
+        The density on its border, which is the level to give a contour plot.
+    intervals : ndarray of shape (k, 2), or None
+        In one dimension, the ends of its pieces, in order.
+    """
+
+    level: float
+    threshold: float
+    intervals: Floats | None
+    _density: Law = field(repr=False)
+
+    def contains(self, x: ArrayLike) -> Any:
+        """Whether each point lies in the region."""
+        density = self._density
+        points, shape = as_points(x, density.dimension, density.names)
+        rows = points.reshape(-1, density.dimension)
+        inside = density.logpdf(rows) >= np.log(self.threshold)
+        for atom in density.atoms.points:
+            inside |= (rows == atom).all(axis=1)
+        return inside.reshape(shape)[()]
 
 
 class Law(Facts):
@@ -68,7 +98,7 @@ class Law(Facts):
         ----------
         lower, upper : points, mappings from axes to values, or None
             They broadcast against each other. None, or an axis that a mapping leaves out, is an
-            open end. On a periodic axis the arc runs up from `lower`, across the seam if need be.
+            open end. On a periodic axis the arc runs up from `lower`, and wraps round if need be.
         """
         first, second, shape = as_boxes(lower, upper, self._dimension, self._names)
         return self._core.probability(first, second).reshape(shape)[()]
@@ -127,7 +157,7 @@ class Law(Facts):
         Parameters
         ----------
         min_share : float
-            Leave out a peak whose hill holds less of the mass than this. Atoms are never modes.
+            Leave out a peak whose basin holds less of the mass than this. Atoms are never modes.
         """
         return self._as_rows(self._core.modes(min_share))
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._input import as_numbers
+from lepski._inputs.arrays import as_numbers
 
 Floats: TypeAlias = NDArray[np.float64]
 Names: TypeAlias = tuple[str, ...] | None

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import ArrayLike
 
-    from ._density import Density
+    from lepski._results.facts import Facts
 
 _MOST_ATOMS_SHOWN = 4
 
@@ -29,7 +29,7 @@ def _ranges(ranges: Iterable[tuple[float, float]], periodic: Iterable[bool]) -> 
     return ", ".join(f"({_numbers(ends)}){' periodic' * wraps}" for ends, wraps in pairs)
 
 
-def _atoms(density: Density) -> str:
+def _atoms(density: Facts) -> str:
     points, shares = density.atoms
     shown = [
         f"{100 * shares[k]:.3g}% at {_numbers(points[k])}"
@@ -39,14 +39,14 @@ def _atoms(density: Density) -> str:
     return "; ".join(shown) + (f"; and {more} more" if more else "")
 
 
-def _method(density: Density) -> str:
+def _method(density: Facts) -> str:
     _, theory, p, fixed = density._core.method()
     if fixed:
         return "fixed bandwidth"
     return density.rule + f", p = {p:g}" * (p != 2) + ", the papers' constants" * theory
 
 
-def title(density: Density) -> str:
+def title(density: Facts) -> str:
     """Such as "Density of height, weight"."""
     kind = "Density" if density._core.rows else "Conditional density"
     if density.names:
@@ -54,7 +54,7 @@ def title(density: Density) -> str:
     return f"{kind} in {density.dimension} dimension{'s' * (density.dimension > 1)}"
 
 
-def rows(density: Density) -> list[tuple[str, str]]:
+def rows(density: Facts) -> list[tuple[str, str]]:
     """A label and a text for each fact that applies."""
     rotated = " (along rotated axes)" * (density.rotation is not None)
     facts = [
@@ -70,7 +70,7 @@ def rows(density: Density) -> list[tuple[str, str]]:
     return [fact for fact in facts if fact[1]]
 
 
-def text(density: Density) -> str:
+def text(density: Facts) -> str:
     """The title, and below it the rows and the warnings."""
     facts = rows(density) + [("warning", message) for message in density.flags.values()]
     width = max(len(label) for label, _ in facts)

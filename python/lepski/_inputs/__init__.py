@@ -1,0 +1,1 @@
+"""Reads what users pass, as rows, options and queries, into the forms that the core takes."""

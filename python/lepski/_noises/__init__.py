@@ -1,0 +1,1 @@
+"""Descriptions of noise, and how each is laid out for the data."""

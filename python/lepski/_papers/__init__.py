@@ -1,0 +1,1 @@
+"""The papers' schemes other than `fit`."""
