@@ -1,6 +1,6 @@
 """Check the default fit in the ways that squared error misses.
 
-    python benchmarks/accuracy/checks.py [blow_ups] [one_mode] [held_out] [unseen]
+    python benchmarks/accuracy/checks.py [blow_ups] [one_mode] [held_out] [redrawn]
 
 `held_out` reads the CSV files in the folder that LEPSKI_DATA names.
 """
@@ -96,8 +96,8 @@ def held_out(most_rows=4000):
             print(name, *columns, np.mean(gains, axis=0).round(3), flush=True)
 
 
-def unseen(count=60):
-    """The global rule's error over the default's, on random laws that calibration did not use."""
+def redrawn(count=60):
+    """The global rule's error over the default's, on the calibration's family with another seed."""
     for job in ("kde1", "slope1", "deconv1", "partial1", "kde2", "deconv2", "kde3"):
         ratios = []
         for case in random_cases(job, count, seed=2):
@@ -117,6 +117,6 @@ def unseen(count=60):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", lepski.LepskiWarning)
-    for check in (blow_ups, one_mode, held_out, unseen):
+    for check in (blow_ups, one_mode, held_out, redrawn):
         if check.__name__ in (sys.argv[1:] or [check.__name__]):
             check()

@@ -1,4 +1,4 @@
-"""A large random family of laws, for calibration and for checks on laws not seen before."""
+"""A large random family of laws, on which the constants are calibrated."""
 
 import numpy as np
 from cases import Case
