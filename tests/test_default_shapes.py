@@ -132,7 +132,9 @@ def test_an_atom_leaves_the_curve_alone(rng, n):
 
 
 def test_two_values_give_two_modes_at_most(rng):
-    assert np.all(np.abs(lepski.fit(rng.integers(2, size=1000)).modes() - 0.5) < 0.7)
+    modes = lepski.fit(rng.integers(2, size=1000)).modes()
+    assert 1 <= len(modes) <= 2
+    assert np.all(np.abs(modes - 0.5) < 0.7)
 
 
 @pytest.mark.parametrize("n", [1000, 100_000])
