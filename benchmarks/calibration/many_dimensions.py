@@ -1,4 +1,4 @@
-"""Scores the grid-free engine, to calibrate cpp/src/tuning/direct.hpp.
+"""Scores the grid-free engine, to calibrate cpp/src/estimators/direct/constants.hpp.
 
 Change one constant, rebuild and run this again. It prints:
 

@@ -1,4 +1,4 @@
-"""Calibrate the majorants of the named rules (cpp/src/tuning/rules.hpp, selection/parseval.hpp).
+"""Calibrate the majorants of the named rules (cpp/src/estimators/rules/constants.hpp).
 
     python benchmarks/calibration/named_rules.py global --vary deviation=0.5,1,1.5
     python benchmarks/calibration/named_rules.py pointwise --p 4 --vary local_growth=0.1,0.3

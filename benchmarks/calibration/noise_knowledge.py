@@ -1,7 +1,7 @@
 """What it costs to know the noise only through data, and what error bars on each row gain.
 
 Prints ratios of mean integrated squared errors over seeded samples. Run it after changing
-cpp/src/tuning/noise.hpp:
+cpp/src/noise_estimation/constants.hpp:
 
     python benchmarks/calibration/noise_knowledge.py [--runs 20] [--rule auto]
 """

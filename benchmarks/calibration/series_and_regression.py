@@ -1,4 +1,4 @@
-"""Scores series and regression, to calibrate cpp/src/tuning/series.hpp.
+"""Scores series and regression, to calibrate their constants.hpp in cpp/src/estimators.
 
 Change one constant, rebuild and run this again. Each figure is a squared error over that of the
 best fixed number of terms, or the best fixed bandwidth, in hindsight.

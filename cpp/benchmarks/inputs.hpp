@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "lepski/lattice.hpp"
-#include "selection/candidates.hpp"
+#include "select/candidates.hpp"
 
 namespace lepski::benchmarks {
 

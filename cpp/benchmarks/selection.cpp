@@ -9,12 +9,12 @@
 #include <stdexcept>
 
 #include "base/simd.hpp"
+#include "grid/observed.hpp"
 #include "inputs.hpp"
 #include "lepski/execution.hpp"
 #include "lepski/fit.hpp"
-#include "selection/parseval.hpp"
-#include "selection/sweep.hpp"
-#include "spectrum/observed.hpp"
+#include "select/parseval.hpp"
+#include "select/sweep.hpp"
 
 namespace lepski::benchmarks {
 namespace {

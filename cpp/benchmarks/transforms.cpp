@@ -2,10 +2,10 @@
 #include <benchmark/benchmark.h>
 
 #include "base/fft.hpp"
+#include "grid/observed.hpp"
 #include "inputs.hpp"
 #include "lepski/execution.hpp"
 #include "lepski/fit.hpp"
-#include "spectrum/observed.hpp"
 
 namespace lepski::benchmarks {
 namespace {

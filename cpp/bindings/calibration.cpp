@@ -3,13 +3,13 @@
 #include <string>
 
 #include "common.hpp"
+#include "estimators/automatic/automatic.hpp"
 #include "lepski/density.hpp"
-#include "refinement/automatic.hpp"
 
 namespace lepski::bindings {
 namespace {
 
-using tuning::Refinement;
+using automatic::tuning::Refinement;
 
 const std::map<std::string, double Refinement::*>& members() {
   static const std::map<std::string, double Refinement::*> all{

@@ -2,7 +2,7 @@
 #include "lepski/density.hpp"
 
 #include "common.hpp"
-#include "spectrum/statistics.hpp"
+#include "sample/statistics.hpp"
 
 namespace lepski::bindings {
 namespace {
@@ -120,8 +120,8 @@ void define_inputs(Bound& bound) {
     return to_array(has_noise(sample) ? noise_width(sample) : std::vector<double>{});
   });
   bound.def("points", [](const Density& self) {
-    Cloud cloud = self.sample().groups.empty() ? Cloud{} : pooled(self.sample());
-    return py::make_tuple(to_array(std::move(cloud.points)), to_array(std::move(cloud.weights)));
+    WeightedPoints data = self.sample().groups.empty() ? WeightedPoints{} : pooled(self.sample());
+    return py::make_tuple(to_array(std::move(data.points)), to_array(std::move(data.weights)));
   });
 }
 

@@ -4,8 +4,8 @@
 #include <tuple>
 
 #include "base/messages.hpp"
-#include "fit/checks.hpp"
 #include "rows.hpp"
+#include "sample/scan.hpp"
 
 namespace lepski::bindings {
 namespace {
@@ -49,11 +49,10 @@ Options make_options(const py::object& rule, double p, const py::object& constan
 }
 
 py::tuple state_of(const Summary& summary) {
-  const Cloud& cloud = summary.cloud();
-  return py::make_tuple(cloud.dimension, cloud.rows, to_array(cloud.points),
-                        to_array(cloud.weights), to_array(cloud.squared_weights),
-                        to_array(cloud.lower), to_array(cloud.upper), to_array(cloud.cell),
-                        to_array(cloud.extents));
+  const WeightedPoints& data = summary.data();
+  return py::make_tuple(data.dimension, data.rows, to_array(data.points), to_array(data.weights),
+                        to_array(data.squared_weights), to_array(data.lower), to_array(data.upper),
+                        to_array(data.cell), to_array(data.extents));
 }
 
 Summary summary_from(const py::tuple& state) {
@@ -88,8 +87,8 @@ void bind_summary(py::module_& module) {
       .def("state", &state_of)
       .def_property_readonly("rows", &Summary::rows)
       .def_property_readonly("dimension",
-                             [](const Summary& summary) { return summary.cloud().dimension; })
-      .def_property_readonly("size", [](const Summary& summary) { return summary.cloud().size(); })
+                             [](const Summary& summary) { return summary.data().dimension; })
+      .def_property_readonly("size", [](const Summary& summary) { return summary.data().size(); })
       .def(py::pickle(&state_of, &summary_from));
 }
 

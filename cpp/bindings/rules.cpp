@@ -3,13 +3,13 @@
 
 #include "base/threads.hpp"
 #include "common.hpp"
-#include "density/field_queries.hpp"
+#include "estimators/rules/linear.hpp"
+#include "estimators/rules/search.hpp"
+#include "field/field_queries.hpp"
 #include "lepski/density.hpp"
 #include "lepski/kernel.hpp"
 #include "lepski/selection.hpp"
-#include "rules/linear.hpp"
-#include "rules/search.hpp"
-#include "rules/subset.hpp"
+#include "sample/subset.hpp"
 
 namespace lepski::bindings {
 namespace {
@@ -62,8 +62,8 @@ void bind_kernel(py::module_& module) {
           }));
 }
 
-tuning::RuleConstants overridden(const py::dict& changes) {
-  tuning::RuleConstants all;
+rules::tuning::RuleConstants overridden(const py::dict& changes) {
+  rules::tuning::RuleConstants all;
   const std::array<std::pair<const char*, double*>, 13> names{{
       {"variance", &all.global.variance},
       {"deviation", &all.global.deviation},
@@ -93,7 +93,7 @@ void bind_hooks(py::module_& module) {
   // The result's pdf is the derivative `order`, and its selection is the one made for it.
   module.def(
       "refit", [](const Density& fit, const std::vector<int>& order, const py::dict& changes) {
-        const tuning::RuleConstants constants = overridden(changes);
+        const rules::tuning::RuleConstants constants = overridden(changes);
         return without_gil(fit.options().threads, [&] {
           return Density(fit.sample(), fit.options(),
                          estimate_with_constants(fit.sample(), fit.options(), order, constants));
@@ -108,15 +108,15 @@ void bind_hooks(py::module_& module) {
     return to_array(values(field, view(points)));
   });
   module.def("first_patch_nodes", [](const Density& fit) {
-    const Lattice& nodes = fit.estimate().raw.value().field.patches.at(0).lattice;
+    const Lattice& nodes = fit.estimate().surface.field.patches.at(0).lattice;
     return node_axes(nodes, {}, nodes.shape);
   });
   // The points and weights of each half of a fit's rows.
   module.def("split_in_half", [](const Density& fit) {
     py::list halves;
     for (const Sample& half : split_in_half(fit.sample())) {
-      const Cloud cloud = pooled(half);
-      halves.append(py::make_tuple(to_array(cloud.points), to_array(cloud.weights)));
+      const WeightedPoints data = pooled(half);
+      halves.append(py::make_tuple(to_array(data.points), to_array(data.weights)));
     }
     return halves;
   });

@@ -4,9 +4,9 @@
 #include <string>
 #include <type_traits>
 
+#include "api/members.hpp"
 #include "base/messages.hpp"
 #include "common.hpp"
-#include "density/members.hpp"
 #include "lepski/density.hpp"
 
 namespace lepski::bindings {
@@ -35,6 +35,9 @@ py::object written(const Type& value) {
     py::dict record;
     Members<Type>::each(
         value, [&](const char* name, const auto& member) { record[name] = written(member); });
+    if constexpr (std::is_same_v<Type, Estimate>) {
+      if (value.is_proper()) record["raw"] = py::none();
+    }
     return record;
   } else {
     py::list entries;
@@ -76,8 +79,13 @@ void read(const py::handle& source, Type& value, const char* name) {
     std::size_t known = 0;
     Members<Type>::each(value, [&](const char* key, auto& member) {
       if (!record.contains(key)) return;
-      read(record[key], member, key);
       ++known;
+      if constexpr (std::is_same_v<decltype(member), Surface&>) {
+        // A saved estimate shows its kind by whether it has a surface.
+        if (record[key].is_none()) return;
+        value.kind = EstimateKind::surface;
+      }
+      read(record[key], member, key);
     });
     if (known < record.size())
       refuse("'", name, "' has an unknown entry: a newer lepski saved the fit, or it is damaged");

@@ -9,12 +9,12 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "density/bisection.hpp"
-#include "density/field_queries.hpp"
-#include "density/guide_table.hpp"
-#include "density/members.hpp"
-#include "density/normal_axis.hpp"
-#include "density/tabulate.hpp"
+#include "api/members.hpp"
+#include "base/bisection.hpp"
+#include "base/guide_table.hpp"
+#include "field/field_queries.hpp"
+#include "field/normal_axis.hpp"
+#include "field/tabulate.hpp"
 #include "lepski/fit.hpp"
 
 namespace lepski {
@@ -28,7 +28,7 @@ std::vector<double> evenly(double first, double step, std::size_t count) {
   return values;
 }
 
-/// A rotated patch, twenty blobs and an atom.
+/// A rotated patch, twenty kernels and an atom.
 Estimate tilted() {
   const Lattice lattice{
       2, {24, 18, 1}, {-2.0, -5.0, 0.0}, {{{0.3, 0.2, 0}, {-0.2, 0.3, 0}, {0, 0, 1}}}};
@@ -37,10 +37,11 @@ Estimate tilted() {
   for (std::size_t k = 0; k < nodes.size(); k += 2) {
     patch.coefficients.push_back(std::exp(-nodes[k] * nodes[k] - nodes[k + 1] * nodes[k + 1]));
   }
-  Blobs blobs{Matrix(2, 0.4), evenly(-4.0, 0.2, 40), std::vector(20, 0.01), std::vector(20, 1.0)};
-  blobs.factor(1, 0) = 0.1;
+  NormalKernels kernels{Matrix(2, 0.4), evenly(-4.0, 0.2, 40), std::vector(20, 0.01),
+                        std::vector(20, 1.0)};
+  kernels.factor(1, 0) = 0.1;
   Estimate estimate;
-  estimate.density = {2, {patch}, {blobs}, {}};
+  estimate.density = {2, {patch}, {kernels}, {}};
   normalise(estimate.density, 0.9);
   estimate.atoms = {{{0.5, 0.5}, 0.1}};
   return estimate;
@@ -62,9 +63,9 @@ constexpr std::size_t member_count() {
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("a saved fit lists every member", Type, Bounds, Lattice, Kernel, Options, Cloud,
-                   Group, Sample, Patch, Blobs, Field, LocalRule, DirectSum, Surface, Atom,
-                   BandwidthMap, Notice, Selection, Estimate) {
+TEST_CASE_TEMPLATE("a saved fit lists every member", Type, Bounds, Lattice, Kernel, Options,
+                   WeightedPoints, Group, Sample, Patch, NormalKernels, Field, LocalRule, DirectSum,
+                   Surface, Atom, BandwidthMap, Notice, Selection, Estimate) {
   std::size_t listed = 0;
   const Type value{};
   Members<Type>::each(value, [&](const char*, const auto&) { ++listed; });
@@ -116,7 +117,7 @@ TEST_CASE("damaged parts are refused") {
   Estimate estimate = tilted();
   SUBCASE("too few coefficients") { estimate.density.patches[0].coefficients.pop_back(); }
   SUBCASE("a flat lattice") { estimate.density.patches[0].lattice.steps[1] = {0.3, 0.2, 0.0}; }
-  SUBCASE("a blob of no width") { estimate.density.blobs[0].scales[3] = 0.0; }
+  SUBCASE("a blob of no width") { estimate.density.kernels[0].scales[3] = 0.0; }
   SUBCASE("too little mass") { estimate.atoms.clear(); }
   CHECK_THROWS_AS(Density::checked({}, {}, estimate), std::invalid_argument);
 }

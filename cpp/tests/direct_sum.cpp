@@ -8,9 +8,9 @@
 #include <random>
 
 #include "base/linear_algebra.hpp"
-#include "direct/summation.hpp"
+#include "field/direct/summation.hpp"
 #include "lepski/summary.hpp"
-#include "theory/constants.hpp"
+#include "select/printed_majorants.hpp"
 
 namespace lepski {
 namespace {
@@ -26,24 +26,24 @@ std::vector<double> scattered(std::size_t count, double width, unsigned seed) {
 Sample sample_of(const std::vector<double>& rows, std::size_t dimension, const Noise& noise = {}) {
   Summary summary;
   summary.add(Rows(rows, dimension));
-  return {{{summary.cloud(), noise}}};
+  return {{{summary.data(), noise}}};
 }
 
 /// Checks the sum against the mean over the rows of term(x - row), to a share of its largest value.
 template <typename Term>
 void check_against(const DirectSum& sum, const std::vector<double>& points, double tolerance,
                    const Term& term) {
-  const Cloud& cloud = sum.sample.groups.front().cloud;
+  const WeightedPoints& data = sum.sample.groups.front().data;
   const std::vector<double> found = sum.values(points);
-  std::vector<double> gap(cloud.dimension);
+  std::vector<double> gap(data.dimension);
   double largest = 0.0;
   double worst = 0.0;
   for (std::size_t q = 0; q < found.size(); ++q) {
     double expected = 0.0;
-    for (std::size_t i = 0; i < cloud.size(); ++i) {
+    for (std::size_t i = 0; i < data.size(); ++i) {
       for (std::size_t j = 0; j < gap.size(); ++j)
-        gap[j] = points[q * gap.size() + j] - cloud.point(i)[j];
-      expected += cloud.weights[i] * term(gap) / sum.total_weight;
+        gap[j] = points[q * gap.size() + j] - data.point(i)[j];
+      expected += data.weights[i] * term(gap) / sum.total_weight;
     }
     REQUIRE(std::isfinite(found[q]));
     largest = std::max(largest, std::abs(expected));

@@ -7,9 +7,9 @@
 
 #include "base/fft.hpp"
 #include "base/simd.hpp"
-#include "refinement/start/pearson.hpp"
-#include "refinement/start/warped.hpp"
-#include "spectrum/frequencies.hpp"
+#include "estimators/automatic/start/pearson.hpp"
+#include "estimators/automatic/start/warped.hpp"
+#include "grid/frequencies.hpp"
 
 using namespace lepski;
 

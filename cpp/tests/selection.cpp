@@ -8,8 +8,8 @@
 #include <random>
 
 #include "base/fft.hpp"
-#include "selection/parseval.hpp"
-#include "selection/sweep.hpp"
+#include "select/parseval.hpp"
+#include "select/sweep.hpp"
 
 namespace {
 

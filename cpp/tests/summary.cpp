@@ -11,8 +11,8 @@
 #include <stdexcept>
 
 #include "lepski/execution.hpp"
-#include "summary/clouds.hpp"
-#include "summary/pieces.hpp"
+#include "sample/pieces.hpp"
+#include "sample/weighted_points.hpp"
 #include "summary/probe.hpp"
 #include "summary/summarise.hpp"
 
@@ -32,9 +32,9 @@ double sum_of(const std::vector<double>& values) {
   return std::reduce(values.begin(), values.end());
 }
 
-double first_moment(const Cloud& cloud, std::size_t axis) {
+double first_moment(const WeightedPoints& data, std::size_t axis) {
   double sum = 0.0;
-  for (std::size_t i = 0; i < cloud.size(); ++i) sum += cloud.weights[i] * cloud.point(i)[axis];
+  for (std::size_t i = 0; i < data.size(); ++i) sum += data.weights[i] * data.point(i)[axis];
   return sum;
 }
 
@@ -44,19 +44,19 @@ TEST_CASE("a cloud keeps the weights, the mean and the range, on any number of t
     Rows rows(values, dimension);
     const auto weights = draw(rows.count, [](double a, double) { return std::max(a + 1.0, 0.0); });
     rows.weights = weights;
-    const Cloud exact = row_for_row(rows);
+    const WeightedPoints exact = row_for_row(rows);
     std::vector<std::size_t> sizes;
     for (const int threads : {1, 3}) {
       const ScopedExecution execution(threads);
-      const Cloud cloud = summarise(rows);
-      check_cloud(cloud);
-      sizes.push_back(cloud.size());
-      CHECK(cloud.size() < exact.size());
-      CHECK((cloud.rows == exact.rows && cloud.lower == exact.lower && cloud.upper == exact.upper));
-      CHECK(sum_of(cloud.weights) == doctest::Approx(sum_of(exact.weights)).epsilon(1e-11));
-      CHECK(sum_of(cloud.squared_weights) ==
+      const WeightedPoints data = summarise(rows);
+      check_points(data);
+      sizes.push_back(data.size());
+      CHECK(data.size() < exact.size());
+      CHECK((data.rows == exact.rows && data.lower == exact.lower && data.upper == exact.upper));
+      CHECK(sum_of(data.weights) == doctest::Approx(sum_of(exact.weights)).epsilon(1e-11));
+      CHECK(sum_of(data.squared_weights) ==
             doctest::Approx(sum_of(exact.squared_weights)).epsilon(1e-11));
-      CHECK(first_moment(cloud, dimension - 1) ==
+      CHECK(first_moment(data, dimension - 1) ==
             doctest::Approx(first_moment(exact, dimension - 1)).epsilon(1e-7));
     }
     CHECK(sizes[0] == sizes[1]);
@@ -68,19 +68,19 @@ TEST_CASE("rounded values and atoms keep their exact places") {
   rounded[5] = 1e9;
   const std::set<double> values(rounded.begin(), rounded.end());
   for (std::size_t dimension = 1; dimension <= 2; ++dimension) {
-    const Cloud cloud = summarise(Rows(rounded, dimension));
-    CHECK(std::set<double>(cloud.points.begin(), cloud.points.end()).size() <= values.size() + 12);
-    CHECK(std::ranges::all_of(cloud.points,
+    const WeightedPoints data = summarise(Rows(rounded, dimension));
+    CHECK(std::set<double>(data.points.begin(), data.points.end()).size() <= values.size() + 12);
+    CHECK(std::ranges::all_of(data.points,
                               [&](double x) { return std::abs(x) > 1.5 || values.contains(x); }));
-    CHECK(sum_of(cloud.extents) == 0.0);
+    CHECK(sum_of(data.extents) == 0.0);
   }
 
   const auto mixed = draw(200'000, [](double a, double b) { return b > 0.0 ? 0.3 : a; });
-  const Cloud cloud = summarise(Rows(mixed));
+  const WeightedPoints data = summarise(Rows(mixed));
   const auto atom =
-      static_cast<std::size_t>(std::ranges::max_element(cloud.weights) - cloud.weights.begin());
-  CHECK((cloud.points[atom] == 0.3 && cloud.extents[atom] == 0.0));
-  CHECK(cloud.weights[atom] == static_cast<double>(std::ranges::count(mixed, 0.3)));
+      static_cast<std::size_t>(std::ranges::max_element(data.weights) - data.weights.begin());
+  CHECK((data.points[atom] == 0.3 && data.extents[atom] == 0.0));
+  CHECK(data.weights[atom] == static_cast<double>(std::ranges::count(mixed, 0.3)));
 }
 
 TEST_CASE("values at the limits of precision lose no row") {
@@ -95,21 +95,22 @@ TEST_CASE("values at the limits of precision lose no row") {
     const auto values = draw(80'000, shape);
     for (std::size_t dimension = 1; dimension <= 2; ++dimension) {
       const Rows rows(values, dimension);
-      const Cloud cloud = summarise(rows);
-      const Cloud merged = compacted(cloud);
-      check_cloud(cloud);
-      check_cloud(merged);
-      CHECK(sum_of(cloud.weights) == static_cast<double>(rows.count));
+      const WeightedPoints data = summarise(rows);
+      const WeightedPoints merged = compacted(data);
+      check_points(data);
+      check_points(merged);
+      CHECK(sum_of(data.weights) == static_cast<double>(rows.count));
       CHECK(sum_of(merged.weights) == doctest::Approx(rows.count));
     }
   }
 }
 
 TEST_CASE("pieces tile their point's cell") {
-  const Cloud cloud{2, {1, 2, 5, 5}, {60, 1}, {60, 1}, {0, 0}, {9, 9}, 61, {}, {0.3, 0.2, 0, 0}};
-  CHECK(cut_into_pieces(cloud, std::array{0.3, 0.3}).parents.empty());
-  const Pieces pieces = cut_into_pieces(cloud, std::array{0.11, 0.11});
-  CHECK(pieces.shared(cloud.weights) == std::vector<double>{10, 10, 10, 10, 10, 10, 1});
+  const WeightedPoints data{2,      {1, 2, 5, 5}, {60, 1}, {60, 1},         {0, 0},
+                            {9, 9}, 61,           {},      {0.3, 0.2, 0, 0}};
+  CHECK(cut_into_pieces(data, std::array{0.3, 0.3}).parents.empty());
+  const Pieces pieces = cut_into_pieces(data, std::array{0.11, 0.11});
+  CHECK(pieces.shared(data.weights) == std::vector<double>{10, 10, 10, 10, 10, 10, 1});
   const std::array expected{0.9,  1.95, 1.0,  1.95, 1.1,  1.95, 0.9,
                             2.05, 1.0,  2.05, 1.1,  2.05, 5.0,  5.0};
   for (std::size_t i = 0; i < expected.size(); ++i)
@@ -128,10 +129,10 @@ TEST_CASE("the bucket sort agrees with std::sort") {
 TEST_CASE("a summary refuses a damaged cloud") {
   Summary summary;
   summary.add(Rows(std::span<const double>(std::array{1.0, 2.0, 4.0})));
-  Cloud cloud = summary.cloud();
-  CHECK(Summary(cloud).rows() == 3);
-  cloud.points.pop_back();
-  CHECK_THROWS_AS(Summary{cloud}, std::invalid_argument);
+  WeightedPoints data = summary.data();
+  CHECK(Summary(data).rows() == 3);
+  data.points.pop_back();
+  CHECK_THROWS_AS(Summary{data}, std::invalid_argument);
 }
 
 }  // namespace

@@ -8,35 +8,18 @@
 #include <vector>
 
 #include "lepski/estimate.hpp"
+#include "lepski/intervals.hpp"
 #include "lepski/matrix.hpp"
 #include "lepski/options.hpp"
 #include "lepski/sample.hpp"
 
 namespace lepski {
 
-/// One interval for each query.
-struct Intervals {
-  std::vector<double> lower, upper;
-};
-
 /// The smallest set that holds a given probability: the atoms, and where the density is at least
 /// `threshold`.
 struct Region {
   double threshold = 0.0;
   Intervals intervals;  ///< In one dimension, its pieces in order; else empty.
-};
-
-/// The rows against the fit with the noise put back on it.
-struct NoiseCheck {
-  /// On one axis, as shares of the rows in each bin. The outer bins also hold all beyond them.
-  struct Curve {
-    std::vector<double> edges, observed, expected;
-    std::vector<double> error;  ///< The standard error of `observed`.
-  };
-
-  double statistic = 0.0;  ///< The largest discrepancy, in standard deviations.
-  double p_value = 1.0;
-  std::vector<Curve> curves;
 };
 
 /// Points are row-major, `dimension()` values to each. A NaN in a query gives NaN, and no value

@@ -1,6 +1,7 @@
 // What a rule hands back: plain data, from which a Density answers every question.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,9 +38,16 @@ struct Notice {
   std::string message;
 };
 
+enum class EstimateKind : std::uint8_t {
+  proper,  ///< The default fit: `density` and `atoms` are the estimate.
+  /// A named rule's estimate, or a derivative: `surface` is the estimate. Whatever needs a law uses
+  /// `density`, or the projection of `surface` if that is empty.
+  surface,
+};
+
 struct Estimate {
-  /// A named rule's estimate as it is. For a derivative this is all that is filled in.
-  std::optional<Surface> raw;
+  EstimateKind kind = EstimateKind::proper;
+  Surface surface;
   /// Non-negative pieces, whose mass is 1 less the atoms' share.
   Field density;
   std::vector<Atom> atoms;
@@ -54,6 +62,8 @@ struct Estimate {
   std::vector<double> rounding;  ///< The step found on each axis, 0 for none; or empty.
   std::vector<Bounds> edges;     ///< Jumps found at the edge of the support; or empty.
   std::vector<Notice> notices;
+
+  [[nodiscard]] bool is_proper() const { return kind == EstimateKind::proper; }
 };
 
 }  // namespace lepski

@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <vector>
 
+#include "lepski/bounds.hpp"
 #include "lepski/lattice.hpp"
 #include "lepski/matrix.hpp"
-#include "lepski/options.hpp"
 
 namespace lepski {
 
@@ -21,8 +21,8 @@ struct Patch {
   std::array<Bounds, max_lattice_dimension> limits{};
 };
 
-/// Normal densities of one shape: blob i has covariance scales[i]^2 factor factor^T.
-struct Blobs {
+/// Normal densities of one shape: kernel i has covariance scales[i]^2 factor factor^T.
+struct NormalKernels {
   /// Lower triangular. It couples no axis whose bounds cut off more than a trace of the mass, and
   /// is diagonal if any axis is periodic.
   Matrix factor;
@@ -38,7 +38,7 @@ struct Blobs {
 struct Field {
   std::size_t dimension = 1;
   std::vector<Patch> patches;
-  std::vector<Blobs> blobs;
+  std::vector<NormalKernels> kernels;
   std::vector<Bounds> bounds;  ///< One for each axis, or empty.
 };
 

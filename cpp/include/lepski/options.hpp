@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "lepski/bounds.hpp"
 #include "lepski/kernel.hpp"
 
 namespace lepski {
@@ -22,13 +22,6 @@ enum class Constants : std::uint8_t { calibrated, theory };
 
 /// The auxiliary estimators that a pair of bandwidths is compared through.
 enum class Family : std::uint8_t { join, convolution };
-
-/// Where one axis of the density lives.
-struct Bounds {
-  double lower = -std::numeric_limits<double>::infinity();
-  double upper = std::numeric_limits<double>::infinity();
-  bool periodic = false;  ///< `lower` and `upper` are the same point.
-};
 
 struct Options {
   Rule rule = Rule::automatic;

@@ -7,6 +7,9 @@
 
 namespace lepski {
 
+/// The most columns that the library takes.
+inline constexpr std::size_t max_dimension = 32;
+
 /// Rows are points. Nothing is copied, so the memory must outlive the view.
 struct Rows {
   std::variant<const double*, const float*> data;

@@ -4,14 +4,14 @@
 #include <cstddef>
 #include <vector>
 
-#include "lepski/cloud.hpp"
 #include "lepski/noise.hpp"
+#include "lepski/weighted_points.hpp"
 
 namespace lepski {
 
 /// Rows that share one noise law.
 struct Group {
-  Cloud cloud;
+  WeightedPoints data;
   Noise noise;
 };
 
@@ -19,7 +19,7 @@ struct Group {
 struct Sample {
   std::vector<Group> groups;
 
-  [[nodiscard]] std::size_t dimension() const { return groups.front().cloud.dimension; }
+  [[nodiscard]] std::size_t dimension() const { return groups.front().data.dimension; }
 };
 
 }  // namespace lepski

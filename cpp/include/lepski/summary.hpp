@@ -7,13 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "lepski/cloud.hpp"
 #include "lepski/rows.hpp"
+#include "lepski/weighted_points.hpp"
 
 namespace lepski {
-
-/// The most columns that the library takes.
-inline constexpr std::size_t max_dimension = 32;
 
 /// In one to three dimensions its size is bounded whatever the number of rows; past three it keeps
 /// them all. Chunks may come in any order, sorted included.
@@ -21,8 +18,8 @@ class Summary {
  public:
   Summary() = default;
 
-  /// Takes up where `cloud()` left off. Throws std::invalid_argument unless it is a valid cloud.
-  explicit Summary(Cloud cloud);
+  /// Takes up where `data()` left off. Throws std::invalid_argument unless it is a valid point set.
+  explicit Summary(WeightedPoints data);
 
   /// Throws std::invalid_argument, and changes nothing, at a value that is not finite or a
   /// negative weight. `names` are the columns', for messages.
@@ -30,15 +27,15 @@ class Summary {
 
   void merge(const Summary& other);
 
-  [[nodiscard]] std::uint64_t rows() const { return cloud_.rows; }
+  [[nodiscard]] std::uint64_t rows() const { return data_.rows; }
 
   /// Every row so far. It has no points before the first.
-  [[nodiscard]] const Cloud& cloud() const { return cloud_; }
+  [[nodiscard]] const WeightedPoints& data() const { return data_; }
 
  private:
-  void absorb(const Cloud& more);
+  void absorb(const WeightedPoints& more);
 
-  Cloud cloud_;
+  WeightedPoints data_;
   std::size_t settled_ = 0;  ///< How many points the last merging into cells left.
 };
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lepski/options.hpp"
+#include "lepski/bounds.hpp"
 
-namespace lepski {
+namespace lepski::inline base {
 
 /// The part of `bounds` inside `window`; periodic if `bounds` is.
 inline Bounds intersection(const Bounds& bounds, const Bounds& window) {
@@ -32,4 +32,4 @@ inline double wrapped(double x, const Bounds& bounds) {
   return within() ? x : bounds.lower;
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline base

@@ -13,7 +13,7 @@
 #include LEPSKI_POCKETFFT_HEADER
 #endif
 
-namespace lepski {
+namespace lepski::inline base {
 namespace {
 
 #ifdef LEPSKI_USE_FFTW
@@ -147,4 +147,4 @@ std::vector<double> inverse_fft(const Lattice& lattice, Spectrum spectrum) {
   return values;
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline base

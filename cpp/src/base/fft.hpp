@@ -8,7 +8,7 @@
 
 #include "lepski/lattice.hpp"
 
-namespace lepski {
+namespace lepski::inline base {
 
 using Complex = std::complex<double>;
 
@@ -27,4 +27,4 @@ Spectrum forward_fft(const Lattice& lattice, std::span<const double> values);
 /// The inverse of `forward_fft`, normalisation included.
 std::vector<double> inverse_fft(const Lattice& lattice, Spectrum spectrum);
 
-}  // namespace lepski
+}  // namespace lepski::inline base

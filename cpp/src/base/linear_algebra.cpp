@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace lepski {
+namespace lepski::inline base {
 namespace {
 
 /// One Jacobi rotation, which zeroes matrix(p, q).
@@ -109,4 +109,4 @@ bool is_diagonal(const Matrix& matrix) {
   return true;
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline base

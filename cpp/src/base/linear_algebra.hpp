@@ -7,7 +7,7 @@
 
 #include "lepski/matrix.hpp"
 
-namespace lepski {
+namespace lepski::inline base {
 
 /// The lower triangular L with L L^T = matrix; nothing unless it is positive definite.
 std::optional<Matrix> cholesky(const Matrix& matrix);
@@ -34,4 +34,4 @@ Eigensystem symmetric_eigensystem(Matrix matrix);
 /// The map onto a covariance's principal axes, each scaled to unit variance.
 Matrix whitening(const Eigensystem& covariance);
 
-}  // namespace lepski
+}  // namespace lepski::inline base

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-namespace lepski {
+namespace lepski::inline base {
 
 /// The upper median of a non-empty list.
 inline double median_of(std::vector<double> values) {
@@ -26,4 +26,4 @@ inline std::vector<double> median_point(std::span<const double> points, std::siz
   return median;
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline base

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace lepski {
+namespace lepski::inline base {
 
 /// Throws std::invalid_argument with the pieces written one after another.
 template <typename... Pieces>
@@ -22,4 +22,4 @@ inline std::string column_name(std::span<const std::string> names, std::size_t a
   return "column " + (axis < names.size() ? "'" + names[axis] + "'" : std::to_string(axis));
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline base

@@ -5,7 +5,7 @@
 
 #include "base/simd.hpp"
 
-namespace lepski {
+namespace lepski::inline base {
 namespace {
 
 LEPSKI_CLONES void weighted_products(const double* rows, std::span<const double> weights,
@@ -48,4 +48,4 @@ double dot(std::span<const double> first, std::span<const double> second) {
   return sum_of_products(first.data(), second.data(), first.size());
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline base

@@ -5,7 +5,7 @@
 
 #include "lepski/matrix.hpp"
 
-namespace lepski {
+namespace lepski::inline base {
 
 /// products(p, q) += sum_i weights[i] rows[p][i] rows[q][i], for q <= p. The rows lie end to end,
 /// and are as long as `weights`.
@@ -13,4 +13,4 @@ void add_weighted_products(const double* rows, std::span<const double> weights, 
 
 double dot(std::span<const double> first, std::span<const double> second);
 
-}  // namespace lepski
+}  // namespace lepski::inline base

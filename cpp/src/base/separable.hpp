@@ -7,7 +7,7 @@
 
 #include "lepski/lattice.hpp"
 
-namespace lepski {
+namespace lepski::inline base {
 
 /// One vector for each axis. An empty one stands for all ones.
 using AxisFactors = std::array<std::vector<double>, max_lattice_dimension>;
@@ -49,4 +49,4 @@ void multiply_separable(std::vector<Value>& values, const Shape& shape,
   }
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline base

@@ -17,7 +17,7 @@
 // For helpers of a cloned function, which otherwise keep the baseline instruction set.
 #define LEPSKI_INLINE [[gnu::always_inline]] inline
 
-namespace lepski {
+namespace lepski::inline base {
 
 /// exp(x) to a relative 1e-13, with x held within [-700, 700]. Unlike std::exp it vectorises.
 LEPSKI_INLINE double simd_exp(double x) {
@@ -53,4 +53,4 @@ LEPSKI_INLINE double simd_log(double x) {
   return exponent * 0.6931471805599453 + 2.0 * s * series;
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline base

@@ -5,7 +5,7 @@
 
 #include "base/simd.hpp"
 
-namespace lepski {
+namespace lepski::inline base {
 
 /// The weights of nodes k - 1 to k + 2 at index k + fraction.
 LEPSKI_INLINE std::array<double, 4> spline_weights(double fraction) {
@@ -19,4 +19,4 @@ LEPSKI_INLINE std::array<double, 4> spline_weights(double fraction) {
 /// The spline's variance, in squared cells.
 inline constexpr double spline_variance = 1.0 / 3;
 
-}  // namespace lepski
+}  // namespace lepski::inline base

@@ -50,6 +50,8 @@ ScopedExecution::~ScopedExecution() {
   current().poll = std::move(outer_poll_);
 }
 
+inline namespace base {
+
 int thread_count() {
   if (omp_in_parallel() != 0) return 1;
   return current().threads > 0 ? current().threads : omp_get_max_threads();
@@ -92,4 +94,5 @@ void parallel_for(std::size_t count, std::size_t grain,
   if (failure) std::rethrow_exception(failure);
 }
 
+}  // namespace base
 }  // namespace lepski

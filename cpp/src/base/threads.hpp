@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <functional>
 
-namespace lepski {
+namespace lepski::inline base {
 
 /// How many threads the current ScopedExecution allows; 1 inside a parallel loop.
 int thread_count();
@@ -19,4 +19,4 @@ void check_interrupt();
 void parallel_for(std::size_t count, std::size_t grain,
                   const std::function<void(std::size_t, std::size_t, int)>& body);
 
-}  // namespace lepski
+}  // namespace lepski::inline base

@@ -6,7 +6,7 @@
 #include "base/threads.hpp"
 #include "noise/trigonometry.hpp"
 
-namespace lepski {
+namespace lepski::inline noise {
 namespace {
 
 using Complex = std::complex<double>;
@@ -67,4 +67,4 @@ std::vector<Complex> histogram_transform(std::span<const double> edges,
   });
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline noise

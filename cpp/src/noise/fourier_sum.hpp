@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace lepski {
+namespace lepski::inline noise {
 
 /// sum_k amounts[k] exp(i t points[k]) at each frequency t.
 std::vector<std::complex<double>> fourier_sum(std::span<const double> points,
@@ -17,4 +17,4 @@ std::vector<std::complex<double>> histogram_transform(std::span<const double> ed
                                                       std::span<const double> amounts,
                                                       std::span<const double> frequencies);
 
-}  // namespace lepski
+}  // namespace lepski::inline noise

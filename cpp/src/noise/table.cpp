@@ -6,7 +6,7 @@
 
 #include "base/simd.hpp"
 
-namespace lepski {
+namespace lepski::inline noise {
 namespace {
 
 using Complex = std::complex<double>;
@@ -122,4 +122,4 @@ void multiply_by_table(const TransformTable& table, std::span<double> frequencie
   run(table, frequencies.data(), values.data(), values.size());
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline noise

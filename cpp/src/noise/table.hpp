@@ -8,7 +8,7 @@
 
 #include "lepski/noise.hpp"
 
-namespace lepski {
+namespace lepski::inline noise {
 
 inline constexpr std::size_t max_table_rank = 3;
 
@@ -32,4 +32,4 @@ void fill_table(TransformTable& table, std::vector<std::complex<double>> leading
 void multiply_by_table(const TransformTable& table, std::span<double> frequencies,
                        std::span<std::complex<double>> values);
 
-}  // namespace lepski
+}  // namespace lepski::inline noise

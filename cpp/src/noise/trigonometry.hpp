@@ -8,7 +8,7 @@
 
 #include "base/simd.hpp"
 
-namespace lepski {
+namespace lepski::inline noise {
 
 struct Phasor {
   double cosine, sine;
@@ -52,4 +52,4 @@ LEPSKI_INLINE double simd_atan(double x) {
   return 8.0 * z * (low + q2 * q2 * high);
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline noise

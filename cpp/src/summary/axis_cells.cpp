@@ -5,7 +5,7 @@
 
 #include "base/simd.hpp"
 
-namespace lepski {
+namespace lepski::inline summary {
 namespace {
 
 /// Past this many stretches a search for each value beats a vector pass for each stretch.
@@ -67,4 +67,4 @@ void AxisCells::locate(const double* values, double* positions, std::size_t coun
   (lines_.size() <= most_swept_lines ? sweep : search)(lines_, values, positions, count);
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline summary

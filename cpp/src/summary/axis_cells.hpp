@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace lepski {
+namespace lepski::inline summary {
 
 struct Interval {
   double lower, upper;
@@ -65,4 +65,4 @@ class AxisCells {
   std::vector<double> starts_, widths_;
 };
 
-}  // namespace lepski
+}  // namespace lepski::inline summary

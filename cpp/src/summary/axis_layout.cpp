@@ -5,9 +5,9 @@
 #include <map>
 
 #include "summary/axis_cells.hpp"
-#include "tuning/summary.hpp"
+#include "summary/constants.hpp"
 
-namespace lepski {
+namespace lepski::inline summary {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -204,4 +204,4 @@ AxisLayout lay_out_axis(std::span<const double> probe, const AxisRequest& reques
   return layout;
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline summary

@@ -9,10 +9,10 @@
 #include "base/simd.hpp"
 #include "base/threads.hpp"
 #include "lepski/execution.hpp"
-#include "summary/scan.hpp"
-#include "tuning/summary.hpp"
+#include "sample/scan.hpp"
+#include "summary/constants.hpp"
 
-namespace lepski {
+namespace lepski::inline summary {
 namespace {
 
 constexpr std::size_t block_size = CellSums::block_size;
@@ -144,8 +144,7 @@ void bin_rows(const Source& source, const Grid& grid, std::size_t begin, std::si
   for (std::size_t first = begin; first < end; first += block_size) {
     const Rows rows = slice(source.rows, first, std::min(block_size, end - first));
     const double* weights = rows.weights.data();
-    const double* squares =
-        source.cloud == nullptr ? weights : &source.cloud->squared_weights[first];
+    const double* squares = source.data == nullptr ? weights : &source.data->squared_weights[first];
     locate(rows, grid, block);
     if (preparers[rows.dimension - 1][weighted ? 1 : 0](block, shape, weights, squares,
                                                         rows.count)) {
@@ -201,47 +200,47 @@ class AxisValues {
   double finest_ = unknown;
 };
 
-Cloud centroids(std::span<const CellSums::Cell> cells, const Grid& grid, const Probe& probe,
-                const Source& source) {
+WeightedPoints centroids(std::span<const CellSums::Cell> cells, const Grid& grid,
+                         const Probe& probe, const Source& source) {
   const std::size_t dimension = grid.axes.size();
   const bool weighted = !source.rows.weights.empty();
   std::vector<AxisValues> axes;
   for (std::size_t j = 0; j < dimension; ++j) {
     const bool averaged =
-        source.cloud != nullptr && !source.cloud->cell.empty() && source.cloud->cell[j] > 0.0;
+        source.data != nullptr && !source.data->cell.empty() && source.data->cell[j] > 0.0;
     axes.emplace_back(grid.axes[j], probe.columns[j], averaged);
   }
-  Cloud cloud;
-  cloud.dimension = dimension;
-  cloud.points.resize(cells.size() * dimension);
-  cloud.extents.resize(cells.size() * dimension);
-  cloud.weights.resize(cells.size());
-  cloud.squared_weights.resize(cells.size());
+  WeightedPoints data;
+  data.dimension = dimension;
+  data.points.resize(cells.size() * dimension);
+  data.extents.resize(cells.size() * dimension);
+  data.weights.resize(cells.size());
+  data.squared_weights.resize(cells.size());
   for (std::size_t i = 0; i < cells.size(); ++i) {
     const double* sums = cells[i].sums;
     const double inverse = 1.0 / sums[0];
     Coordinates point{};
-    double* extents = &cloud.extents[i * dimension];
+    double* extents = &data.extents[i * dimension];
     std::uint64_t rest = cells[i].key - 1;
     for (std::size_t j = dimension - 1; j > 0; rest /= grid.axes[j--].size()) {
       point[j] = axes[j].value(rest % grid.axes[j].size(), sums[j + 1] * inverse, extents[j]);
     }
     point[0] = axes[0].value(rest, sums[1] * inverse, extents[0]);
     for (std::size_t j = 0; j < dimension; ++j) {
-      cloud.points[i * dimension + j] = point[j] += grid.shear.trend(point, j);
+      data.points[i * dimension + j] = point[j] += grid.shear.trend(point, j);
     }
-    cloud.weights[i] = sums[0];
-    cloud.squared_weights[i] = sums[weighted ? dimension + 1 : 0];
+    data.weights[i] = sums[0];
+    data.squared_weights[i] = sums[weighted ? dimension + 1 : 0];
     // A lone row is exact.
-    if (cloud.squared_weights[i] * inverse > 0.99 * sums[0]) std::fill_n(extents, dimension, 0.0);
+    if (data.squared_weights[i] * inverse > 0.99 * sums[0]) std::fill_n(extents, dimension, 0.0);
   }
   for (std::size_t j = 0; j < dimension; ++j) {
-    cloud.cell.push_back(axes[j].finest());
+    data.cell.push_back(axes[j].finest());
     // Rounded values stay exact.
-    if (cloud.cell[j] > 0.0) continue;
-    for (std::size_t i = j; i < cloud.extents.size(); i += dimension) cloud.extents[i] = 0.0;
+    if (data.cell[j] > 0.0) continue;
+    for (std::size_t i = j; i < data.extents.size(); i += dimension) data.extents[i] = 0.0;
   }
-  return cloud;
+  return data;
 }
 
 }  // namespace
@@ -295,11 +294,11 @@ std::optional<Binned> Binning::finish(const Probe& probe) {
   binned.peaks = hidden_peaks(cells, binned.centroids.squared_weights, grid_.axes);
   for (std::size_t j = 0; j < grid_.axes.size(); ++j) {
     std::vector<Interval>& peaks = binned.peaks[j];
-    if (source_.cloud != nullptr) drop_blurred(peaks, *source_.cloud, j);
+    if (source_.data != nullptr) drop_blurred(peaks, *source_.data, j);
     // Rounded values fall unevenly into cells, and so pass for peaks.
     if (!peaks.empty() && repeated_share(probe.columns[j]) > tuning::most_repeats) peaks.clear();
   }
   return binned;
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline summary

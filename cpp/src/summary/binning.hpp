@@ -7,19 +7,19 @@
 #include <span>
 #include <vector>
 
-#include "lepski/cloud.hpp"
 #include "lepski/rows.hpp"
+#include "lepski/weighted_points.hpp"
 #include "summary/axis_cells.hpp"
 #include "summary/cell_sums.hpp"
 #include "summary/hidden_peaks.hpp"
 #include "summary/probe.hpp"
 
-namespace lepski {
+namespace lepski::inline summary {
 
-/// Rows, or the points of a cloud, which bring their own squared weights and extents.
+/// Rows, or the points of a point set, which bring their own squared weights and extents.
 struct Source {
   Rows rows;
-  const Cloud* cloud = nullptr;  ///< The cloud that `rows` views in full, if any.
+  const WeightedPoints* data = nullptr;  ///< The point set that `rows` views in full, if any.
 };
 
 /// A product of the axes' cells, in sheared coordinates.
@@ -29,8 +29,9 @@ struct Grid {
 };
 
 struct Binned {
-  Cloud centroids;  ///< Without a range or a row count. Extents are in the grid's coordinates.
-  Peaks peaks;      ///< That the cells were too coarse for.
+  WeightedPoints
+      centroids;  ///< Without a range or a row count. Extents are in the grid's coordinates.
+  Peaks peaks;    ///< That the cells were too coarse for.
 };
 
 /// Bins one source into one grid, a part at a time.
@@ -57,4 +58,4 @@ class Binning {
   std::vector<std::optional<CellSums>> sums_;  ///< One for each thread.
 };
 
-}  // namespace lepski
+}  // namespace lepski::inline summary

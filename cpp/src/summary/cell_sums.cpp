@@ -5,7 +5,7 @@
 
 #include "base/simd.hpp"
 
-namespace lepski {
+namespace lepski::inline summary {
 namespace {
 
 /// Each addition to a cell waits for the one before, so rows that crowd into one cell (sorted rows,
@@ -152,4 +152,4 @@ std::vector<CellSums::Cell> CellSums::occupied() {
   return cells;
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline summary

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-namespace lepski {
+namespace lepski::inline summary {
 
 /// Cells are known by keys from 1 to `cells`; key 0 takes what belongs in none. Each has `width`
 /// sums (2, 4 or 8), the first of which is positive once the cell is occupied.
@@ -62,4 +62,4 @@ class CellSums {
   std::vector<std::uint64_t> keys_;  ///< Of each slot.
 };
 
-}  // namespace lepski
+}  // namespace lepski::inline summary

@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <utility>
 
-#include "tuning/summary.hpp"
+#include "summary/constants.hpp"
 
-namespace lepski {
+namespace lepski::inline summary {
 namespace {
 
 using Place = std::array<std::int64_t, max_lattice_dimension>;
@@ -96,21 +96,20 @@ Peaks hidden_peaks(std::span<const CellSums::Cell> cells, std::span<const double
   return peaks;
 }
 
-void drop_blurred(std::vector<Interval>& peaks, const Cloud& cloud, std::size_t axis) {
-  if (peaks.empty() || cloud.extents.empty()) return;
+void drop_blurred(std::vector<Interval>& peaks, const WeightedPoints& data, std::size_t axis) {
+  if (peaks.empty() || data.extents.empty()) return;
   std::ranges::sort(peaks, {}, &Interval::lower);
   const auto repeats = std::ranges::unique(peaks, {}, &Interval::lower);
   peaks.erase(repeats.begin(), repeats.end());
   // The weight of the sharp points in each, less what the blurred ones ask for.
   std::vector<double> balance(peaks.size());
-  for (std::size_t i = 0; i < cloud.size(); ++i) {
-    const double x = cloud.point(i)[axis];
-    const double extent = cloud.extents[i * cloud.dimension + axis];
+  for (std::size_t i = 0; i < data.size(); ++i) {
+    const double x = data.point(i)[axis];
+    const double extent = data.extents[i * data.dimension + axis];
     auto peak = std::ranges::upper_bound(peaks, x - 0.5 * extent, {}, &Interval::upper);
     for (; peak != peaks.end() && peak->lower <= x + 0.5 * extent; ++peak) {
       const bool sharp = extent < 0.99 * (peak->upper - peak->lower);
-      balance[peak - peaks.begin()] +=
-          cloud.weights[i] * (sharp ? 1.0 : -tuning::least_sharp_ratio);
+      balance[peak - peaks.begin()] += data.weights[i] * (sharp ? 1.0 : -tuning::least_sharp_ratio);
     }
   }
   std::vector<Interval> kept;
@@ -120,4 +119,4 @@ void drop_blurred(std::vector<Interval>& peaks, const Cloud& cloud, std::size_t 
   peaks = std::move(kept);
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline summary

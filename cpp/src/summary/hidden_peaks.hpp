@@ -6,12 +6,12 @@
 #include <span>
 #include <vector>
 
-#include "lepski/cloud.hpp"
 #include "lepski/lattice.hpp"
+#include "lepski/weighted_points.hpp"
 #include "summary/axis_cells.hpp"
 #include "summary/cell_sums.hpp"
 
-namespace lepski {
+namespace lepski::inline summary {
 
 /// On each axis, the stretches that need finer cells.
 using Peaks = std::array<std::vector<Interval>, max_lattice_dimension>;
@@ -21,8 +21,8 @@ using Peaks = std::array<std::vector<Interval>, max_lattice_dimension>;
 Peaks hidden_peaks(std::span<const CellSums::Cell> cells, std::span<const double> squared_weights,
                    std::span<const AxisCells> axes);
 
-/// Drops the peaks where the points of `cloud` are mostly as wide as the peak. Finer cells would
+/// Drops the peaks where the points of `data` are mostly as wide as the peak. Finer cells would
 /// show only the cells that those points came from.
-void drop_blurred(std::vector<Interval>& peaks, const Cloud& cloud, std::size_t axis);
+void drop_blurred(std::vector<Interval>& peaks, const WeightedPoints& data, std::size_t axis);
 
-}  // namespace lepski
+}  // namespace lepski::inline summary

@@ -7,12 +7,12 @@
 
 #include "base/linear_algebra.hpp"
 #include "base/threads.hpp"
-#include "spectrum/statistics.hpp"
+#include "sample/scan.hpp"
+#include "sample/statistics.hpp"
 #include "summary/axis_cells.hpp"
-#include "summary/scan.hpp"
-#include "tuning/summary.hpp"
+#include "summary/constants.hpp"
 
-namespace lepski {
+namespace lepski::inline summary {
 namespace {
 
 /// One share of the way through each of the probe's strata. The jitter keeps rows that are stored
@@ -44,7 +44,7 @@ std::vector<std::size_t> weighted_draws(std::span<const double> weights) {
   return draws;
 }
 
-Cloud drawn_rows(const Rows& rows, const Cloud* cloud) {
+WeightedPoints drawn_rows(const Rows& rows, const WeightedPoints* data) {
   std::vector<std::size_t> draws;
   if (rows.weights.empty()) {
     for (std::size_t draw = 0; draw < tuning::probe_rows; ++draw) {
@@ -54,16 +54,17 @@ Cloud drawn_rows(const Rows& rows, const Cloud* cloud) {
   } else {
     draws = weighted_draws(rows.weights);
   }
-  Cloud drawn;
+  WeightedPoints drawn;
   drawn.dimension = rows.dimension;
   append_rows(rows, draws, drawn.points);
   drawn.weights.assign(draws.size(), 1.0);
-  if (cloud == nullptr || cloud->extents.empty() || cloud->cell.empty()) return drawn;
-  append_rows(Rows(cloud->extents, rows.dimension), draws, drawn.extents);
+  if (data == nullptr || data->extents.empty() || data->cell.empty()) return drawn;
+  append_rows(Rows(data->extents, rows.dimension), draws, drawn.extents);
   return drawn;
 }
 
-std::vector<double> sheared_column(const Cloud& drawn, const Shear& shear, std::size_t axis) {
+std::vector<double> sheared_column(const WeightedPoints& drawn, const Shear& shear,
+                                   std::size_t axis) {
   std::vector<double> column(drawn.size());
   for (std::size_t i = 0; i < column.size(); ++i) {
     Coordinates point{};
@@ -126,8 +127,8 @@ std::vector<double> ascending(const std::vector<double>& values) {
   return sorted;
 }
 
-Probe draw_probe(const Rows& rows, const Cloud* cloud) {
-  const Cloud drawn = drawn_rows(rows, cloud);
+Probe draw_probe(const Rows& rows, const WeightedPoints* data) {
+  const WeightedPoints drawn = drawn_rows(rows, data);
   Probe probe;
   for (std::size_t axis = 0; axis < rows.dimension; ++axis) {
     probe.columns[axis] = sheared_column(drawn, {}, axis);
@@ -150,4 +151,4 @@ Probe draw_probe(const Rows& rows, const Cloud* cloud) {
   return probe;
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline summary

@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "lepski/cloud.hpp"
 #include "lepski/lattice.hpp"
 #include "lepski/rows.hpp"
+#include "lepski/weighted_points.hpp"
 
-namespace lepski {
+namespace lepski::inline summary {
 
 /// Coordinate j is x_j - sum_{k<j} slopes[j][k] (x_k - centre[k]). It follows a thin linear ridge.
 struct Shear {
@@ -32,8 +32,8 @@ struct Probe {
 };
 
 /// Draws rows evenly through the array, in proportion to their weights. The draw is repeatable.
-/// Where `rows` views a `cloud`, each draw is moved within its cell, lest the cells pass for peaks.
-Probe draw_probe(const Rows& rows, const Cloud* cloud);
+/// Where `rows` views a `data`, each draw is moved within its cell, lest the cells pass for peaks.
+Probe draw_probe(const Rows& rows, const WeightedPoints* data);
 
 /// A repeatable number in [0, 1).
 inline double jitter(std::size_t seed) {
@@ -46,4 +46,4 @@ inline double jitter(std::size_t seed) {
 /// The values in ascending order. Faster than std::sort where they are spread out.
 std::vector<double> ascending(const std::vector<double>& values);
 
-}  // namespace lepski
+}  // namespace lepski::inline summary

@@ -7,21 +7,21 @@
 #include <utility>
 
 #include "base/messages.hpp"
+#include "sample/pieces.hpp"
+#include "sample/scan.hpp"
+#include "sample/weighted_points.hpp"
 #include "summary/binning.hpp"
-#include "summary/clouds.hpp"
-#include "summary/pieces.hpp"
-#include "summary/scan.hpp"
+#include "summary/constants.hpp"
 #include "summary/scatter.hpp"
-#include "tuning/summary.hpp"
 
-namespace lepski {
+namespace lepski::inline summary {
 namespace {
 
 /// Strays are gathered after this many rows, and reduced once there are `most_gathered_strays`.
 constexpr std::size_t rows_per_round = 1U << 22U;
 constexpr std::size_t most_gathered_strays = 1U << 19U;
 
-/// A cloud is binned this many points at a time, as each may be cut into dozens of pieces.
+/// A point set is binned this many points at a time, as each may be cut into dozens of pieces.
 constexpr std::size_t points_per_round = 1U << 12U;
 
 /// Each level of strays holds a hundredth or less of the weight of the level before.
@@ -36,28 +36,28 @@ bool stays_exact(std::uint64_t rows, std::size_t dimension, const tuning::ByDime
   return dimension > most.size() || rows <= most[dimension - 1];
 }
 
-Source source_of(const Cloud& cloud) {
-  Rows rows(cloud.points, cloud.dimension);
-  rows.weights = cloud.weights;
-  return {rows, &cloud};
+Source source_of(const WeightedPoints& data) {
+  Rows rows(data.points, data.dimension);
+  rows.weights = data.weights;
+  return {rows, &data};
 }
 
-void gather(const Source& source, std::span<const std::size_t> chosen, Cloud& cloud) {
-  append_rows(source.rows, chosen, cloud.points);
-  if (source.cloud != nullptr && !source.cloud->extents.empty()) {
-    append_rows(Rows(source.cloud->extents, cloud.dimension), chosen, cloud.extents);
+void gather(const Source& source, std::span<const std::size_t> chosen, WeightedPoints& data) {
+  append_rows(source.rows, chosen, data.points);
+  if (source.data != nullptr && !source.data->extents.empty()) {
+    append_rows(Rows(source.data->extents, data.dimension), chosen, data.extents);
   }
-  cloud.extents.resize(cloud.points.size());
+  data.extents.resize(data.points.size());
   for (const std::size_t row : chosen) {
     const double weight = source.rows.weights.empty() ? 1.0 : source.rows.weights[row];
-    cloud.weights.push_back(weight);
-    cloud.squared_weights.push_back(source.cloud == nullptr ? weight * weight
-                                                            : source.cloud->squared_weights[row]);
+    data.weights.push_back(weight);
+    data.squared_weights.push_back(source.data == nullptr ? weight * weight
+                                                          : source.data->squared_weights[row]);
   }
 }
 
-std::vector<AxisLayout> lay_out(const Probe& probe, const Peaks& peaks, const Cloud& extent,
-                                const Plan& plan) {
+std::vector<AxisLayout> lay_out(const Probe& probe, const Peaks& peaks,
+                                const WeightedPoints& extent, const Plan& plan) {
   const std::size_t rank = extent.dimension - 1;
   // Chunks are cut as finely as any number of them could need.
   const auto& tiers = tuning::many_rows;
@@ -82,9 +82,9 @@ std::vector<AxisLayout> lay_out(const Probe& probe, const Peaks& peaks, const Cl
   return layouts;
 }
 
-Cloud reduced(const Source& source, const Cloud& extent, const Plan& plan);
+WeightedPoints reduced(const Source& source, const WeightedPoints& extent, const Plan& plan);
 
-void reduce_strays(Cloud& strays, const Plan& plan) {
+void reduce_strays(WeightedPoints& strays, const Plan& plan) {
   if (plan.depth >= deepest_strays) return;
   const Source source = source_of(strays);
   strays = reduced(source, scan(source.rows), {plan.absolute, plan.depth + 1});
@@ -92,41 +92,41 @@ void reduce_strays(Cloud& strays, const Plan& plan) {
 
 /// What one pass over the rows gives.
 struct Pass : Binned {
-  Cloud strays;
+  WeightedPoints strays;
   double zoom = 1.0;
 };
 
-Cloud points_of(const Cloud& cloud, std::size_t first, std::size_t count) {
+WeightedPoints points_of(const WeightedPoints& data, std::size_t first, std::size_t count) {
   std::vector<std::size_t> chosen(count);
   std::iota(chosen.begin(), chosen.end(), first);
-  Cloud part;
-  part.dimension = cloud.dimension;
-  gather(source_of(cloud), chosen, part);
+  WeightedPoints part;
+  part.dimension = data.dimension;
+  gather(source_of(data), chosen, part);
   return part;
 }
 
-/// The points of `cloud`, with those from coarser cells than the grid's cut to fit.
-Cloud cut_to_fit(Cloud cloud, const Grid& grid) {
-  if (grid.shear.slopes != Basis{}) return cloud;
-  std::vector<double> limits(cloud.points.size(), largest_value);
-  std::vector<double> column(cloud.size());
-  std::vector<double> positions(cloud.size());
-  for (std::size_t j = 0; j < cloud.dimension; ++j) {
-    for (std::size_t i = 0; i < cloud.size(); ++i) column[i] = cloud.point(i)[j];
-    grid.axes[j].locate(column.data(), positions.data(), cloud.size());
-    for (std::size_t i = 0; i < cloud.size(); ++i) {
+/// The points of `data`, with those from coarser cells than the grid's cut to fit.
+WeightedPoints cut_to_fit(WeightedPoints data, const Grid& grid) {
+  if (grid.shear.slopes != Basis{}) return data;
+  std::vector<double> limits(data.points.size(), largest_value);
+  std::vector<double> column(data.size());
+  std::vector<double> positions(data.size());
+  for (std::size_t j = 0; j < data.dimension; ++j) {
+    for (std::size_t i = 0; i < data.size(); ++i) column[i] = data.point(i)[j];
+    grid.axes[j].locate(column.data(), positions.data(), data.size());
+    for (std::size_t i = 0; i < data.size(); ++i) {
       if (!(positions[i] >= 0.0 && positions[i] < static_cast<double>(grid.axes[j].size())))
         continue;
       const double width = grid.axes[j].width(static_cast<std::size_t>(positions[i]));
-      if (width > 0.0) limits[i * cloud.dimension + j] = 1.01 * width;
+      if (width > 0.0) limits[i * data.dimension + j] = 1.01 * width;
     }
   }
-  Pieces pieces = cut_into_pieces(cloud, limits);
-  if (pieces.parents.empty()) return cloud;
-  return {.dimension = cloud.dimension,
+  Pieces pieces = cut_into_pieces(data, limits);
+  if (pieces.parents.empty()) return data;
+  return {.dimension = data.dimension,
           .points = std::move(pieces.points),
-          .weights = pieces.shared(cloud.weights),
-          .squared_weights = pieces.shared(cloud.squared_weights),
+          .weights = pieces.shared(data.weights),
+          .squared_weights = pieces.shared(data.squared_weights),
           .lower = {},
           .upper = {},
           .cell = {},
@@ -139,17 +139,17 @@ std::optional<Pass> bin(const Source& source, const Probe& probe,
   Grid grid{{}, probe.shear};
   for (const AxisLayout& layout : layouts) grid.axes.emplace_back(layout, zoom);
   Binning binning(source, grid, tuning::most_occupied[layouts.size() - 1]);
-  Cloud strays;
+  WeightedPoints strays;
   strays.dimension = layouts.size();
-  if (source.cloud != nullptr) strays.cell = source.cloud->cell;
+  if (source.data != nullptr) strays.cell = source.data->cell;
   const std::size_t total = source.rows.count;
-  const std::size_t round = source.cloud == nullptr ? rows_per_round : points_per_round;
+  const std::size_t round = source.data == nullptr ? rows_per_round : points_per_round;
   for (std::size_t first = 0, settled = 0; first < total && !binning.gave_up(); first += round) {
     const std::size_t count = std::min(round, total - first);
     Source part{slice(source.rows, first, count)};
-    Cloud pieces;
-    if (source.cloud != nullptr) {
-      pieces = cut_to_fit(points_of(*source.cloud, first, count), grid);
+    WeightedPoints pieces;
+    if (source.data != nullptr) {
+      pieces = cut_to_fit(points_of(*source.data, first, count), grid);
       part = source_of(pieces);
     }
     gather(part, binning.add(part), strays);
@@ -174,7 +174,7 @@ std::optional<Pass> bin_to_fit(const Source& source, const Probe& probe,
 }
 
 /// How much finer the cells can be where the rows lie along a curve or a surface; else 1.
-double spare_zoom(const Cloud& centroids, std::size_t rows) {
+double spare_zoom(const WeightedPoints& centroids, std::size_t rows) {
   const auto blurred =
       std::ranges::count_if(centroids.cell, [](double cell) { return cell > 0.0; });
   const std::size_t enough = std::min(tuning::least_occupied[centroids.dimension - 1], rows / 16);
@@ -183,8 +183,8 @@ double spare_zoom(const Cloud& centroids, std::size_t rows) {
 }
 
 /// Bins the rows, and again wherever the result shows that finer cells are needed or affordable.
-Pass finest_pass(const Source& source, const Cloud& extent, const Plan& plan) {
-  const Probe probe = draw_probe(source.rows, source.cloud);
+Pass finest_pass(const Source& source, const WeightedPoints& extent, const Plan& plan) {
+  const Probe probe = draw_probe(source.rows, source.data);
   Peaks peaks;
   std::vector<AxisLayout> layouts = lay_out(probe, peaks, extent, plan);
   std::optional<Pass> pass = bin_to_fit(source, probe, layouts, 1.0, 9, plan);
@@ -215,66 +215,66 @@ Pass finest_pass(const Source& source, const Cloud& extent, const Plan& plan) {
 }
 
 /// `extent` gives the range and the number of rows.
-Cloud reduced(const Source& source, const Cloud& extent, const Plan& plan) {
+WeightedPoints reduced(const Source& source, const WeightedPoints& extent, const Plan& plan) {
   if (extent.rows == 0) return extent;
   Pass pass = finest_pass(source, extent, plan);
-  Cloud& cloud = pass.centroids;
-  Cloud& strays = pass.strays;
+  WeightedPoints& data = pass.centroids;
+  WeightedPoints& strays = pass.strays;
   if (!stays_exact(strays.size(), strays.dimension, tuning::most_exact_strays))
     reduce_strays(strays, plan);
-  append_points(cloud, strays);
-  for (std::size_t j = 0; j < cloud.dimension; ++j) {
-    if (cloud.cell[j] == 0.0 && !strays.cell.empty()) cloud.cell[j] = strays.cell[j];
-    for (std::size_t i = j; i < cloud.points.size(); i += cloud.dimension) {
-      const double point = cloud.points[i] =
-          std::clamp(cloud.points[i], extent.lower[j], extent.upper[j]);
-      cloud.extents[i] = std::min(cloud.extents[i],
-                                  2.0 * std::min(point - extent.lower[j], extent.upper[j] - point));
+  append_points(data, strays);
+  for (std::size_t j = 0; j < data.dimension; ++j) {
+    if (data.cell[j] == 0.0 && !strays.cell.empty()) data.cell[j] = strays.cell[j];
+    for (std::size_t i = j; i < data.points.size(); i += data.dimension) {
+      const double point = data.points[i] =
+          std::clamp(data.points[i], extent.lower[j], extent.upper[j]);
+      data.extents[i] = std::min(data.extents[i],
+                                 2.0 * std::min(point - extent.lower[j], extent.upper[j] - point));
     }
   }
-  cloud.lower = extent.lower;
-  cloud.upper = extent.upper;
-  cloud.rows = extent.rows;
-  return std::move(cloud);
+  data.lower = extent.lower;
+  data.upper = extent.upper;
+  data.rows = extent.rows;
+  return std::move(data);
 }
 
 }  // namespace
 
-Cloud row_for_row(const Rows& rows, std::span<const std::string> names) {
-  Cloud cloud = scan(rows, names);
+WeightedPoints row_for_row(const Rows& rows, std::span<const std::string> names) {
+  WeightedPoints data = scan(rows, names);
   const std::size_t dimension = rows.dimension;
-  cloud.points.resize(rows.count * dimension);
-  copy_rows(rows, cloud.points.data());
-  cloud.weights.assign(cloud.rows, 1.0);
-  cloud.squared_weights = cloud.weights;
+  data.points.resize(rows.count * dimension);
+  copy_rows(rows, data.points.data());
+  data.weights.assign(data.rows, 1.0);
+  data.squared_weights = data.weights;
   std::size_t kept = 0;
-  for (std::size_t i = 0; i < rows.weights.size() && kept < cloud.rows; ++i) {
+  for (std::size_t i = 0; i < rows.weights.size() && kept < data.rows; ++i) {
     if (!(rows.weights[i] >= least_weight)) continue;
     for (std::size_t j = 0; j < dimension; ++j) {
-      cloud.points[kept * dimension + j] = cloud.points[i * dimension + j];
+      data.points[kept * dimension + j] = data.points[i * dimension + j];
     }
-    cloud.weights[kept] = rows.weights[i];
-    cloud.squared_weights[kept++] = rows.weights[i] * rows.weights[i];
+    data.weights[kept] = rows.weights[i];
+    data.squared_weights[kept++] = rows.weights[i] * rows.weights[i];
   }
-  cloud.points.resize(cloud.rows * dimension);
-  return cloud;
+  data.points.resize(data.rows * dimension);
+  return data;
 }
 
-Cloud summarise(const Rows& rows, std::span<const std::string> names) {
+WeightedPoints summarise(const Rows& rows, std::span<const std::string> names) {
   if (stays_exact(rows.count, rows.dimension, tuning::most_exact_rows))
     return row_for_row(rows, names);
   return reduced({rows}, scan(rows, names), {});
 }
 
-Cloud summarise_chunk(const Rows& rows, std::span<const std::string> names) {
+WeightedPoints summarise_chunk(const Rows& rows, std::span<const std::string> names) {
   if (stays_exact(rows.count, rows.dimension, tuning::gathered_points))
     return row_for_row(rows, names);
   return reduced({rows}, scan(rows, names), {.absolute = true});
 }
 
-Cloud compacted(const Cloud& cloud) {
-  if (stays_exact(cloud.rows, cloud.dimension, tuning::most_exact_rows)) return cloud;
-  return reduced(source_of(cloud), cloud, {.absolute = true});
+WeightedPoints compacted(const WeightedPoints& data) {
+  if (stays_exact(data.rows, data.dimension, tuning::most_exact_rows)) return data;
+  return reduced(source_of(data), data, {.absolute = true});
 }
 
-}  // namespace lepski
+}  // namespace lepski::inline summary

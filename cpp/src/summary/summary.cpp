@@ -4,14 +4,14 @@
 #include <utility>
 
 #include "base/messages.hpp"
-#include "summary/clouds.hpp"
-#include "summary/scan.hpp"
+#include "sample/scan.hpp"
+#include "sample/weighted_points.hpp"
+#include "summary/constants.hpp"
 #include "summary/summarise.hpp"
-#include "tuning/summary.hpp"
 
 namespace lepski {
 
-Summary::Summary(Cloud cloud) : cloud_(std::move(cloud)) { check_cloud(cloud_); }
+Summary::Summary(WeightedPoints data) : data_(std::move(data)) { check_points(data_); }
 
 void Summary::add(const Rows& rows, std::span<const std::string> names) {
   if (rows.count == 0) return;
@@ -28,25 +28,25 @@ void Summary::add(const Rows& rows, std::span<const std::string> names) {
 
 void Summary::merge(const Summary& other) {
   if (&other == this) {
-    absorb(Cloud(cloud_));
+    absorb(WeightedPoints(data_));
   } else {
-    absorb(other.cloud_);
+    absorb(other.data_);
   }
 }
 
-void Summary::absorb(const Cloud& more) {
-  if (cloud_.size() > 0 && more.size() > 0 && more.dimension != cloud_.dimension) {
-    refuse("the chunk has ", more.dimension, " column(s), but earlier ones had ", cloud_.dimension);
+void Summary::absorb(const WeightedPoints& more) {
+  if (data_.size() > 0 && more.size() > 0 && more.dimension != data_.dimension) {
+    refuse("the chunk has ", more.dimension, " column(s), but earlier ones had ", data_.dimension);
   }
-  if (more.rows > UINT64_MAX - cloud_.rows) refuse("a summary counts at most 2^64 - 1 rows");
+  if (more.rows > UINT64_MAX - data_.rows) refuse("a summary counts at most 2^64 - 1 rows");
   // Merging comes first, so that an interrupt leaves the summary without any of the new rows.
-  const std::size_t rank = cloud_.dimension - 1;
-  if (rank < tuning::gathered_points.size() &&
-      cloud_.size() > std::max(tuning::gathered_points[rank], 2 * settled_)) {
-    cloud_ = compacted(cloud_);
-    settled_ = cloud_.size();
+  const std::size_t rank = data_.dimension - 1;
+  if (rank < summary::tuning::gathered_points.size() &&
+      data_.size() > std::max(summary::tuning::gathered_points[rank], 2 * settled_)) {
+    data_ = compacted(data_);
+    settled_ = data_.size();
   }
-  append(cloud_, more);
+  append(data_, more);
 }
 
 }  // namespace lepski

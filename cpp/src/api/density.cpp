@@ -1,0 +1,147 @@
+// Density's values at points. Its probabilities and its uncertainty have their own files.
+#include "lepski/density.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <optional>
+
+#include "api/state.hpp"
+#include "base/bounds.hpp"
+#include "base/messages.hpp"
+#include "field/field_queries.hpp"
+
+namespace lepski {
+namespace {
+
+// 8 GiB of values.
+constexpr double max_grid_size = 1 << 30;
+
+// No sample says anything of a higher one, and its powers of the frequency would overflow.
+constexpr int max_derivative_order = 16;
+
+/// The bandwidths at the nearest node, if the map covers the point.
+const double* mapped_bandwidth(const BandwidthMap& map, const Basis& duals,
+                               std::span<const double> point) {
+  std::size_t node = 0;
+  for (std::size_t j = 0; j < point.size(); ++j) {
+    double index = 0.5;
+    for (std::size_t k = 0; k < point.size(); ++k)
+      index += duals[j][k] * (point[k] - map.lattice.origin[k]);
+    if (!(index >= 0.0 && index < static_cast<double>(map.lattice.shape[j]))) return nullptr;
+    node = node * map.lattice.shape[j] + static_cast<std::size_t>(index);
+  }
+  return &map.bandwidths[node * point.size()];
+}
+
+}  // namespace
+
+Density::Density(Sample sample, Options options, Estimate estimate)
+    : state_(std::make_shared<State>(std::move(sample), std::move(options), std::move(estimate))) {}
+
+std::size_t Density::dimension() const { return state_->dimension(); }
+const Sample& Density::sample() const { return state_->sample; }
+const Options& Density::options() const { return state_->options; }
+const Estimate& Density::estimate() const { return state_->estimate; }
+
+std::uint64_t Density::rows() const {
+  std::uint64_t total = 0;
+  for (const Group& group : sample().groups) total += group.data.rows;
+  return total;
+}
+
+std::vector<double> Density::pdf(std::span<const double> points) const {
+  state_->count(points);
+  if (estimate().is_proper()) return state_->scattered_values().values(points);
+  std::vector<double> result = state_->shown_values().values(points);
+  add_direct_values(estimate().surface, points, result);
+  return result;
+}
+
+std::vector<double> Density::pdf_grid(std::span<const std::vector<double>> axes) const {
+  if (axes.size() != dimension()) {
+    refuse("pdf_grid needs one array for each of the ", dimension(), " axes; got ", axes.size());
+  }
+  double size = 1.0;
+  for (const std::vector<double>& axis : axes) size *= static_cast<double>(axis.size());
+  if (size > max_grid_size) {
+    refuse("the grid has more than 2^30 points; use shorter axes, or a marginal");
+  }
+  std::vector<double> result = state_->shown_values().grid(axes);
+  const Surface& surface = estimate().surface;
+  constexpr std::size_t block = 1 << 18;
+  for (std::size_t begin = 0; surface.direct && begin < result.size(); begin += block) {
+    const std::size_t end = std::min(begin + block, result.size());
+    add_direct_values(surface, grid_points(axes, begin, end),
+                      std::span(result).subspan(begin, end - begin));
+  }
+  return result;
+}
+
+std::vector<double> Density::logpdf(std::span<const double> points) const {
+  state_->count(points);
+  return state_->scattered_values().log_values(points);
+}
+
+std::vector<double> Density::derivative(std::span<const double> points,
+                                        std::span<const int> order) const {
+  state_->count(points);
+  if (order.size() != dimension() || std::ranges::min(order) < 0) {
+    refuse("order must be a non-negative integer for each of the ", dimension(), " axes");
+  }
+  if (std::reduce(order.begin(), order.end(), 0.0) > max_derivative_order) {
+    refuse("order must add up to at most ", max_derivative_order, " over the axes");
+  }
+  if (std::ranges::max(order) == 0) return pdf(points);
+  state_->require_rows("derivative");
+  const Surface& surface = state_->derivative({order.begin(), order.end()});
+  std::vector<double> result = values(surface.field, points);
+  add_direct_values(surface, points, result);
+  return result;
+}
+
+Selection Density::selection_at(std::span<const double> point) const {
+  if (point.size() != dimension() ||
+      !std::ranges::all_of(point, [](double x) { return std::isfinite(x); })) {
+    refuse("selection_at takes one finite point");
+  }
+  const Surface& surface = estimate().surface;
+  const bool afresh = surface.direct && !surface.direct->local.candidates.empty();
+  return afresh ? surface.direct->selection_at(point) : estimate().selection;
+}
+
+std::vector<double> Density::bandwidth_at(std::span<const double> points) const {
+  const std::size_t count = state_->count(points);
+  const Estimate& fit = estimate();
+  const bool direct = fit.surface.direct && !fit.surface.direct->local.candidates.empty();
+  const Field& field = fit.is_proper() ? fit.density : fit.surface.field;
+  std::vector<double> finite(points.begin(), points.end());
+  for (std::size_t k = 0; k < finite.size(); ++k) {
+    constexpr double far = 1e150;
+    const double x = wrapped(finite[k], bounds_on(field, k % dimension()));
+    finite[k] = std::isnan(x) ? 0.0 : std::clamp(x, -far, far);
+  }
+  std::vector<double> result = direct ? fit.surface.direct->bandwidths_at(finite) : finite;
+  const std::vector<BandwidthMap>& maps = state_->local_bandwidths();
+  std::vector<Basis> duals;
+  duals.reserve(maps.size());
+  for (const BandwidthMap& map : maps) duals.push_back(map.lattice.duals());
+  for (std::size_t start = 0; start < count * dimension(); start += dimension()) {
+    const auto target = std::span(result).subspan(start, dimension());
+    const double* found = nullptr;
+    for (std::size_t m = 0; m < duals.size() && found == nullptr; ++m) {
+      found = mapped_bandwidth(maps[m], duals[m], std::span(finite).subspan(start, dimension()));
+    }
+    if (found == nullptr && !direct && !fit.bandwidth.empty()) found = fit.bandwidth.data();
+    if (found != nullptr) std::copy_n(found, dimension(), target.begin());
+    if ((found == nullptr && !direct) ||
+        std::ranges::any_of(points.subspan(start, dimension()),
+                            [](double x) { return std::isnan(x); })) {
+      std::ranges::fill(target, std::numeric_limits<double>::quiet_NaN());
+    }
+  }
+  return result;
+}
+
+}  // namespace lepski

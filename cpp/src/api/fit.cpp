@@ -1,0 +1,157 @@
+#include "lepski/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "api/checks.hpp"
+#include "base/bounds.hpp"
+#include "base/messages.hpp"
+#include "estimators/estimate.hpp"
+#include "lepski/execution.hpp"
+#include "sample/scan.hpp"
+#include "sample/statistics.hpp"
+#include "sample/weighted_points.hpp"
+#include "summary/summarise.hpp"
+
+namespace lepski {
+namespace {
+
+/// Below this one row holds about 95% of the weight.
+constexpr double least_effective_size = 1.1;
+
+constexpr std::size_t rows_per_wrapped_chunk = 1U << 20U;
+
+Density fit_checked(Sample sample, Options options, bool single_precision) {
+  std::uint64_t rows = 0;
+  for (const Group& group : sample.groups) rows += group.data.rows;
+  if (rows == 0) refuse("weights are all zero: at least two rows need a positive weight");
+  check_shape(rows, sample.dimension());
+  if (!(effective_size(sample) >= least_effective_size)) {
+    refuse("weights put nearly everything on one row (the effective number of rows is ",
+           effective_size(sample), "), and at least 2 rows are needed");
+  }
+  if (sample.groups.size() == 1) {
+    check_columns(sample.groups.front().data, options, single_precision);
+  } else {
+    check_columns(pooled(sample), options, single_precision);
+  }
+  settle_noise(sample, options);
+  settle_bounds(sample, options, single_precision);
+  Estimate result = estimate(sample, options, {});
+  return {std::move(sample), std::move(options), std::move(result)};
+}
+
+/// Whether cells laid over the whole range would be coarse beside the period of some axis.
+bool winds(const WeightedPoints& data, std::span<const Bounds> bounds) {
+  for (std::size_t axis = 0; axis < bounds.size() && !data.cell.empty(); ++axis) {
+    const double period = bounds[axis].upper - bounds[axis].lower;
+    if (bounds[axis].periodic && data.upper[axis] - data.lower[axis] > 2.0 * period) return true;
+  }
+  return false;
+}
+
+WeightedPoints wrapped_points(const Rows& rows, std::span<const Bounds> bounds) {
+  Summary summary;
+  std::vector<double> values;
+  for (std::size_t first = 0; first < rows.count; first += rows_per_wrapped_chunk) {
+    const Rows part = slice(rows, first, std::min(rows_per_wrapped_chunk, rows.count - first));
+    values.resize(part.count * part.dimension);
+    copy_rows(part, values.data());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = wrapped(values[i], bounds[i % part.dimension]);
+    }
+    Rows chunk(values, part.dimension);
+    chunk.weights = part.weights;
+    summary.add(chunk);
+  }
+  return summary.data();
+}
+
+WeightedPoints points_of_rows(const Rows& rows, const Options& options) {
+  if (options.constants == Constants::theory) return row_for_row(rows, options.names);
+  WeightedPoints data = summarise(rows, options.names);
+  return winds(data, options.bounds) ? wrapped_points(rows, options.bounds) : std::move(data);
+}
+
+/// Only the ratios of weights matter, so those whose squares would leave the range of a double are
+/// rescaled into `storage`.
+Rows with_tame_weights(Rows rows, std::vector<double>& storage) {
+  const double largest = largest_weight(rows);
+  if (largest == 0.0 || (largest > 1e-20 && largest < 1e20)) return rows;
+  storage.assign(rows.weights.begin(), rows.weights.end());
+  for (double& weight : storage) weight /= largest;
+  rows.weights = storage;
+  return rows;
+}
+
+Sample grouped(const Rows& rows, const RowNoise& noise, const Options& options) {
+  if (noise.labels.size() != rows.count) {
+    refuse("the noise describes ", noise.labels.size(), " rows, but the data have ", rows.count);
+  }
+  if (std::ranges::max(noise.labels) >= noise.laws.size()) refuse("a row's label names no law");
+  scan(rows, options.names);
+  const std::vector<WeightedPoints> parts = split_rows(rows, noise.labels, noise.laws.size());
+  Sample sample;
+  for (std::size_t label = 0; label < parts.size(); ++label) {
+    Rows part(parts[label].points, rows.dimension);
+    part.weights = parts[label].weights;
+    WeightedPoints data = points_of_rows(part, options);
+    if (data.size() > 0) sample.groups.push_back({std::move(data), noise.laws[label]});
+  }
+  return sample;
+}
+
+Density fit_rows(const Rows& rows, const Options& given, const auto& to_sample) {
+  check_shape(rows.count, rows.dimension);
+  Options options = checked_options(given, rows.dimension);
+  const ScopedExecution execution(options.threads);
+  std::vector<double> storage;
+  Sample sample = to_sample(with_tame_weights(rows, storage), options);
+  return fit_checked(std::move(sample), std::move(options),
+                     std::holds_alternative<const float*>(rows.data));
+}
+
+}  // namespace
+
+Density fit(const Rows& rows, const Noise& noise, const Options& options) {
+  return fit_rows(rows, options, [&](const Rows& tame, const Options& checked) {
+    Sample sample;
+    sample.groups.push_back({points_of_rows(tame, checked), noise});
+    return sample;
+  });
+}
+
+Density fit(const Rows& rows, const RowNoise& noise, const Options& options) {
+  return fit_rows(rows, options, [&](const Rows& tame, const Options& checked) {
+    return grouped(tame, noise, checked);
+  });
+}
+
+Density fit(const Summary& summary, const Noise& noise, const Options& options) {
+  check_shape(summary.rows(), summary.data().dimension);
+  const Options checked = checked_options(options, summary.data().dimension);
+  if (checked.constants == Constants::theory && !summary.data().cell.empty()) {
+    refuse("constants='theory' needs the rows themselves, which a summary this large has merged");
+  }
+  if (winds(summary.data(), checked.bounds)) {
+    refuse("the summarised rows span several periods: wrap them before they are summarised");
+  }
+  const ScopedExecution execution(checked.threads);
+  return fit_checked({{{compacted(summary.data()), noise}}}, checked, false);
+}
+
+Density fit(Sample sample, const Options& options) {
+  if (sample.groups.empty()) check_shape(0, 1);
+  for (const Group& group : sample.groups) {
+    check_points(group.data);
+    if (group.data.size() == 0 || group.data.dimension != sample.dimension()) {
+      refuse("every group of a sample needs points, all of one dimension");
+    }
+  }
+  Options checked = checked_options(options, sample.dimension());
+  const ScopedExecution execution(checked.threads);
+  return fit_checked(std::move(sample), std::move(checked), false);
+}
+
+}  // namespace lepski

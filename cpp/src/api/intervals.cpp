@@ -1,0 +1,183 @@
+// Density's confidence intervals. Each comes from a linear estimate with a known variance, and is
+// then widened to contain the fit's own answer.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "api/state.hpp"
+#include "base/bounds.hpp"
+#include "base/messages.hpp"
+#include "field/field_queries.hpp"
+#include "field/normal_axis.hpp"
+#include "field/section.hpp"
+#include "inference/box_shares.hpp"
+#include "inference/noise_check.hpp"
+
+namespace lepski {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+// A quantile's limits are sought between the fit's quantiles at these log-odds.
+constexpr double farthest_log_odds = 30.0;
+constexpr int bisection_steps = 22;
+
+double deviations_for(double level) {
+  check_level(level);
+  return -normal_quantile(0.5 * (1.0 - level), -infinity, infinity);
+}
+
+/// NaN where the answer is.
+void widen(Intervals& intervals, std::span<const double> answers) {
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    intervals.lower[i] = std::min(answers[i], intervals.lower[i]);
+    intervals.upper[i] = std::max(answers[i], intervals.upper[i]);
+  }
+}
+
+void require_lattice(std::size_t dimension, const char* what) {
+  if (dimension <= max_lattice_dimension) return;
+  refuse(what, " at most ", max_lattice_dimension, " dimensions, but there are ", dimension,
+         ": take a marginal first");
+}
+
+Intervals shares(const Density::State& state, std::span<const Sides> boxes, double deviations) {
+  const bool noisy = has_noise(state.sample);
+  if (noisy)
+    require_lattice(state.dimension(), "under noise, a box for probability_interval may cut");
+  Intervals found = share_intervals(state.sample, state.options.bounds, state.estimate,
+                                    noisy ? &state.undersmoothing() : nullptr, boxes, deviations,
+                                    Rounded::recorded);
+  const std::vector<double>& steps = state.estimate.rounding;
+  if (noisy || steps.empty() || std::ranges::max(steps) == 0.0) return found;
+  // The fit is of the values before rounding, but the recorded ones may be exact, as counts are.
+  const Intervals spread = share_intervals(state.sample, state.options.bounds, state.estimate,
+                                           nullptr, boxes, deviations, Rounded::spread);
+  widen(found, spread.lower);
+  widen(found, spread.upper);
+  return found;
+}
+
+/// The least point at which the upper limit of the cdf reaches each probability, or with `upper`
+/// the greatest at which its lower limit has not passed it.
+std::vector<double> quantile_limits(const Density& density, const Density::State& state,
+                                    std::span<const double> probabilities, double deviations,
+                                    bool upper) {
+  const double outermost = upper ? farthest_log_odds : -farthest_log_odds;
+  std::vector<double> outer(probabilities.size(), outermost);
+  std::vector<double> inner;
+  for (const double q : probabilities) {
+    inner.push_back(q > 0.0 && q < 1.0
+                        ? std::clamp(std::log(q / (1.0 - q)), -farthest_log_odds, farthest_log_odds)
+                        : 0.0);
+  }
+  const auto points_at = [&](std::vector<double> log_odds) {
+    for (double& value : log_odds)
+      value = value == outermost ? (upper ? 1.0 : 0.0) : 1.0 / (1.0 + std::exp(-value));
+    return density.ppf(log_odds);
+  };
+  // Doubling outward first finds the nearest crossing, since under noise the limits may wiggle.
+  std::vector<double> stride(outer.size(), upper ? 0.125 : -0.125);
+  for (int step = 0; step < bisection_steps; ++step) {
+    std::vector<double> trial(outer.size());
+    for (std::size_t i = 0; i < trial.size(); ++i) {
+      const double half = 0.5 * (outer[i] - inner[i]);
+      trial[i] = inner[i] + (std::abs(stride[i]) < std::abs(half) ? stride[i] : half);
+      stride[i] *= 2.0;
+    }
+    std::vector<Sides> boxes;
+    for (const double x : points_at(trial)) boxes.push_back({{-infinity, x}});
+    const Intervals found = shares(state, boxes, deviations);
+    for (std::size_t i = 0; i < trial.size(); ++i) {
+      const bool plausible =
+          upper ? found.lower[i] <= probabilities[i] : found.upper[i] >= probabilities[i];
+      (plausible ? inner : outer)[i] = trial[i];
+    }
+  }
+  return points_at(outer);
+}
+
+}  // namespace
+
+Intervals Density::interval(std::span<const double> points, double level) const {
+  const double deviations = deviations_for(level);
+  state_->require_rows("interval");
+  require_lattice(dimension(), "interval takes");
+  const std::vector<double> fit = pdf(points);
+  Intervals intervals = state_->band().at(points, deviations);
+  for (std::size_t k = 0; k < points.size(); ++k) {
+    const Bounds bounds = options().bounds.empty() ? Bounds{} : options().bounds[k % dimension()];
+    if (!is_inside(bounds, wrapped(points[k], bounds)))
+      intervals.lower[k / dimension()] = intervals.upper[k / dimension()] = 0.0;
+  }
+  widen(intervals, fit);
+  return intervals;
+}
+
+Intervals Density::probability_interval(std::span<const double> lower,
+                                        std::span<const double> upper, double level) const {
+  const double deviations = deviations_for(level);
+  state_->require_rows("probability_interval");
+  const std::vector<double> fit = probability(lower, upper);
+  // A box that leaves some axes whole is measured on the marginal of the others, which is sharper.
+  struct Batch {
+    std::vector<std::size_t> places;
+    std::vector<Sides> boxes;
+  };
+  std::map<std::vector<std::size_t>, Batch> batches;
+  for (std::size_t i = 0; i < fit.size(); ++i) {
+    std::vector<std::size_t> axes;
+    Sides box;
+    for (std::size_t j = 0; j < dimension(); ++j) {
+      const Bounds side{lower[i * dimension() + j], upper[i * dimension() + j]};
+      if (side.lower == -infinity && side.upper == infinity) continue;
+      axes.push_back(j);
+      box.push_back(side);
+    }
+    if (axes.empty() || std::isnan(fit[i])) continue;
+    batches[axes].places.push_back(i);
+    batches[axes].boxes.push_back(std::move(box));
+  }
+  Intervals intervals{fit, fit};
+  for (const auto& [axes, batch] : batches) {
+    const Density part = marginal(axes);
+    const Intervals found = shares(*part.state_, batch.boxes, deviations);
+    for (std::size_t k = 0; k < batch.places.size(); ++k) {
+      intervals.lower[batch.places[k]] = found.lower[k];
+      intervals.upper[batch.places[k]] = found.upper[k];
+    }
+  }
+  widen(intervals, fit);
+  return intervals;
+}
+
+Intervals Density::quantile_interval(std::span<const double> probabilities, double level) const {
+  const double deviations = deviations_for(level);
+  state_->require_line("quantile_interval");
+  state_->require_rows("quantile_interval");
+  const std::vector<double> fit = ppf(probabilities);
+  Intervals intervals{quantile_limits(*this, *state_, probabilities, deviations, false),
+                      quantile_limits(*this, *state_, probabilities, deviations, true)};
+  for (std::size_t i = 0; i < fit.size(); ++i) {
+    if (probabilities[i] == 0.0 || probabilities[i] == 1.0)
+      intervals.lower[i] = intervals.upper[i] = fit[i];
+  }
+  widen(intervals, fit);
+  return intervals;
+}
+
+NoiseCheck Density::check_noise() const {
+  state_->require_rows("check_noise");
+  std::vector<NoiseCheck::Curve> curves;
+  for (std::size_t axis = 0; axis < dimension(); ++axis) {
+    const Density column = marginal({&axis, 1});
+    const Cumulative& law = column.state_->cumulative();
+    curves.push_back(observed_and_expected(
+        column.sample(), [&](double x) { return law.cdf(x); },
+        bounds_on(column.state_->proper(), 0)));
+  }
+  return test_curves(std::move(curves));
+}
+
+}  // namespace lepski

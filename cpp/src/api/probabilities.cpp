@@ -1,0 +1,136 @@
+// Density as a probability law: tail shares, boxes, quantiles, draws and moments.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "api/state.hpp"
+#include "base/messages.hpp"
+#include "base/power_integrals.hpp"
+#include "base/threads.hpp"
+#include "field/box.hpp"
+#include "field/field_queries.hpp"
+#include "field/normal_axis.hpp"
+#include "field/spline_axis.hpp"
+
+namespace lepski {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+// 8 GiB of values.
+constexpr std::size_t max_drawn_values = std::size_t{1} << 30U;
+
+template <typename Function>
+std::vector<double> tabulated(std::size_t count, std::size_t grain, Function function) {
+  std::vector<double> results(count);
+  parallel_for(count, grain, [&](std::size_t begin, std::size_t end, int) {
+    for (std::size_t i = begin; i < end; ++i) results[i] = function(i);
+  });
+  return results;
+}
+
+double plain_box(const Density::State& state, std::span<const Bounds> box) {
+  if (box.size() == 1) return state.cumulative().between(box[0].lower, box[0].upper);
+  double total = box_mass(state.proper(), box);
+  for (const Atom& atom : state.estimate.atoms) {
+    const bool inside = std::ranges::equal(atom.point, box, [](double x, const Bounds& side) {
+      return x > side.lower && x <= side.upper;
+    });
+    if (inside) total += atom.share;
+  }
+  return total;
+}
+
+/// Splits the box at the seams of the periodic axes from `axis` on.
+double wrapped_box(const Density::State& state, std::vector<Bounds>& box, std::size_t axis) {
+  const std::vector<Bounds>& bounds = state.proper().bounds;
+  if (axis >= bounds.size()) return plain_box(state, box);
+  const Bounds side = box[axis];
+  double total = 0.0;
+  for (const Bounds& part : unwrapped(side, bounds[axis])) {
+    box[axis] = part;
+    total += wrapped_box(state, box, axis + 1);
+  }
+  box[axis] = side;
+  return total;
+}
+
+double line_moment(const Field& field, int order, double about) {
+  const Bounds bounds = bounds_on(field, 0);
+  double total = 0.0;
+  for (const Patch& patch : field.patches) {
+    total += contracted(patch, {SplineAxis(patch, 0, bounds).integrals({}, order, about)});
+  }
+  for (const NormalKernels& kernels : field.kernels) {
+    for (std::size_t kernel = 0; kernel < kernels.weights.size(); ++kernel) {
+      total +=
+          kernels.weights[kernel] * NormalAxis::of(kernels, kernel, 0, bounds).moment(order, about);
+    }
+  }
+  return total;
+}
+
+}  // namespace
+
+std::vector<double> Density::cdf(std::span<const double> points) const {
+  if (dimension() > 1) return probability(std::vector(points.size(), -infinity), points);
+  const Cumulative& law = state_->cumulative();
+  return tabulated(points.size(), 2048, [&](std::size_t i) { return law.cdf(points[i]); });
+}
+
+std::vector<double> Density::sf(std::span<const double> points) const {
+  if (dimension() > 1) return probability(points, std::vector(points.size(), infinity));
+  const Cumulative& law = state_->cumulative();
+  return tabulated(points.size(), 2048, [&](std::size_t i) { return law.sf(points[i]); });
+}
+
+std::vector<double> Density::probability(std::span<const double> lower,
+                                         std::span<const double> upper) const {
+  const std::size_t count = state_->count(lower);
+  if (upper.size() != lower.size()) refuse("lower and upper must have as many points");
+  // Made here once, and not by every thread.
+  const std::size_t axes = state_->proper().dimension;
+  return tabulated(count, axes == 1 ? 1024 : 4, [&](std::size_t i) {
+    std::vector<Bounds> box(axes);
+    for (std::size_t j = 0; j < axes; ++j) {
+      box[j] = {lower[i * axes + j], upper[i * axes + j]};
+      if (std::isnan(box[j].lower) || std::isnan(box[j].upper)) return not_a_number;
+    }
+    return std::clamp(wrapped_box(*state_, box, 0), 0.0, 1.0);
+  });
+}
+
+std::vector<double> Density::ppf(std::span<const double> probabilities) const {
+  state_->require_line("ppf");
+  const Quantiles& quantiles = state_->quantiles();
+  const Bounds bounds = bounds_on(state_->proper(), 0);
+  return tabulated(probabilities.size(), 2048, [&](std::size_t i) {
+    const double probability = probabilities[i];
+    if (probability > 0.0 && probability < 1.0) return quantiles(probability);
+    if (probability == 0.0) return bounds.lower;
+    return probability == 1.0 ? bounds.upper : not_a_number;
+  });
+}
+
+std::vector<double> Density::rvs(std::size_t count, std::uint64_t seed) const {
+  if (count > max_drawn_values / dimension()) {
+    refuse("size asks for more than 2^30 values (", count, " points); draw them in batches");
+  }
+  return state_->sampler().draw(count, seed);
+}
+
+std::vector<double> Density::mean() const { return state_->moments().mean; }
+Matrix Density::cov() const { return state_->moments().covariance; }
+
+double Density::moment(int order, double about) const {
+  state_->require_line("moment");
+  if (order < 0 || order > max_moment_order)
+    refuse("order must be from 0 to ", max_moment_order, "; got ", order);
+  double total = line_moment(state_->proper(), order, about);
+  for (const Atom& atom : estimate().atoms)
+    total += atom.share * std::pow(atom.point[0] - about, order);
+  return total;
+}
+
+}  // namespace lepski

@@ -1,0 +1,78 @@
+// What a Density holds: the fit as plain data, and whatever queries have derived from it so far.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/lazy.hpp"
+#include "field/cumulative.hpp"
+#include "field/draws.hpp"
+#include "field/evaluator.hpp"
+#include "field/quantiles.hpp"
+#include "inference/confidence_band.hpp"
+#include "inference/undersmoothing.hpp"
+#include "lepski/density.hpp"
+#include "sample/statistics.hpp"
+
+namespace lepski {
+
+struct Density::State {
+  Sample sample;
+  Options options;
+  Estimate estimate;
+  LazyMap<std::vector<std::size_t>, Density> marginals;
+
+  State(Sample fitted, Options chosen, Estimate found);
+
+  [[nodiscard]] std::size_t dimension() const;
+  [[nodiscard]] double atom_share() const;
+
+  /// The non-negative part of the law that is not atoms.
+  [[nodiscard]] const Field& proper() const;
+  [[nodiscard]] const Evaluator& proper_values() const;
+
+  /// The same, with shortcuts where scattered points gain from them.
+  [[nodiscard]] const Evaluator& scattered_values() const;
+
+  /// What `pdf` shows, exactly, apart from any direct sum.
+  [[nodiscard]] const Evaluator& shown_values() const;
+
+  /// The estimate's own, or for the default fit those that it amounts to.
+  [[nodiscard]] const std::vector<BandwidthMap>& local_bandwidths() const;
+
+  [[nodiscard]] const Surface& derivative(const std::vector<int>& order) const;
+
+  /// The first two are for one dimension.
+  [[nodiscard]] const Cumulative& cumulative() const;
+  [[nodiscard]] const Quantiles& quantiles() const;
+  [[nodiscard]] const Sampler& sampler() const;
+  [[nodiscard]] const Moments& moments() const;
+
+  /// These two need the rows, and at most three dimensions.
+  [[nodiscard]] const ConfidenceBand& band() const;
+  [[nodiscard]] const Undersmoothing& undersmoothing() const;
+
+  /// Each throws, naming the query, unless the density can answer it.
+  void require_line(const char* query) const;
+  void require_rows(const char* query) const;
+
+  /// How many points there are. Throws unless the values make whole points.
+  std::size_t count(std::span<const double> points) const;
+
+ private:
+  Lazy<Field> projection_;
+  Lazy<Evaluator> proper_values_, scattered_values_, surface_values_;
+  LazyMap<std::vector<int>, Surface> derivatives_;
+  Lazy<std::vector<BandwidthMap>> equivalent_bandwidths_;
+  Lazy<Cumulative> cumulative_;
+  Lazy<Quantiles> quantiles_;
+  Lazy<Sampler> sampler_;
+  Lazy<Moments> moments_;
+  Lazy<ConfidenceBand> band_;
+  Lazy<Undersmoothing> undersmoothing_;
+};
+
+/// Throws unless `level` is a probability other than 0 and 1.
+void check_level(double level);
+
+}  // namespace lepski

@@ -1,0 +1,177 @@
+// The default estimator's lattices, searches and safeguards. Arrays run over 1, 2 and 3 dimensions.
+// Sizes trade the times of benchmarks/speed.py against the loss of
+// benchmarks/calibration/default.py. The rest are set by the argument beside each.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "select/parseval.hpp"
+
+namespace lepski::inline automatic::tuning {
+
+// Lattices.
+
+/// An open end is padded by (0.8 + 7 / sqrt(n)) standard deviations and 3% of the range, past which
+/// a normal sample's density is under a thousandth of its peak.
+inline constexpr double padding_deviations = 0.8;
+inline constexpr double small_sample_padding = 7.0;
+inline constexpr double padding_of_range = 0.03;
+
+/// The frame turns when the correlation matrix's determinant is below this, which saves 30% of the
+/// cells or more.
+inline constexpr double turning_determinant = 0.5;
+
+inline constexpr std::array most_grid_nodes{4096.0, 65536.0, 373248.0};
+inline constexpr std::array fewest_axis_nodes{128.0, 64.0, 32.0};
+
+/// The global rule first runs on this many nodes, plus so many for each row.
+inline constexpr std::array pilot_nodes{512.0, 4096.0, 13824.0};
+inline constexpr std::array pilot_nodes_per_row{0.01, 0.2, 0.5};
+
+/// The global rule only centres the ladder here, so it is warier than when it stands alone. Without
+/// the separation term, one fit in a thousand under gamma noise followed a false alarm.
+inline constexpr ParsevalConstants pilot_constants{
+    .deviation = 0.8, .bernstein = 0.8, .separation = 2.5};
+
+/// Cells, in bandwidths. They are finer under noise, where a start can resolve more than a kernel.
+inline constexpr std::array cell_per_bandwidth{0.4, 0.45, 0.6};
+inline constexpr double noisy_cell_factor = 0.7;
+
+/// The kernel's passband ends at the Nyquist frequency when its bandwidth is 0.4 cells.
+inline constexpr double least_bandwidth_in_cells = 0.55;
+inline constexpr double least_bandwidth_in_steps = 0.4;
+
+/// Clusters are fitted on coarser cells: this wide in bandwidths, clean and noisy, or up to
+/// `cluster_cell_stretch` times that to stay within this share of the most nodes.
+inline constexpr std::array cluster_cell{0.8, 0.6};
+inline constexpr std::array cluster_node_share{1.0 / 8, 1.0 / 20};
+inline constexpr double cluster_cell_stretch = 1.7;
+
+/// Their largest share of the most nodes. Under noise every step costs four transforms.
+inline constexpr double most_clean_cluster_share = 1.0 / 2;
+inline constexpr std::array most_noisy_cluster_share{1.0, 1.0 / 4, 1.0 / 11};
+
+/// A part with less of the weight than this, and a tenth of the main part's density, is a tail.
+/// Tails are most of the parts of heavy-tailed data but next to nothing of their error, so they get
+/// fewer nodes and smaller mixtures.
+inline constexpr double tail_part_mass = 0.03;
+inline constexpr double tail_node_share = 1.0 / 8;
+
+/// A part is halved, at most so many times, while the finest band that its largest lattice holds
+/// has this share of its energy. A jump puts about 1% there.
+inline constexpr double unresolved_share = 0.025;
+inline constexpr std::array most_halvings{6, 7, 3};
+
+// Searches.
+
+inline constexpr std::array<std::size_t, 3> most_clusters{10, 16, 12};
+inline constexpr std::size_t most_tail_clusters = 4;
+inline constexpr std::size_t most_shaped_curves = 3;
+inline constexpr std::size_t most_warped_clusters = 6;
+
+/// A curve or cluster this many rounding steps wide leaves a ripple of 0.2% when repeated at each.
+inline constexpr double least_width_in_steps = 0.6;
+
+/// Fisher scoring stops at a gain of this, plus this share of the likelihood still unexplained.
+inline constexpr double scoring_tolerance = 0.03;
+inline constexpr double misfit_tolerance = 0.01;
+
+/// The priors that mattered too little to calibrate: of a curve's mode, of the level of the
+/// log-widths (a variance), of a cusp's rounding, and of a cluster's bends and skews.
+inline constexpr double mode_prior = 1.3;
+inline constexpr double common_width_variance = 0.5;
+inline constexpr double usual_single_width = 0.85;
+inline constexpr double usual_paired_width = 0.55;
+inline constexpr double rounding_prior = 1.5;
+inline constexpr double bend_prior = 0.4;
+inline constexpr double cluster_skew_prior = 0.3;
+inline constexpr double usual_cluster_tail = 0.2;
+
+/// Among other curves, one with a tail below this ends so hard that it puts a kink in their sum.
+inline constexpr double lightest_tail = -0.1;
+
+/// Under noise the rows cannot show a cusp, so it is rounded by this times the hidden share, and
+/// past the second share it is not tried.
+inline constexpr double hidden_rounding = 0.7;
+inline constexpr double most_hidden_for_peaks = 0.3;
+
+/// The integral of a normal density's square, in units of the deviation of rows with usual noise.
+inline constexpr double normal_peakedness = 0.31;
+
+// The likelihood.
+
+/// Groups share a channel unless their noise differs by this in ln(1 + width / negligible), where
+/// negligible is this share of the data's spread.
+inline constexpr double least_channel_step = 0.35;
+inline constexpr double negligible_noise = 0.1;
+inline constexpr double most_channels = 4.0;
+
+/// The background holds this many rows in all, and more if the noise law is itself estimated.
+inline constexpr double background_rows = 0.01;
+inline constexpr double doubtful_background_rows = 0.3;
+
+/// Noise as narrow as a cell rings. This many rows a node keep a far row's ratio to the model, and
+/// so its ringing, within bounds.
+inline constexpr double coarse_background_rows = 0.003;
+
+/// n |spectrum|^2 passes this by chance at one frequency in 3,000.
+inline constexpr double clear_power = 8.0;
+
+// The correction and the finish.
+
+/// The ladder's rungs are sqrt(2) apart: so many above the global bandwidth, and so many below.
+inline constexpr int coarser_rungs = 3;
+inline constexpr std::array finer_rungs{3, 2, 2};
+
+/// The start's share in the local variance, so that a hole in the rows has a variance too.
+inline constexpr double start_share = 0.25;
+
+/// Under noise a correction adds at most this many times the start near it.
+inline constexpr double growth_limit = 3.0;
+
+/// A correction that moves more mass than this is repeated, as positivity will have bent it.
+inline constexpr double large_change = 0.04;
+inline constexpr int most_passes = 3;
+
+/// A decrease is bent once it has taken this share of a mass.
+inline constexpr double knee = 0.7;
+
+/// Rows this many times denser than the fit expects keep their own bump. About one normal sample in
+/// a hundred has such a row.
+inline constexpr double outlier_ratio = 60.0;
+
+/// The moments of rows with unequal noise are inefficient, so the fit may stray further from them.
+inline constexpr double unequal_noise_slack = 1.5;
+
+// Atoms, edges and tails.
+
+/// A part with fewer rows than this is drawn as one bump for each.
+inline constexpr std::array least_rows_for_a_shape{9.5, 13.5, 17.5};
+
+/// An atom has this many rows, this share of all, and this many times any neighbour's.
+inline constexpr double least_atom_count = 8.0;
+inline constexpr double least_atom_share = 0.01;
+inline constexpr double atom_prominence = 6.0;
+
+/// A spike has this many rows, and this log-likelihood ratio against its flanks. Chance reaches
+/// that in some window of fewer than one sample in a thousand.
+inline constexpr double least_spike_rows = 9.5;
+inline constexpr double spike_evidence = 16.0;
+
+/// An edge is judged on min(n / 2.5, 4 sqrt(n)) rows, and needs this log-likelihood ratio for a
+/// jump against a linear rise.
+inline constexpr double least_rows_for_edges = 40.0;
+inline constexpr double edge_evidence = 3.0;
+
+/// Added to that over n, since a small normal sample often looks cut off. A false edge costs more
+/// in several dimensions.
+inline constexpr std::array small_sample_edge_evidence{200.0, 900.0, 900.0};
+
+/// A found edge within this many of its own margins of a user's bound is that bound.
+inline constexpr double edge_margins = 8.0;
+
+/// The floor holds this many rows' worth of mass, which adds under 3 / n to the variance.
+inline constexpr double floor_rows = 0.3;
+
+}  // namespace lepski::inline automatic::tuning

@@ -1,0 +1,182 @@
+#include "estimators/automatic/correction.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <numeric>
+
+#include "base/threads.hpp"
+#include "estimators/automatic/constants.hpp"
+#include "estimators/automatic/smoothing.hpp"
+#include "estimators/automatic/wiener_shrinkage.hpp"
+#include "grid/frequencies.hpp"
+#include "sample/statistics.hpp"
+#include "select/parseval.hpp"
+
+namespace lepski::inline automatic {
+namespace {
+
+Spectrum count_variance(const Sample& part, const BinnedGrid& grid) {
+  const double size = grid.observed.size;
+  const auto& first = part.groups.front().data;
+  if (part.groups.size() == 1 && first.weights == first.squared_weights) {
+    Spectrum variance = grid.observed.spectrum;
+    for (Complex& entry : variance) entry /= size;
+    return variance;
+  }
+  const WeightedPoints data = pooled(part);
+  std::vector<double> squares = spread(data, data.squared_weights, grid.lattice);
+  if (!grid.noisy()) grid.fold(squares);
+  const double scale = 1.0 / (size * std::reduce(squares.begin(), squares.end()));
+  for (double& square : squares) square *= scale;
+  return forward_fft(grid.lattice, squares);
+}
+
+Residual residual_of(std::span<const double> start, const BinnedGrid& grid, Spectrum variance,
+                     const tuning::Refinement& constants) {
+  const Observed& observed = grid.observed;
+  Residual residual{.spectrum = forward_fft(grid.lattice, start),
+                    .gain = std::vector<double>(observed.spectrum.size(), 1.0),
+                    .variance = std::move(variance)};
+  // No density's transform exceeds 1, so where the noise has left less than a few rows' worth of it
+  // there is nothing to recover, and a ridge keeps the variance bounded.
+  const double ridge = std::min(constants.ridge_rows / observed.size, 0.1);
+  std::vector<double> power(observed.spectrum.size());
+  for (std::size_t i = 0; i < power.size(); ++i) {
+    const Complex own = residual.spectrum[i];
+    const Complex expected = grid.noisy() ? own * observed.transfer[i] : own;
+    power[i] = std::norm(expected);
+    residual.variance[i] += tuning::start_share * (expected / observed.size - residual.variance[i]);
+    residual.spectrum[i] = observed.spectrum[i] - expected;
+    if (!grid.noisy()) continue;
+    const Complex inverse = std::conj(observed.transfer[i]) *
+                            ((1.0 + ridge) / (std::norm(observed.transfer[i]) + ridge));
+    residual.spectrum[i] *= inverse;
+    residual.gain[i] = std::norm(inverse);
+    if (observed.transfer_variance.empty()) continue;
+    residual.gain[i] *= 1.0 + observed.size * std::norm(own) * observed.transfer_variance[i];
+  }
+  multiply_separable(power, half_shape(grid.lattice), parseval_weights(grid.lattice));
+  residual.roughness =
+      std::reduce(power.begin(), power.end()) / static_cast<double>(grid.lattice.size());
+  return residual;
+}
+
+/// Bandwidth vectors from coarse to fine, starting with the zero filter.
+std::vector<Coordinates> ladder(const BinnedGrid& grid, const Coordinates& bandwidth) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  std::vector<Coordinates> rungs{{infinity, infinity, infinity}};
+  for (int level = tuning::coarser_rungs; level >= -tuning::finer_rungs[grid.lattice.dimension - 1];
+       --level) {
+    Coordinates rung{};
+    for (std::size_t j = 0; j < grid.lattice.dimension; ++j) {
+      rung[j] = std::max(bandwidth[j] * std::exp2(0.5 * level), grid.least_bandwidth(j));
+    }
+    if (rung != rungs.back()) rungs.push_back(rung);
+  }
+  return rungs;
+}
+
+/// The rung that Lepski's global rule picks for the residual; 0 accepts the start as it is.
+std::size_t selected_rung(const Residual& residual, const BinnedGrid& grid,
+                          const std::vector<Coordinates>& rungs, double caution,
+                          const tuning::Refinement& constants) {
+  Candidates candidates{.axes = std::vector<std::vector<double>>(grid.lattice.dimension),
+                        .isotropic = true};
+  for (std::size_t j = 0; j < candidates.axes.size(); ++j) {
+    for (auto rung = rungs.rbegin(); rung != rungs.rend(); ++rung)
+      candidates.axes[j].push_back((*rung)[j]);
+  }
+  std::vector<double> power(residual.spectrum.size());
+  std::ranges::transform(residual.spectrum, power.begin(), [](Complex z) { return std::norm(z); });
+  const double wariness = caution * (grid.noisy() ? 1.0 + 2.0 * constants.noise_caution : 1.0);
+  const Selection selection =
+      select_by_parseval({.lattice = grid.lattice,
+                          .power = power,
+                          .gain = residual.gain,
+                          .size = grid.observed.size,
+                          .roughness = residual.roughness / grid.lattice.cell_volume()},
+                         Kernel{}, candidates, Family::join,
+                         {.deviation = wariness,
+                          .bernstein = wariness,
+                          .penalty = 0.5,
+                          .separation = tuning::pilot_constants.separation});
+  return rungs.size() - 1 - selection.chosen;
+}
+
+/// The sum of the shrunk bands; empty if the start stands as it is.
+Spectrum kept_bands(const Residual& residual, const BinnedGrid& grid,
+                    const std::vector<Coordinates>& rungs, double caution,
+                    const tuning::Refinement& constants) {
+  const std::size_t selected = selected_rung(residual, grid, rungs, caution, constants);
+  Spectrum total;
+  for (std::size_t rung = 1; rung < rungs.size(); ++rung) {
+    check_interrupt();
+    // Finer bands have more places at which chance can pass a threshold.
+    const std::size_t trusted = std::max<std::size_t>(selected, tuning::coarser_rungs);
+    const auto beyond = static_cast<double>(rung - std::min(rung, trusted));
+    const Thresholds thresholds{
+        .global = caution *
+                  (rung <= selected ? constants.accepted_threshold : constants.rejected_threshold),
+        .local = caution * (constants.local_threshold + constants.local_growth * beyond)};
+    const Spectrum band = shrunk_band(
+        residual, grid, {.coarser = rungs[rung - 1], .finer = rungs[rung]}, thresholds, constants);
+    total.resize(std::max(total.size(), band.size()));
+    for (std::size_t i = 0; i < band.size(); ++i) total[i] += band[i];
+  }
+  return total;
+}
+
+/// A band rings faintly far from its rows, where even that would swamp the tail.
+void confine_to_rows(std::vector<double>& change, const Residual& residual, const BinnedGrid& grid,
+                     const Coordinates& bandwidth) {
+  const std::vector<double> nearby = smoothed(grid.lattice, residual.variance, bandwidth);
+  double rows_per_count = grid.observed.size * grid.observed.size;
+  for (std::size_t j = 0; j < grid.lattice.dimension; ++j) {
+    rows_per_count *= 2.0 * std::sqrt(std::numbers::pi) * bandwidth[j] / grid.cell[j];
+  }
+  for (std::size_t i = 0; i < change.size(); ++i) {
+    const double rows = std::max(nearby[i], 0.0) * rows_per_count;
+    change[i] *= rows * rows / (rows * rows + 1.0);
+  }
+}
+
+/// Noisy rows also lie where the density has none, so there the start bounds any increase.
+void confine_to_start(std::vector<double>& change, std::span<const double> start,
+                      const BinnedGrid& grid, const Coordinates& bandwidth) {
+  const std::vector<double> around =
+      smoothed(grid.lattice, forward_fft(grid.lattice, start), scaled(bandwidth, 0.5));
+  for (std::size_t i = 0; i < change.size(); ++i) {
+    const double limit = tuning::growth_limit * std::max(around[i], 1e-100);
+    if (change[i] > 0.0) change[i] *= limit / std::sqrt(limit * limit + change[i] * change[i]);
+  }
+}
+
+}  // namespace
+
+std::vector<double> corrected(std::vector<double> start, const Sample& part, const BinnedGrid& grid,
+                              const Coordinates& bandwidth, double caution,
+                              const tuning::Refinement& constants) {
+  const std::vector<Coordinates> rungs = ladder(grid, bandwidth);
+  const Spectrum variance = count_variance(part, grid);
+  for (int pass = 0; pass < tuning::most_passes; ++pass) {
+    const Residual residual = residual_of(start, grid, variance, constants);
+    Spectrum kept = kept_bands(residual, grid, rungs, caution, constants);
+    if (kept.empty()) break;
+    std::vector<double> change = inverse_fft(grid.lattice, std::move(kept));
+    grid.fold(change);
+    confine_to_rows(change, residual, grid, bandwidth);
+    if (grid.noisy()) confine_to_start(change, start, grid, bandwidth);
+    double moved = 0.0;
+    for (std::size_t i = 0; i < start.size(); ++i) {
+      start[i] = changed_positively(start[i], change[i]);
+      moved += std::abs(change[i]);
+    }
+    normalise_masses(start);
+    if (moved < tuning::large_change) break;
+  }
+  return start;
+}
+
+}  // namespace lepski::inline automatic

@@ -1,0 +1,160 @@
+#include "estimators/automatic/layout.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "estimators/automatic/constants.hpp"
+#include "estimators/automatic/smoothing.hpp"
+#include "grid/frequencies.hpp"
+#include "sample/statistics.hpp"
+#include "select/parseval.hpp"
+
+namespace lepski::inline automatic {
+namespace {
+
+/// The shape that gives each axis cells of about the wanted length, within a range of nodes.
+Shape shape_for(const Frame& frame, const Coordinates& cells, double fewest, double most_in_all) {
+  Coordinates nodes{1, 1, 1};
+  for (std::size_t j = 0; j < frame.dimension; ++j) {
+    const double longest = most_in_all / std::pow(fewest, frame.dimension - 1);
+    nodes[j] = std::max(std::min(frame.extent(j) / cells[j], longest), fewest);
+  }
+  const double excess = std::max(1.0, nodes[0] * nodes[1] * nodes[2] / most_in_all);
+  Shape shape{1, 1, 1};
+  for (std::size_t j = 0; j < frame.dimension; ++j) {
+    const double fitted = nodes[j] / std::pow(excess, 1.0 / static_cast<double>(frame.dimension));
+    shape[j] = 2 * fast_length(static_cast<std::size_t>(0.5 * std::max(fitted, fewest) + 1e-6));
+  }
+  return shape;
+}
+
+/// The counts' power at the frequencies where it stands clear of sampling error.
+std::vector<double> clear_power(const BinnedGrid& grid) {
+  std::vector<double> power(grid.observed.spectrum.size());
+  for (std::size_t i = 0; i < power.size(); ++i) {
+    const double own = std::norm(grid.observed.spectrum[i]);
+    if (i == 0 || own * grid.observed.size >= tuning::clear_power) power[i] = own;
+  }
+  return power;
+}
+
+/// Lepski's global L2 rule on the data themselves.
+Selection select_bandwidth(const BinnedGrid& grid) {
+  const Lattice& lattice = grid.lattice;
+  const Spectrum spectrum = deconvolved(grid.observed);
+  const std::vector<double> gain = variance_gain(grid.observed);
+  std::vector<double> power(spectrum.size());
+  std::ranges::transform(spectrum, power.begin(), [](Complex z) { return std::norm(z); });
+  AxisFactors unblur = spline_correction(lattice);
+  for (std::vector<double>& factors : unblur) {
+    for (double& factor : factors) factor *= factor;
+  }
+  multiply_separable(power, half_shape(lattice), unblur);
+  const double roughness =
+      mean_product(lattice, clear_power(grid), std::vector<double>(power.size(), 1.0)) /
+      lattice.cell_volume();
+
+  const double ratio = std::exp2(lattice.dimension == 1 ? 0.25 : 0.5);
+  Candidates candidates;
+  for (std::size_t j = 0; j < lattice.dimension; ++j) {
+    const double finest = grid.least_bandwidth(j);
+    std::vector<double>& axis = candidates.axes.emplace_back(1, 1.3 * grid.frame.deviation[j]);
+    while (axis.back() / ratio >= finest) axis.push_back(axis.back() / ratio);
+    std::ranges::reverse(axis);
+  }
+  return select_by_parseval({.lattice = lattice,
+                             .power = power,
+                             .gain = gain,
+                             .size = grid.observed.size,
+                             .roughness = roughness},
+                            Kernel{}, candidates, Family::join, tuning::pilot_constants);
+}
+
+Coordinates chosen_coordinates(const Selection& selection) {
+  Coordinates bandwidth{1, 1, 1};
+  std::ranges::copy(chosen_bandwidth(selection), bandwidth.begin());
+  return bandwidth;
+}
+
+/// The axis with most of the rows' energy past one radian a cell, if it has much.
+std::optional<std::size_t> unresolved_axis(const BinnedGrid& grid) {
+  const Lattice& lattice = grid.lattice;
+  const std::vector<double> power = clear_power(grid);
+  const double total = mean_product(lattice, power, std::vector<double>(power.size(), 1.0));
+  std::optional<std::size_t> worst;
+  double most = tuning::unresolved_share;
+  for (std::size_t j = 0; j < lattice.dimension; ++j) {
+    if (grid.frame.limits[j].periodic || grid.cell[j] < 2.0 * grid.frame.resolution[j]) continue;
+    std::vector<double> high = axis_frequencies(lattice, j);
+    for (double& entry : high) entry = std::abs(entry) > 1.0 ? 1.0 : 0.0;
+    std::vector<double> mask(power.size(), 1.0);
+    multiply_along(mask, half_shape(lattice), j, high);
+    const double share = mean_product(lattice, power, mask) / total;
+    if (share > most) worst = j;
+    most = std::max(most, share);
+  }
+  return worst;
+}
+
+/// The global rule, on a lattice that is refined for as long as the choice presses against its
+/// cells.
+Layout pilot_selection(const Sample& part, const Frame& frame, double most_nodes) {
+  constexpr double fewest = 16.0;
+  constexpr int most_refinements = 3;
+  const std::size_t rank = frame.dimension - 1;
+  const double nodes =
+      std::min(most_nodes, tuning::pilot_nodes[rank] +
+                               tuning::pilot_nodes_per_row[rank] * effective_size(part));
+  // A normal sample's frame is about eight deviations wide.
+  const double cell = 8.0 / std::pow(nodes, 1.0 / static_cast<double>(frame.dimension));
+  Shape shape = shape_for(frame, scaled(frame.deviation, cell), fewest, nodes);
+  for (int refinements = 0;; ++refinements) {
+    const BinnedGrid pilot = bin_on_grid(part, frame, shape);
+    Selection selection = select_bandwidth(pilot);
+    Coordinates cells = scaled(chosen_coordinates(selection), 0.8);
+    bool pressed = false;
+    for (std::size_t j = 0; j < frame.dimension; ++j) {
+      // Finer cells would show nothing more of rounded values.
+      if (cells[j] > 0.64 * pilot.cell[j] || pilot.cell[j] < 0.7 * frame.resolution[j]) continue;
+      cells[j] = pilot.cell[j] / (rank == 0 ? 4.0 : 2.0);
+      pressed = true;
+    }
+    const bool full = static_cast<double>(pilot.lattice.size()) > 0.7 * most_nodes;
+    if (!pressed || full || refinements == most_refinements) {
+      return {.selection = std::move(selection),
+              .unresolved = pressed ? unresolved_axis(pilot) : std::nullopt};
+    }
+    shape = shape_for(frame, cells, fewest, most_nodes);
+  }
+}
+
+/// Cells may grow to save time, but not much past the bandwidth, or they would hide real shape.
+Shape cluster_shape(const Frame& frame, const Coordinates& bandwidth, bool noisy,
+                    double most_nodes) {
+  const Coordinates cells = scaled(bandwidth, tuning::cluster_cell[noisy ? 1 : 0]);
+  double needed = 1.0;
+  for (std::size_t j = 0; j < frame.dimension; ++j)
+    needed *= frame.extent(j) / (tuning::cluster_cell_stretch * cells[j]);
+  const double share = noisy ? tuning::most_noisy_cluster_share[frame.dimension - 1]
+                             : tuning::most_clean_cluster_share;
+  const double usual = most_nodes * tuning::cluster_node_share[noisy ? 1 : 0];
+  return shape_for(frame, cells, 0.625 * tuning::fewest_axis_nodes[frame.dimension - 1],
+                   std::clamp(needed, usual, most_nodes * share));
+}
+
+}  // namespace
+
+Layout lay_out(const Sample& part, const Frame& frame, double most_nodes) {
+  const std::size_t rank = frame.dimension - 1;
+  const bool noisy = has_noise(part);
+  Layout layout = pilot_selection(part, frame, most_nodes);
+  layout.bandwidth = chosen_coordinates(layout.selection);
+  const double cell = tuning::cell_per_bandwidth[rank] * (noisy ? tuning::noisy_cell_factor : 1.0);
+  layout.fine =
+      shape_for(frame, scaled(layout.bandwidth, cell), tuning::fewest_axis_nodes[rank], most_nodes);
+  layout.coarse = cluster_shape(frame, layout.bandwidth, noisy, most_nodes);
+  return layout;
+}
+
+}  // namespace lepski::inline automatic

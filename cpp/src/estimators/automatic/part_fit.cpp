@@ -1,0 +1,38 @@
+#include "estimators/automatic/part_fit.hpp"
+
+#include "estimators/automatic/constants.hpp"
+#include "estimators/automatic/correction.hpp"
+#include "estimators/automatic/finish.hpp"
+#include "estimators/automatic/moment_match.hpp"
+#include "estimators/automatic/shapes/periodic_cuts.hpp"
+#include "estimators/automatic/shrinkage.hpp"
+#include "estimators/automatic/start/margins.hpp"
+
+namespace lepski::inline automatic {
+
+Patch fit_part(const Part& part, double mass, std::span<const int> order,
+               const tuning::Refinement& constants) {
+  const auto& [rows, frame, layout, tail] = part;
+  const Coordinates& bandwidth = layout.bandwidth;
+  const BinnedGrid grid = bin_on_grid(rows, frame, layout.fine);
+
+  const std::size_t most_clusters =
+      tail ? tuning::most_tail_clusters : tuning::most_clusters[frame.dimension - 1];
+  Start start = frame.dimension == 1
+                    ? line_start(rows, grid, most_clusters, constants)
+                    : space_start(rows, grid, layout.coarse, most_clusters, constants);
+  if (frame.dimension > 1 && !tail) match_marginals(start, rows, grid, constants);
+  close_seams(start.masses, grid, bandwidth);
+  std::vector<double> masses = hedged(std::move(start), grid, bandwidth, constants);
+  const double caution = order.empty() ? 1.0 : constants.derivative_caution;
+  masses = corrected(std::move(masses), rows, grid, bandwidth, caution, constants);
+  if (order.empty()) masses = widened(std::move(masses), grid, bandwidth, constants);
+
+  std::vector<double> coefficients = sharpened(std::move(masses), grid);
+  const double slack = grid.noisy() ? constants.noisy_slack : constants.clean_slack;
+  match_moments(coefficients, rows, grid,
+                rows.groups.size() > 1 ? tuning::unequal_noise_slack : slack);
+  return to_patch(std::move(coefficients), grid, mass, order);
+}
+
+}  // namespace lepski::inline automatic

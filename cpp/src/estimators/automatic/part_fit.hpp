@@ -1,0 +1,16 @@
+// The default estimate of one part of a sample, on one lattice.
+#pragma once
+
+#include <span>
+
+#include "estimators/automatic/calibrated.hpp"
+#include "estimators/automatic/plan.hpp"
+#include "lepski/field.hpp"
+
+namespace lepski::inline automatic {
+
+/// The patch has this `mass`, and is differentiated if `order` is not empty.
+Patch fit_part(const Part& part, double mass, std::span<const int> order,
+               const tuning::Refinement& constants);
+
+}  // namespace lepski::inline automatic

@@ -1,0 +1,109 @@
+#include "estimators/automatic/plan.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "base/threads.hpp"
+#include "estimators/automatic/constants.hpp"
+#include "estimators/automatic/shapes/edges.hpp"
+#include "estimators/automatic/shapes/spikes.hpp"
+#include "sample/constants.hpp"
+#include "sample/marginal.hpp"
+#include "sample/parts.hpp"
+#include "sample/statistics.hpp"
+
+namespace lepski::inline automatic {
+namespace {
+
+std::vector<double> least_deviations(std::span<const Sample> parts, const Sample& whole) {
+  std::vector<double> least;
+  for (std::size_t j = 0; j < whole.dimension(); ++j) {
+    double narrowest = range_of(whole, j).width();
+    for (const Sample& part : parts) {
+      const double width = range_of(part, j).width();
+      if (width > 0.0) narrowest = std::min(narrowest, width);
+    }
+    least.push_back(1e-3 * narrowest);
+  }
+  return least;
+}
+
+double density_of(const Part& part) {
+  double density = total_weight(part.rows);
+  for (std::size_t j = 0; j < part.frame.dimension; ++j) density /= part.frame.deviation[j];
+  return density;
+}
+
+/// The two halves of a part along one of its axes, with a short taper between them.
+std::pair<Sample, Sample> halves(const Part& part, std::size_t axis) {
+  const Frame& frame = part.frame;
+  const Lattice axes{.dimension = frame.dimension, .origin = frame.centre, .steps = frame.axes};
+  const Coordinates dual = axes.duals()[axis];
+  const double middle = 0.5 * (frame.lower[axis] + frame.upper[axis]);
+  const double run = 0.08 * frame.extent(axis);
+  return tapered(part.rows, [&](std::span<const double> point) {
+    double along = 0.0;
+    for (std::size_t k = 0; k < point.size(); ++k) along += dual[k] * (point[k] - frame.centre[k]);
+    return 0.5 + (along - middle) / run;
+  });
+}
+
+/// Two pieces to take the place of a part that has detail finer than its lattice.
+std::optional<std::pair<Sample, Sample>> finer_pieces(const Part& part) {
+  if (part.tail || has_noise(part.rows)) return std::nullopt;
+  if (part.layout.unresolved) return halves(part, *part.layout.unresolved);
+  if (part.frame.dimension > 1) return std::nullopt;
+  const double cell = part.frame.extent(0) / static_cast<double>(part.layout.fine[0]);
+  return split_off_spike(part.rows,
+                         2.0 * std::max(part.frame.resolution[0], cell_width(part.rows, 0)), cell);
+}
+
+}  // namespace
+
+Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding,
+                std::span<const Bounds> bounds) {
+  const std::size_t rank = sample.dimension() - 1;
+  const double total = total_weight(sample);
+  const auto weight = [](const Sample& rows) { return total_weight(rows); };
+  std::vector<Sample> waiting = split_into_parts(std::move(sample), bounds, rounding.resolution);
+  Plan plan{.parts = {}, .strays = {}, .least_deviations = least_deviations(waiting, whole)};
+  double main_density = 0.0;
+  for (int halvings = 0; !waiting.empty(); ++halvings) {
+    std::ranges::stable_sort(waiting, std::greater{}, weight);
+    std::vector<Part> parts;
+    for (Sample& rows : std::exchange(waiting, {})) {
+      const bool first = parts.empty() && plan.parts.empty();
+      if (!first && effective_size(rows) < tuning::least_rows_for_a_shape[rank]) {
+        std::ranges::move(rows.groups, std::back_inserter(plan.strays.groups));
+        continue;
+      }
+      const Frame frame = make_frame(rows, limits_of(rows, rounding, bounds), rounding.resolution,
+                                     plan.least_deviations);
+      Part& part = parts.emplace_back(Part{.rows = std::move(rows), .frame = frame, .layout = {}});
+      if (first) main_density = density_of(part);
+      part.tail = weight(part.rows) < tuning::tail_part_mass * total &&
+                  density_of(part) < 0.1 * main_density;
+    }
+    parallel_for(parts.size(), 1, [&](std::size_t k, std::size_t /*end*/, int /*thread*/) {
+      const double nodes =
+          tuning::most_grid_nodes[rank] * (parts[k].tail ? tuning::tail_node_share : 1.0);
+      parts[k].layout = lay_out(parts[k].rows, parts[k].frame, nodes);
+    });
+    for (Part& part : parts) {
+      const bool room = halvings < tuning::most_halvings[rank] &&
+                        plan.parts.size() + waiting.size() < sample::tuning::most_parts;
+      auto pieces = room ? finer_pieces(part) : std::nullopt;
+      if (pieces && !pieces->first.groups.empty() && !pieces->second.groups.empty()) {
+        waiting.push_back(std::move(pieces->first));
+        waiting.push_back(std::move(pieces->second));
+      } else {
+        plan.parts.push_back(std::move(part));
+      }
+    }
+  }
+  std::ranges::stable_sort(plan.parts, std::greater{},
+                           [&](const Part& part) { return weight(part.rows); });
+  return plan;
+}
+
+}  // namespace lepski::inline automatic

@@ -1,0 +1,280 @@
+#include "estimators/automatic/start/line_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <numeric>
+
+#include "base/linear_algebra.hpp"
+#include "base/products.hpp"
+#include "estimators/automatic/constants.hpp"
+
+namespace lepski::inline automatic {
+namespace {
+
+using enum PearsonCurve::Parameter;
+
+/// Calls visit(curve, parameter, place) for each free parameter in order.
+template <typename Mixture, typename Visit>
+void for_each_free(Mixture& mixture, Visit visit) {
+  std::size_t place = 0;
+  for (auto& curve : mixture) {
+    for (std::size_t p = 0; p < curve.values.size(); ++p) {
+      if (curve.free[p]) visit(curve, p, place++);
+    }
+  }
+}
+
+/// The sum of squared differences of neighbours.
+double roughness_of(std::span<const double> masses) {
+  const std::size_t last = masses.size() - 1;
+  return 2.0 * (dot(masses, masses) - dot(masses.first(last), masses.last(last))) -
+         masses[0] * masses[0] - masses[last] * masses[last];
+}
+
+/// Half its gradient.
+std::vector<double> roughness_slopes(std::span<const double> masses) {
+  const std::size_t last = masses.size() - 1;
+  std::vector<double> slopes(masses.size());
+  for (std::size_t i = 1; i < last; ++i)
+    slopes[i] = 2.0 * masses[i] - masses[i - 1] - masses[i + 1];
+  slopes[0] = masses[0] - masses[1];
+  slopes[last] = masses[last] - masses[last - 1];
+  return slopes;
+}
+
+}  // namespace
+
+/// A normal prior on the free parameters.
+struct LineFitter::Prior {
+  std::vector<double> centre;
+  Matrix precision;
+
+  /// precision (parameters - centre), and the log-density up to its constant.
+  [[nodiscard]] std::pair<std::vector<double>, double> pull(const PearsonMixture& mixture) const {
+    std::vector<double> offset(centre.size());
+    for_each_free(mixture, [&](const PearsonCurve& curve, std::size_t p, std::size_t place) {
+      offset[place] = curve.values[p] - centre[place];
+    });
+    std::vector<double> force(centre.size());
+    for (std::size_t p = 0; p < force.size(); ++p) {
+      for (std::size_t q = 0; q < force.size(); ++q) force[p] += precision(p, q) * offset[q];
+    }
+    const double energy = std::inner_product(force.begin(), force.end(), offset.begin(), 0.0);
+    return {std::move(force), -0.5 * energy};
+  }
+};
+
+struct LineFitter::Point {
+  LineModel model;
+  PearsonMasses curves;
+};
+
+LineFitter::LineFitter(const Sample& part, const BinnedGrid& grid,
+                       const tuning::Refinement& constants)
+    : grid_(&grid),
+      constants_(&constants),
+      likelihood_(part, grid),
+      attainable_(likelihood_.attainable()) {
+  // The quartiles' spread stands in for the deviation where tails are heavy.
+  double mean = 0.0, square = 0.0, below = 0.0, quartiles = 0.0;
+  for (std::size_t i = 0; i < grid.counts.size(); ++i) {
+    const auto place = static_cast<double>(i);
+    mean += grid.counts[i] * place;
+    square += grid.counts[i] * place * place;
+    const double next = below + grid.counts[i];
+    quartiles += std::clamp((0.75 - below) / std::max(next - below, 1e-300), 0.0, 1.0) -
+                 std::clamp((0.25 - below) / std::max(next - below, 1e-300), 0.0, 1.0);
+    below = next;
+  }
+  const double deviation =
+      std::max(1.0, std::min(std::sqrt(std::max(square - mean * mean, 0.0)), 1.5 * quartiles));
+  const Support& support = grid.support[0];
+  const double least =
+      std::max(0.75, tuning::least_width_in_steps * grid.frame.resolution[0] / grid.cell[0]);
+  line_ = {.first = (static_cast<double>(support.begin) - mean) / deviation,
+           .step = 1.0 / deviation,
+           .count = support.end - support.begin,
+           .least_width = least / deviation};
+
+  // A frequency of 3 is about that of two modes side by side.
+  const double turns =
+      3.0 / deviation * static_cast<double>(grid.counts.size()) / (2.0 * std::numbers::pi);
+
+  if (grid.noisy()) {
+    const Spectrum& transfer = grid.observed.transfer;
+    hidden_ =
+        1.0 -
+        std::abs(
+            transfer[std::min(static_cast<std::size_t>(std::lround(turns)), transfer.size() - 1)]);
+  }
+  // The binned grid's blur has rounded any cusp, and under noise the rows cannot show that there is
+  // one.
+  line_.least_rounding = 0.5 * line_.step + tuning::hidden_rounding * hidden_;
+}
+
+LineFitter::Prior LineFitter::prior_of(const PearsonMixture& mixture) const {
+  const tuning::Refinement& constants = *constants_;
+  const auto curves = static_cast<double>(mixture.size());
+  const std::array<double, 5> deviations{constants.weight_prior, tuning::mode_prior,
+                                         constants.width_prior, constants.skew_prior,
+                                         constants.tail_prior};
+  const double usual_width = mixture.size() == 1
+                                 ? tuning::usual_single_width
+                                 : tuning::usual_paired_width * std::sqrt(2.0 / curves);
+  Prior prior;
+  std::vector<double> precisions;
+  std::vector<std::size_t> widths;
+  for_each_free(mixture, [&](const PearsonCurve& curve, std::size_t p, std::size_t place) {
+    double deviation = deviations[p];
+    // A very wide curve is an exponential between boundaries, and its slope is mode / width^2.
+    if (p == mode)
+      deviation *=
+          std::max(1.0, curve.free[log_width] ? 1.0 : std::exp(2.0 * curve.values[log_width]));
+    if (p == tail && curve.peaked) deviation = tuning::rounding_prior;
+    if (p == log_width) widths.push_back(place);
+    prior.centre.push_back(p == log_width ? std::log(usual_width) : 0.0);
+    precisions.push_back(1.0 / (deviation * deviation));
+  });
+  prior.precision = Matrix(precisions.size());
+  for (std::size_t p = 0; p < precisions.size(); ++p) prior.precision(p, p) = precisions[p];
+  // The log-widths share a common part, so curves of like width support each other.
+  const double own = constants.width_prior * constants.width_prior;
+  const double common = tuning::common_width_variance;
+  for (const std::size_t p : widths) {
+    for (const std::size_t q : widths) {
+      prior.precision(p, q) -= common / (own * (own + curves * common));
+    }
+  }
+  return prior;
+}
+
+LineFitter::Point LineFitter::evaluate(PearsonMixture mixture, const Prior& prior) const {
+  Point point{.model = {}, .curves = PearsonMasses(mixture, line_)};
+  LineModel& model = point.model;
+  model.masses.resize(grid_->counts.size());
+  std::ranges::copy(point.curves.total(), &model.masses[grid_->support[0].begin]);
+  model.expected = likelihood_.expected(model.masses);
+  model.log_posterior = likelihood_.of(model.expected) + prior.pull(mixture).second;
+
+  model.log_posterior -=
+      constants_->smoothness * std::log(roughness_of(point.curves.total()) + flat_roughness());
+  model.mixture = std::move(mixture);
+  return point;
+}
+
+Matrix LineFitter::curvature(const Point& point, const Prior& prior,
+                             std::vector<double>& gradient) const {
+  const std::size_t count = likelihood_.counts().size();
+  const std::size_t parameters = prior.centre.size();
+  // The residuals ride along as one more row, so the same products give the gradient.
+  std::vector<double> rows((parameters + 1) * count);
+  point.curves.derivatives(point.model.mixture, &rows[grid_->support[0].begin], count);
+  const std::vector<double> bends = roughness_slopes(point.curves.total());
+  const double roughness = roughness_of(point.curves.total()) + flat_roughness();
+  gradient = prior.pull(point.model.mixture).first;
+  for (std::size_t p = 0; p < parameters; ++p) {
+    gradient[p] += 2.0 * constants_->smoothness / roughness *
+                   dot(bends, {&rows[p * count + grid_->support[0].begin], bends.size()});
+  }
+  for (std::size_t p = 0; p < parameters && grid_->noisy(); ++p) {
+    std::ranges::copy(likelihood_.expected({&rows[p * count], grid_->counts.size()}),
+                      &rows[p * count]);
+  }
+  std::vector<double> weights(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const double expected = std::max(point.model.expected[i], 0.0);
+    weights[i] = likelihood_.size() / (expected + likelihood_.background());
+    rows[parameters * count + i] = likelihood_.counts()[i] - expected;
+  }
+  Matrix products(parameters + 1);
+  add_weighted_products(rows.data(), weights, products);
+  Matrix result = prior.precision;
+  for (std::size_t p = 0; p < parameters; ++p) {
+    gradient[p] = products(parameters, p) - gradient[p];
+    for (std::size_t q = 0; q <= p; ++q) result(p, q) += products(p, q);
+  }
+  return result;
+}
+
+double LineFitter::cost_of(const PearsonMixture& mixture) const {
+  const auto curves = static_cast<double>(mixture.size());
+  const double hidden_cost = constants_->hidden_curve_cost * hidden_;
+  // Each order of the curves is another peak of the posterior.
+  const double small_sample_cost = constants_->small_sample_cost / likelihood_.size();
+  double cost = (constants_->curve_cost + hidden_cost + small_sample_cost) * curves -
+                std::lgamma(curves + 1.0);
+  for (const PearsonCurve& curve : mixture) {
+    cost += constants_->shape_cost * (int{curve.free[skew]} + int{curve.free[tail]});
+    if (curve.peaked) cost += constants_->peak_cost + hidden_cost;
+  }
+  return cost;
+}
+
+double LineFitter::climb(Point& point, const Prior& prior, const Matrix& information,
+                         const std::vector<double>& gradient, double& damping) const {
+  constexpr int most_attempts = 8;
+  for (int attempt = 0; attempt < most_attempts; ++attempt) {
+    Matrix damped = information;
+    for (std::size_t p = 0; p < damped.size; ++p)
+      damped(p, p) += damping * std::sqrt(information(p, p) * prior.precision(p, p));
+    const auto factor = cholesky(damped);
+    if (!factor) break;
+    std::vector<double> step = gradient;
+    solve_cholesky(*factor, step);
+    // No parameter moves by more than its prior's deviation at once.
+    double longest = 1.0;
+    for (std::size_t p = 0; p < step.size(); ++p)
+      longest = std::max(longest, std::abs(step[p]) * std::sqrt(prior.precision(p, p)));
+    PearsonMixture moved = point.model.mixture;
+    for_each_free(moved, [&](PearsonCurve& curve, std::size_t p, std::size_t place) {
+      curve.values[p] += step[place] / longest;
+      if (p == tail && moved.size() > 1)
+        curve.values[p] = std::max(curve.values[p], tuning::lightest_tail);
+    });
+    Point trial = evaluate(std::move(moved), prior);
+    const double gain = trial.model.log_posterior - point.model.log_posterior;
+    if (gain > 0.0) {
+      point = std::move(trial);
+      damping = damping < 0.02 ? 0.0 : damping / 3.0;
+      return gain;
+    }
+    damping = std::max(5.0 * damping, 0.1);
+  }
+  return 0.0;
+}
+
+LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const {
+  constexpr int most_steps = 30;
+  const bool single = mixture.size() == 1;
+  if (single) mixture.front().free[log_weight] = false;
+  const Prior prior = prior_of(mixture);
+  const double fixed_cost = cost_of(mixture) - 0.5 * log_determinant(*cholesky(prior.precision));
+  Point point = evaluate(std::move(mixture), prior);
+  double cost = std::numeric_limits<double>::max();
+  double gain = std::numeric_limits<double>::infinity();
+  double damping = 0.0;
+  std::vector<double> gradient;
+  for (int steps = 0; steps < most_steps && gain > 0.0; ++steps) {
+    const Matrix information = curvature(point, prior, gradient);
+    const auto factor = cholesky(information);
+    if (!factor) break;
+    cost = fixed_cost + 0.5 * log_determinant(*factor);
+    std::vector<double> whitened = gradient;
+    solve_lower(*factor, whitened);
+    const double posterior = point.model.log_posterior;
+    // A mixture that is far from fitting is only a step to a larger one, and needs no polish.
+    const double tolerance =
+        tuning::scoring_tolerance +
+        tuning::misfit_tolerance * std::max(attainable_ - posterior - 20.0, 0.0);
+    if (0.5 * dot(whitened, whitened) < tolerance || gain < 0.5 * tolerance) break;
+    if (steps >= 4 && posterior - cost + 8.0 * gain < evidence_to_beat) break;
+    gain = climb(point, prior, information, gradient, damping);
+  }
+  point.model.parameters = static_cast<double>(prior.centre.size() - (single ? 0 : 1));
+  point.model.log_evidence = point.model.log_posterior - cost;
+  return std::move(point.model);
+}
+
+}  // namespace lepski::inline automatic

@@ -1,0 +1,25 @@
+// One axis of a part, fitted on its own. A marginal can be fitted far more closely than a joint
+// density, and in one dimension the start knows about boundaries.
+#pragma once
+
+#include <cstddef>
+
+#include "estimators/automatic/start/start.hpp"
+
+namespace lepski::inline automatic {
+
+/// An aligned binned grid's rows on one axis, on the same nodes.
+struct Margin {
+  Sample rows;
+  BinnedGrid grid;
+
+  Margin(const Sample& part, const BinnedGrid& whole, std::size_t axis);
+  [[nodiscard]] Start fitted(const tuning::Refinement& constants) const;
+};
+
+/// Where a marginal fitted on its own explains the rows better than the start's, this rescales the
+/// start along that axis to match it.
+void match_marginals(Start& start, const Sample& part, const BinnedGrid& grid,
+                     const tuning::Refinement& constants);
+
+}  // namespace lepski::inline automatic

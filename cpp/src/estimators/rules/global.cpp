@@ -1,0 +1,142 @@
+// The global rule's search: it starts on a coarse lattice, and moves down the ladder only while the
+// choice is near the finest bandwidth that the lattice resolves.
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/threads.hpp"
+#include "estimators/rules/norms.hpp"
+#include "estimators/rules/notices.hpp"
+#include "estimators/rules/search.hpp"
+#include "sample/statistics.hpp"
+
+namespace lepski::inline rules {
+namespace {
+
+struct Problem {
+  const Sample* sample;
+  Box core;
+  const Target* target;
+  const BandwidthLadder* ladder;
+  const Search* search;
+};
+
+Selection select(const Problem& problem, const Candidates& candidates, double p) {
+  check_interrupt();
+  const auto& [sample, core, target, ladder, search] = problem;
+  const Coordinates cell =
+      cells_for(*sample, *target, candidates.finest(), tuning::selection_oversampling);
+  const auto count = static_cast<double>(candidates.size());
+  const double room = p == 2.0 ? tuning::most_nodes : 0.5 * tuning::most_family_values / count;
+  LatticeLayout layout;
+  if (search->candidates) {
+    // Wrapping round needs the kernel's reach only once, not to either side.
+    Coordinates margins = margins_for(*sample, *target, candidates.coarsest());
+    for (double& margin : margins) margin *= 0.5;
+    layout = lay_out(*target, core.widened(margins), cell);
+    require_room(layout.cells, std::min(room, tuning::most_nodes));
+  } else {
+    Coordinates margins = ladder->scales();
+    for (double& margin : margins) margin *= tuning::selection_margin;
+    const auto& most = p == 2.0 ? tuning::search_cells : tuning::lp_search_cells;
+    layout =
+        lay_out(*target, core.widened(margins), cell, std::min(room, most[target->dimension - 1]));
+    require_room(layout.cells, tuning::most_nodes);
+  }
+  Smoother smoother(observe(*sample, layout.lattice), layout, *target);
+  if (p == 2.0) {
+    return select_in_l2(smoother, *target, candidates, search->family, search->constants.global);
+  }
+  smoother.count_squares(*sample, total_weight(*sample));
+  return select_in_lp(smoother, candidates, search->family, p, search->constants);
+}
+
+Choice choose_in(const Problem& problem, const Window& window, double p) {
+  const Candidates candidates = problem.ladder->candidates(window);
+  Choice choice;
+  choice.selection = select(problem, candidates, p);
+  choice.bandwidth = candidates.bandwidth(choice.selection.chosen);
+  choice.depths = window.depths_of(candidates, choice.selection.chosen);
+  return choice;
+}
+
+Choice descend_in_l2(const Problem& problem) {
+  const BandwidthLadder& ladder = *problem.ladder;
+  const std::size_t dimension = problem.target->dimension;
+  const int span = tuning::l2_levels[dimension - 1] - 1;
+  // An isotropic ladder has shorter steps, and the same range takes more of them.
+  const double ratio = tuning::ladder_ratio[dimension - 1];
+  const int levels = ladder.steps(std::pow(ratio, span));
+  const int reserve = ladder.steps(std::pow(ratio, tuning::levels_in_reserve[dimension - 1]));
+  Depths finest{};
+  finest.fill(
+      std::min(levels, ladder.steps(std::pow(effective_size(*problem.sample) + 8.0, 2.0 / 3))));
+  while (true) {
+    const Window window = ladder.around(finest, levels, 0);
+    Choice choice = choose_in(problem, window, 2.0);
+    finest = window.finest;
+    for (std::size_t j = 0; j < dimension; ++j) {
+      if (finest[j] - choice.depths[j] >= reserve) continue;
+      finest[j] = std::min(finest[j] + levels / 3, ladder.deepest()[j]);
+    }
+    if (finest == window.finest) return choice;
+  }
+}
+
+/// Each axis moves in one direction only, so the search ends.
+Choice refine_in_lp(const Problem& problem, Depths centre) {
+  const BandwidthLadder& ladder = *problem.ladder;
+  const std::size_t dimension = problem.target->dimension;
+  const int aside =
+      problem.search->isotropic && dimension > 1 ? 5 : tuning::lp_levels_aside[dimension - 1];
+  Depths direction{};
+  while (true) {
+    const Window window = ladder.around(centre, aside, aside);
+    Choice choice = choose_in(problem, window, problem.search->p);
+    const Depths before = centre;
+    for (std::size_t j = 0; j < dimension; ++j) {
+      const int depth = choice.depths[j];
+      const bool finer =
+          depth == window.finest[j] && depth < ladder.deepest()[j] && direction[j] >= 0;
+      const bool coarser = depth == window.coarsest[j] && depth > 0 && direction[j] <= 0;
+      if (!finer && !coarser) continue;
+      direction[j] = finer ? 1 : -1;
+      // The narrowest windows move past this choice, and hold it at their other edge.
+      centre[j] = std::clamp(depth + (aside == 1 ? direction[j] : 0), 0, ladder.deepest()[j]);
+    }
+    if (centre == before) return choice;
+  }
+}
+
+/// Between two bounds the coarsest estimate is flat, which may well be right.
+bool enclosed(const Bounds& bounds) { return std::isfinite(bounds.upper - bounds.lower); }
+
+Choice choose_among(const Problem& problem, const Candidates& candidates) {
+  Choice choice;
+  choice.selection = select(problem, candidates, problem.search->p);
+  choice.bandwidth = candidates.bandwidth(choice.selection.chosen);
+  if (auto notice = end_of_given_grid(candidates, choice.selection.chosen)) {
+    choice.notices.push_back(std::move(*notice));
+  }
+  return choice;
+}
+
+}  // namespace
+
+Choice choose_globally(const Sample& sample, const Box& core, const Target& target,
+                       const BandwidthLadder& ladder, const Search& search) {
+  const Problem problem{&sample, core, &target, &ladder, &search};
+  if (search.candidates) return choose_among(problem, *search.candidates);
+  Choice choice = descend_in_l2(problem);
+  if (search.p != 2.0) choice = refine_in_lp(problem, choice.depths);
+  for (std::size_t j = 0; j < target.dimension && choice.notices.empty(); ++j) {
+    const bool last = choice.depths[j] == ladder.deepest()[j];
+    const bool finest = last && !ladder.has_floor(j);
+    const bool coarsest = choice.depths[j] == 0 && !last && !enclosed(target.bounds[j]);
+    if (finest || coarsest)
+      choice.notices.push_back(grid_end_notice(j, choice.bandwidth[j], finest, false));
+  }
+  return choice;
+}
+
+}  // namespace lepski::inline rules

@@ -1,0 +1,167 @@
+#include "sample/statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "sample/constants.hpp"
+#include "sample/weighted_points.hpp"
+
+namespace lepski::inline sample {
+
+double total_weight(const WeightedPoints& data) {
+  return std::reduce(data.weights.begin(), data.weights.end());
+}
+
+double total_weight(const Sample& sample) {
+  double total = 0.0;
+  for (const Group& group : sample.groups) total += total_weight(group.data);
+  return total;
+}
+
+double effective_size(const Sample& sample) {
+  double squares = 0.0;
+  for (const auto& [data, noise] : sample.groups) {
+    squares += std::reduce(data.squared_weights.begin(), data.squared_weights.end());
+  }
+  const double total = total_weight(sample);
+  return total * (total / squares);
+}
+
+bool has_noise(const Sample& sample) {
+  return std::ranges::any_of(sample.groups, [](const Group& g) { return !g.noise.none(); });
+}
+
+WeightedPoints pooled(const Sample& sample) {
+  WeightedPoints all = sample.groups.front().data;
+  for (const Group& group : std::span(sample.groups).subspan(1)) append(all, group.data);
+  return all;
+}
+
+Moments moments(const WeightedPoints& data) {
+  const std::size_t dimension = data.dimension;
+  const std::size_t size = data.size();
+  const double* points = data.points.data();
+  const double* weights = data.weights.data();
+  const double total = total_weight(data);
+  Moments result{.mean = std::vector<double>(dimension), .covariance = Matrix(dimension)};
+  for (std::size_t j = 0; j < dimension; ++j) {
+    // Summing offsets keeps the digits of data far from the origin.
+    double sum = 0.0;
+#pragma omp simd reduction(+ : sum)
+    for (std::size_t i = 0; i < size; ++i) {
+      sum += weights[i] * (points[i * dimension + j] - points[j]);
+    }
+    result.mean[j] = points[j] + sum / total;
+    for (std::size_t k = 0; k <= j; ++k) {
+      const double first = result.mean[j];
+      const double second = result.mean[k];
+      sum = 0.0;
+#pragma omp simd reduction(+ : sum)
+      for (std::size_t i = 0; i < size; ++i) {
+        const double* point = points + i * dimension;
+        sum += weights[i] * (point[j] - first) * (point[k] - second);
+      }
+      result.covariance(j, k) = result.covariance(k, j) = sum / total;
+    }
+  }
+  return result;
+}
+
+Moments signal_moments(const Sample& sample) {
+  const std::size_t dimension = sample.dimension();
+  const double total = total_weight(sample);
+  std::vector<Moments> own;
+  std::vector<double> shares;
+  Moments result{.mean = std::vector<double>(dimension), .covariance = Matrix(dimension)};
+  for (const auto& [data, noise] : sample.groups) {
+    Moments& group = own.emplace_back(moments(data));
+    shares.push_back(total_weight(data) / total);
+    const std::vector<double> shift = noise.mean(dimension);
+    const Matrix added = noise.covariance(dimension);
+    for (std::size_t j = 0; j < dimension; ++j) {
+      group.mean[j] -= shift[j];
+      result.mean[j] += shares.back() * group.mean[j];
+      for (std::size_t k = 0; k < dimension; ++k) group.covariance(j, k) -= added(j, k);
+    }
+  }
+  for (std::size_t g = 0; g < own.size(); ++g) {
+    for (std::size_t j = 0; j < dimension; ++j) {
+      for (std::size_t k = 0; k < dimension; ++k) {
+        const double between =
+            (own[g].mean[j] - result.mean[j]) * (own[g].mean[k] - result.mean[k]);
+        result.covariance(j, k) += shares[g] * (own[g].covariance(j, k) + between);
+      }
+    }
+  }
+  return result;
+}
+
+std::vector<double> noise_width(const Sample& sample) {
+  std::vector<double> widest(sample.dimension());
+  for (const auto& [data, noise] : sample.groups) {
+    if (noise.none()) continue;
+    std::ranges::transform(widest, noise.width(widest.size()), widest.begin(),
+                           [](double a, double b) { return std::max(a, b); });
+  }
+  return widest;
+}
+
+Sample without_swamped_groups(Sample sample) {
+  const std::size_t count = sample.groups.size();
+  if (count == 1) return sample;
+  std::vector<Moments> own;
+  std::vector<std::vector<double>> widths;
+  for (const auto& [data, noise] : sample.groups) {
+    own.push_back(moments(data));
+    widths.push_back(noise.none() || noise.alpha < 1.0 ? std::vector<double>(data.dimension)
+                                                       : noise.width(data.dimension));
+  }
+  const auto swamped = [&](std::size_t group, std::size_t axis) {
+    const double width = widths[group][axis];
+    double rows = 0.0, shift = 0.0, square = 0.0;
+    for (std::size_t other = 0; other < count; ++other) {
+      if (!(tuning::swamping_ratio * widths[other][axis] < width)) continue;
+      const auto held = static_cast<double>(sample.groups[other].data.rows);
+      const double apart = own[other].mean[axis] - own[group].mean[axis];
+      rows += held;
+      shift += held * apart;
+      square += held * (own[other].covariance(axis, axis) + apart * apart);
+    }
+    if (rows < tuning::least_rows_to_split) return false;
+    shift /= rows;
+    const double spread = std::sqrt(std::max(square / rows - shift * shift, 0.0));
+    return width > tuning::swamping_ratio * spread &&
+           own[group].covariance(axis, axis) + shift * shift < 9.0 * width * width;
+  };
+  std::vector<bool> dropped(count);
+  for (std::size_t group = 0; group < count; ++group) {
+    for (std::size_t axis = 0; axis < sample.dimension(); ++axis)
+      dropped[group] = dropped[group] || swamped(group, axis);
+  }
+  Sample kept;
+  for (std::size_t group = 0; group < count; ++group) {
+    if (!dropped[group]) kept.groups.push_back(sample.groups[group]);
+  }
+  return kept.groups.empty() ? sample : kept;
+}
+
+Sample with_centred_noise(Sample sample) {
+  for (auto& [data, noise] : sample.groups) {
+    if (noise.none() || noise.alpha < 1.0) continue;
+    std::vector<double> offset = noise.centre(data.dimension);
+    if (std::ranges::all_of(offset, [](double entry) { return entry == 0.0; })) continue;
+    for (std::size_t j = 0; j < data.dimension; ++j) {
+      offset[j] = -offset[j];
+      data.lower[j] += offset[j];
+      data.upper[j] += offset[j];
+      for (std::size_t i = 0; i < data.size(); ++i) {
+        data.points[i * data.dimension + j] += offset[j];
+      }
+    }
+    noise = noise.shifted(offset);
+  }
+  return sample;
+}
+
+}  // namespace lepski::inline sample
