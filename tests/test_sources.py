@@ -9,7 +9,7 @@ CORE = Path(__file__).parents[1] / "cpp"
 
 # Lowest first: each folder, with the public headers that belong to it.
 LAYERS = {
-    "base": "bounds execution field lattice matrix",
+    "base": "bounds execution field lattice matrix transform",
     "kernel": "kernel options",
     "noise": "noise",
     "sample": "rows sample weighted_points",

@@ -26,6 +26,16 @@ struct Atom {
   double share = 0.0;
 };
 
+/// The values of one column that hold mass of their own. Beside other columns, that is mass on a
+/// line or a plane.
+struct ColumnAtoms {
+  std::vector<double> values;  ///< Ascending.
+  /// The length that one of them stands for, which turns its mass into a density: the column's
+  /// step, or without one a hundredth of its spread.
+  double width = 0.0;
+  bool discrete = false;  ///< The column takes no other values.
+};
+
 /// The bandwidth vector at each node of a lattice, row-major.
 struct BandwidthMap {
   Lattice lattice;
@@ -39,7 +49,7 @@ struct Notice {
 };
 
 enum class EstimateKind : std::uint8_t {
-  proper,  ///< The default fit: `density` and `atoms` are the estimate.
+  proper,  ///< The default fit: its law is the estimate.
   /// A named rule's estimate, or a derivative: `surface` is the estimate. Whatever needs a law uses
   /// `density`, or the projection of `surface` if that is empty.
   surface,
@@ -48,9 +58,12 @@ enum class EstimateKind : std::uint8_t {
 struct Estimate {
   EstimateKind kind = EstimateKind::proper;
   Surface surface;
-  /// Non-negative pieces, whose mass is 1 less the atoms' share.
+  /// The law is the sum of these three, and no piece of it is negative. `density` always has the
+  /// dimension and the bounds, and `transformed` has no more than a trace of mass outside them.
   Field density;
+  std::vector<TransformedField> transformed;
   std::vector<Atom> atoms;
+  std::vector<ColumnAtoms> columns;  ///< One for each axis, or empty.
 
   std::vector<double> bandwidth;
   /// Row j is the unit vector that bandwidth j acts along; empty for the data's own axes.

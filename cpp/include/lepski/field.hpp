@@ -8,6 +8,7 @@
 #include "lepski/bounds.hpp"
 #include "lepski/lattice.hpp"
 #include "lepski/matrix.hpp"
+#include "lepski/transform.hpp"
 
 namespace lepski {
 
@@ -32,6 +33,15 @@ struct NormalKernels {
   bool floor = false;  ///< Only there to keep the logarithm finite, so it makes no modes.
 };
 
+/// A mixture of multivariate Student densities with one number of degrees of freedom.
+struct StudentMixture {
+  double degrees = 1.0;
+  std::vector<double> weights;
+  std::vector<double> centres;  ///< Row-major.
+  /// For each component, the row-major lower triangular L whose L L^T is its scale matrix.
+  std::vector<double> factors;
+};
+
 /// The sum of its pieces inside `bounds`, and zero outside. Queries wrap on periodic axes. A
 /// rotated patch is never cut, so its mass must lie inside the bounds. In a density no coefficient
 /// or weight is negative.
@@ -39,7 +49,15 @@ struct Field {
   std::size_t dimension = 1;
   std::vector<Patch> patches;
   std::vector<NormalKernels> kernels;
-  std::vector<Bounds> bounds;  ///< One for each axis, or empty.
+  std::vector<Bounds> bounds;              ///< One for each axis, or empty.
+  std::vector<StudentMixture> mixtures{};  ///< Only in a field without bounds.
+};
+
+/// The law of x, where the point z with z_j = transforms[j](x_j) has the density `latent`. Off the
+/// jumps its density is latent(z) prod_j dz_j/dx_j. A periodic axis is never transformed.
+struct TransformedField {
+  std::vector<Transform> transforms;  ///< One for each axis.
+  Field latent;
 };
 
 }  // namespace lepski

@@ -18,6 +18,8 @@ struct Rows {
   std::ptrdiff_t row_stride = 1;     ///< In elements; may be negative.
   std::ptrdiff_t column_stride = 1;  ///< In elements; may be negative.
   std::span<const double> weights;   ///< One for each row, or empty for equal weights.
+  /// How many rows each stands for, as in a frequency table or a histogram; or empty for one each.
+  std::span<const double> counts;
 
   Rows() = default;
 

@@ -24,6 +24,9 @@ struct WeightedPoints {
   /// Row-major like the points: the width about each over which its rows lie, or 0 for an exact
   /// value. Empty when all are exact. Whatever rescales or turns the points must clear it.
   std::vector<double> extents;
+  /// Where rows of several columns were merged into cells: each column on its own, in far finer
+  /// cells. Else empty. Whatever moves, drops or reweights the points must clear it.
+  std::vector<WeightedPoints> columns{};
 
   [[nodiscard]] std::size_t size() const { return weights.size(); }
   [[nodiscard]] std::span<const double> point(std::size_t index) const {
