@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/bounds.hpp"
+#include "base/random.hpp"
 #include "base/threads.hpp"
 #include "field/field_queries.hpp"
 #include "field/normal_axis.hpp"
@@ -18,48 +19,15 @@ namespace {
 constexpr std::size_t block = 8192;
 constexpr int max_rejections = 256;
 
-/// SplitMix64. The standard library's distributions differ from one platform to the next.
-class Random {
- public:
-  explicit Random(std::uint64_t seed) : state_(seed) {}
-
-  std::uint64_t bits() {
-    std::uint64_t z = state_ += 0x9e3779b97f4a7c15U;
-    z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ (z >> 27U)) * 0x94d049bb133111ebU;
-    return z ^ (z >> 31U);
-  }
-
-  double uniform() {
-    return (static_cast<double>(static_cast<std::int64_t>(bits() >> 12U)) + 0.5) * 0x1p-52;
-  }
-
-  /// The cubic B-spline is the law of a sum of four uniform variables.
-  double spline() { return uniform() + uniform() + uniform() + uniform() - 2.0; }
-
-  /// Marsaglia's polar method, which gives two at a time.
-  double normal() {
-    if (spare_ != 0.0) return std::exchange(spare_, 0.0);
-    for (;;) {
-      const double x = 2.0 * uniform() - 1.0;
-      const double y = 2.0 * uniform() - 1.0;
-      const double square = x * x + y * y;
-      if (square >= 1.0) continue;
-      const double factor = std::sqrt(-2.0 * std::log(square) / square);
-      spare_ = y * factor;
-      return x * factor;
-    }
-  }
-
- private:
-  std::uint64_t state_;
-  double spare_ = 0.0;
-};
+/// The cubic B-spline is the law of a sum of four uniform variables.
+double spline_draw(Random& random) {
+  return random.uniform() + random.uniform() + random.uniform() + random.uniform() - 2.0;
+}
 
 /// Redraws a coordinate of a node's B-spline that fell outside the limits.
 double redrawn(double centre, double step, const Bounds& limits, Random& random) {
   for (int attempt = 0; attempt < max_rejections; ++attempt) {
-    const double x = centre + step * random.spline();
+    const double x = centre + step * spline_draw(random);
     if (x >= limits.lower && x <= limits.upper) return x;
   }
   // Only a sliver of the B-spline is inside.
@@ -74,7 +42,7 @@ void draw_from_node(const Field& field, const Patch& patch, std::size_t node, Ra
   const Coordinates centre = node_position(lattice, node);
   Coordinates drawn = centre;
   for (std::size_t j = 0; j < point.size(); ++j) {
-    const double offset = random.spline();
+    const double offset = spline_draw(random);
     for (std::size_t k = 0; k < max_lattice_dimension; ++k)
       drawn[k] += offset * lattice.steps[j][k];
   }
@@ -142,7 +110,7 @@ std::vector<double> Sampler::draw(std::size_t count, std::uint64_t seed) const {
   const Field& field = *field_;
   std::vector<double> points(count * field.dimension);
   parallel_for(count, block, [&](std::size_t begin, std::size_t end, int) {
-    Random random(Random(Random(seed).bits() + begin).bits());
+    Random random(seed, begin);
     for (std::size_t i = begin; i < end; ++i) {
       const auto point = std::span(points).subspan(i * field.dimension, field.dimension);
       const auto [piece, index] = components_[shares_.find(random.uniform())];

@@ -4,9 +4,10 @@
 #include <cmath>
 #include <compare>
 #include <cstdint>
-#include <random>
 #include <stdexcept>
 #include <tuple>
+
+#include "base/random.hpp"
 
 namespace lepski::inline sample {
 namespace {
@@ -76,15 +77,13 @@ std::array<Sample, 2> split_in_half(const Sample& sample) {
   }
 
   // Selection sampling, so that the first half gets exactly floor(n / 2) rows.
-  std::mt19937_64 random(1603'03934);  // NOLINT: a fit must be repeatable.
+  Random random(1603'03934);
   std::int64_t wanted = left / 2;
   std::array<std::vector<Pick>, 2> halves;
   for (const Pick& pick : points) {
     const std::int64_t rows = rows_in(sample.groups[pick.group].data, pick.index);
     const double chance = static_cast<double>(wanted) / static_cast<double>(left);
-    const std::int64_t drawn = rows == 1
-                                   ? std::int64_t{std::bernoulli_distribution(chance)(random)}
-                                   : std::binomial_distribution<std::int64_t>(rows, chance)(random);
+    const std::int64_t drawn = random.binomial(rows, chance);
     left -= rows;
     const std::int64_t taken =
         std::clamp(drawn, std::max<std::int64_t>(0, wanted - left), std::min(rows, wanted));

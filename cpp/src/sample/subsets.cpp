@@ -4,9 +4,9 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <random>
 #include <utility>
 
+#include "base/random.hpp"
 #include "base/threads.hpp"
 #include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
@@ -67,7 +67,7 @@ WeightedPoints every_nth(const WeightedPoints& data, std::size_t stride, std::si
 }
 
 Sample shuffled(Sample sample) {
-  std::mt19937_64 random(1);  // NOLINT(cert-*): a fit must repeat.
+  Random random(1);
   for (Group& group : sample.groups) {
     check_interrupt();
     const WeightedPoints& data = group.data;
@@ -79,13 +79,9 @@ Sample shuffled(Sample sample) {
       if (here != data.point(one.second).end()) return *here < *there;
       return data.weights[one.second] < data.weights[other.second];
     });
-    // Not std::shuffle, whose result differs between standard libraries.
     std::vector<std::size_t> order(keys.size());
-    for (std::size_t i = 0; i < keys.size(); ++i) {
-      const std::size_t other = random() % (i + 1);
-      order[i] = order[other];
-      order[other] = keys[i].second;
-    }
+    for (std::size_t i = 0; i < keys.size(); ++i) order[i] = keys[i].second;
+    random.shuffle(order);
     group.data = points_at(data, order);
   }
   return sample;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/linear_algebra.hpp"
+#include "base/random.hpp"
 #include "base/threads.hpp"
 #include "sample/scan.hpp"
 #include "sample/statistics.hpp"
@@ -18,7 +19,7 @@ namespace {
 /// One share of the way through each of the probe's strata. The jitter keeps rows that are stored
 /// in a cycle from being met at one phase only.
 double share_of_draw(std::size_t draw) {
-  return (static_cast<double>(draw) + jitter(draw)) / tuning::probe_rows;
+  return (static_cast<double>(draw) + Random::uniform_at(draw)) / tuning::probe_rows;
 }
 
 std::vector<std::size_t> weighted_draws(std::span<const double> weights) {
@@ -72,7 +73,7 @@ std::vector<double> sheared_column(const WeightedPoints& drawn, const Shear& she
     column[i] = point[axis] - shear.trend(point, axis);
     if (drawn.extents.empty()) continue;
     const std::size_t entry = i * drawn.dimension + axis;
-    column[i] += drawn.extents[entry] * (jitter(tuning::probe_rows + entry) - 0.5);
+    column[i] += drawn.extents[entry] * (Random::uniform_at(tuning::probe_rows + entry) - 0.5);
   }
   return ascending(column);
 }

@@ -35,14 +35,6 @@ struct Probe {
 /// Where `rows` views a `data`, each draw is moved within its cell, lest the cells pass for peaks.
 Probe draw_probe(const Rows& rows, const WeightedPoints* data);
 
-/// A repeatable number in [0, 1).
-inline double jitter(std::size_t seed) {
-  std::uint64_t bits = (seed + 1) * 0x9e3779b97f4a7c15U;
-  bits = (bits ^ (bits >> 31U)) * 0xd6e8feb86659fd93U;
-  bits = (bits ^ (bits >> 32U)) * 0xd6e8feb86659fd93U;
-  return static_cast<double>(bits >> 40U) * 0x1p-24;
-}
-
 /// The values in ascending order. Faster than std::sort where they are spread out.
 std::vector<double> ascending(const std::vector<double>& values);
 

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <span>
 
+#include "base/random.hpp"
+
 namespace lepski::inline summary {
 namespace {
 
@@ -14,7 +16,7 @@ Coordinates offset_in(std::span<const double> centroid, std::span<const double> 
   Coordinates offset{};
   double share = 1.0;
   for (std::size_t j = 0; j < centroid.size(); ++j) {
-    offset[j] = extents[j] * (jitter(seed + j) - 0.5);
+    offset[j] = extents[j] * (Random::uniform_at(seed + j) - 0.5);
     for (std::size_t k = 0; k < j; ++k) offset[j] += shear.slopes[j][k] * offset[k];
     const double room =
         std::max(0.0, std::min(centroid[j] - range.lower[j], range.upper[j] - centroid[j]));

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <iterator>
 #include <numeric>
-#include <random>
 #include <utility>
 
 #include "base/median.hpp"
+#include "base/random.hpp"
 #include "estimators/automatic/shapes/atoms.hpp"
 #include "estimators/direct/blob_path.hpp"
 #include "estimators/direct/bounded_blobs.hpp"
@@ -25,13 +25,12 @@ namespace {
 
 // Spreads each rounded value over its step, so that no component can collapse onto a tie.
 void undo_rounding(Sample& sample, std::span<const double> steps) {
-  std::mt19937_64 random(3);  // NOLINT(cert-*): a fit must repeat.
+  Random random(3);
   for (std::size_t j = 0; j < steps.size(); ++j) {
     if (steps[j] == 0) continue;
     for (auto& [data, noise] : sample.groups) {
       for (std::size_t i = 0; i < data.size(); ++i) {
-        const double uniform = static_cast<double>(random() >> 11U) * 0x1p-53;
-        data.points[i * data.dimension + j] += steps[j] * (uniform - 0.5);
+        data.points[i * data.dimension + j] += steps[j] * (random.uniform() - 0.5);
       }
     }
   }

@@ -4,23 +4,13 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
-#include <random>
 
+#include "base/random.hpp"
 #include "field/direct/summation.hpp"
 #include "sample/statistics.hpp"
 #include "select/lp_norm.hpp"
 
 namespace lepski::inline direct {
-namespace {
-
-// Not std::normal_distribution, whose draws differ between standard libraries.
-double normal_draw(std::mt19937_64& random) {
-  const auto uniform = [&] { return (static_cast<double>(random() >> 11U) + 0.5) * 0x1p-53; };
-  const double radius = std::sqrt(-2 * std::log(uniform()));
-  return radius * std::cos(2 * std::numbers::pi * uniform());
-}
-
-}  // namespace
 
 double Probes::norm(std::span<const double> values, double p) const {
   return lp_norm(values, weights, p);
@@ -36,7 +26,7 @@ Probes draw_probes(const Sample& sample, const std::vector<std::vector<double>>&
   std::partial_sum(data.weights.begin(), data.weights.end(), cumulative.begin());
 
   count -= count % widths.size();
-  std::mt19937_64 random(2);  // NOLINT(cert-*): a fit must repeat.
+  Random random(2);
   Probes probes;
   for (std::size_t q = 0; q < count; ++q) {
     // Steps of the golden ratio spread the probes of every width evenly over the rows.
@@ -44,8 +34,7 @@ Probes draw_probes(const Sample& sample, const std::vector<std::vector<double>>&
     const auto row = std::ranges::lower_bound(cumulative, place * cumulative.back());
     const auto centre = data.point(static_cast<std::size_t>(row - cumulative.begin()));
     for (std::size_t j = 0; j < dimension; ++j) {
-      probes.points.push_back(centre[j] +
-                              widths[q * widths.size() / count][j] * normal_draw(random));
+      probes.points.push_back(centre[j] + widths[q * widths.size() / count][j] * random.normal());
     }
   }
 
