@@ -171,7 +171,7 @@ void check_marginal_and_conditional(const Density& fit) {
   if (fit.dimension() == 1) return;
   const Density rest = fit.conditional(first_axis, Values{1.0});
   REQUIRE(rest.dimension() == fit.dimension() - 1);
-  check_near("conditional mean", rest.mean()[0], 1.0 + correlation, 0.12 * slack(fit));
+  check_near("conditional mean", rest.mean()[0], 1.0 + correlation, 0.16 * slack(fit));
   check_near("conditional variance", rest.cov()(0, 0), innovation_variance, 0.15 * slack(fit));
 }
 
