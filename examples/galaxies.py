@@ -10,6 +10,9 @@ import pandas as pd
 
 import lepski
 
+MASS_AND_SIZE = ["logmstar", "logrekpc"]
+PLANE = ["logIe_J", "logsigma", "logRe_J"]
+
 
 def simulate(galaxies=2000):
     """GAMA's form, with a slope of 0.4 and an intrinsic scatter of 0.1."""
@@ -31,10 +34,10 @@ def relation(covariance):
 
 def main(path=None):
     table = pd.read_csv(path) if path else simulate()
-    names = ["logIe_J", "logsigma", "logRe_J"] if "logsigma" in table else ["logmstar", "logrekpc"]
+    names = PLANE if table.columns.isin(PLANE).any() else MASS_AND_SIZE
     errors = table[[f"{name}_err" for name in names]].to_numpy()
     correlation = np.eye(len(names))
-    if "logsigma" in table:  # 6dF: brightness and radius come from one fit to the image.
+    if names == PLANE:  # 6dF: brightness and radius come from one fit to the image.
         correlation[0, 2] = correlation[2, 0] = -0.95
 
     noise = lepski.Normal(cov=errors[:, :, None] * correlation * errors[:, None, :])
@@ -44,7 +47,7 @@ def main(path=None):
     _, observed = relation(np.cov(table[names].T, aweights=table["weights"]))
     print(f"{names[-1]} against {' and '.join(names[:-1])}: slope {slopes.round(3)}")
     print(f"Scatter: {observed:.3f} as observed, {scatter:.3f} intrinsic")
-    if path and "logmstar" in table:
+    if path and names == MASS_AND_SIZE:
         print("Published for GAMA: slope 0.382, intrinsic scatter 0.145")
 
     galaxies.plot_corner().savefig("galaxies.png")

@@ -1,7 +1,7 @@
 """Recover a distribution of ages from a release in which only some rows were given noise.
 
 Ages lie between 20 and 80. The 60% of people who asked for privacy had Laplace noise of scale 12
-added, and the release does not say who they are. The file's first column is read.
+added, and the release does not say who they are. The file's column `age` is read.
 
     python private_release.py [release.csv]
 """
@@ -27,7 +27,7 @@ def simulate(people=10_000):
 
 
 def main(path=None):
-    released = pd.read_csv(path).iloc[:, 0] if path else simulate()
+    released = pd.read_csv(path)["age"] if path else simulate()
     ages = lepski.fit(released, lepski.Laplace(scale=SCALE), alpha=SHARE_NOISED, bounds=BOUNDS)
 
     lower, upper = ages.probability_interval(65, 80)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -25,6 +26,17 @@ def example(name, function="main"):
 def test_quickstart():
     assert example("quickstart")() > 1.5
     assert plt.imread("quickstart.png").std() > 0
+
+
+@pytest.mark.parametrize(
+    "name", ["anomalies", "blood_pressure", "cytometry", "galaxies", "private_release"]
+)
+def test_a_misspelt_column_stops_an_example(name):
+    table = pd.DataFrame(example(name, "simulate")())
+    for column in table:
+        table.rename(columns={column: f"{column} "}).to_csv("table.csv", index=False)
+        with pytest.raises((KeyError, ValueError), match=f"{column}|not a column"):
+            example(name)("table.csv")
 
 
 def test_blood_pressure_simulated():
