@@ -10,6 +10,7 @@ theme:
 nav:
   - Using it:
       - Getting started: index.md
+      - Tables, units and dates: data.md
       - Describing your noise: noise.md
       - Reading a result: results.md
       - Uncertainty: uncertainty.md

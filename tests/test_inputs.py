@@ -61,8 +61,6 @@ def test_frames_carry_their_names_into_the_result_and_the_errors(frame):
     assert lepski.fit(frame(columns)).names == ("age", "dose")
     with pytest.raises(TypeError, match="column 'city'"):
         lepski.fit(frame(columns | {"city": ["x"] * 500}))
-    with pytest.raises(TypeError, match="column 'day'"):
-        lepski.fit(frame(columns | {"day": np.arange(500).astype("datetime64[ms]")}))
     with pytest.raises(ValueError, match="row 499, column 'count'"):
         lepski.fit(frame(columns | {"count": [*range(499), None]}))
     with pytest.raises(ValueError, match="column 'one' is constant"):

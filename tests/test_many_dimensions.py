@@ -273,7 +273,7 @@ def test_default_finds_a_uniform_law_between_bounds(periodic):
 def test_a_saved_fit_gives_the_same_values(options, tmp_path):
     rows = normal_rows(200, 4)
     fitted = lepski.fit(rows, lepski.Laplace(sd=0.2), **options)
-    fitted.save(tmp_path / "fit")
+    fitted.save(tmp_path / "fit", rows=True)
     np.testing.assert_array_equal(lepski.load(tmp_path / "fit").pdf(rows), fitted.pdf(rows))
 
 

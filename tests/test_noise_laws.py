@@ -7,6 +7,8 @@ import pytest
 from scipy import special, stats
 
 import lepski
+from lepski._inputs.labels import Layout
+from lepski._inputs.units import PLAIN
 from lepski._noises.base import as_noise
 
 T = np.array([-7.0, -1.3, 0.0, 1e-3, 0.4, 1.0, 2.5, 6.0, 20.0])
@@ -14,7 +16,8 @@ GRID = np.linspace(-4, 4, 161)
 
 
 def core(noise, dimension=1):
-    return as_noise(noise)._resolve(1000, dimension).shared
+    layout = Layout(None, (PLAIN,) * dimension)
+    return as_noise(noise)._matched(layout)._resolve(1000, dimension).shared
 
 
 def laplace(t, scale):

@@ -63,6 +63,23 @@ def test_sample(rows, columns, count):
         LepskiDensity().sample()
 
 
+def test_sample_follows_the_global_seed(rows):
+    model, draws = LepskiDensity().fit(rows), []
+    for seed in 0, 0, 1:
+        np.random.seed(seed)  # noqa: NPY002
+        draws.append(model.sample(3).tolist())
+    assert draws[0] == draws[1] != draws[2]
+
+
+def test_masks_and_labels_count(rows):
+    with pytest.raises(ValueError, match="NaN"):
+        LepskiDensity().fit(np.ma.masked_greater(rows, 5))
+    frame = pd.DataFrame(rows, columns=["a", "b"])
+    model = LepskiDensity(bounds={"b": (0, None)}).fit(frame)
+    assert model.density_.bounds[1] == (0, np.inf)
+    assert model.score(frame, sample_weight=frame.a[::-1]) == model.score(frame, None, rows[:, 0])
+
+
 def test_keeps_column_names(rows):
     model = LepskiDensity().fit(pd.DataFrame(rows, columns=["a", "b"]))
     assert model.density_.names == ("a", "b")

@@ -67,10 +67,47 @@ def everything(f):
 
 def test_files_and_pickles_are_lossless(fits, tmp_path):
     for f in fits.values():
-        f.save(tmp_path / "fit")
+        f.save(tmp_path / "fit", rows=True)
         for again in (lepski.load(str(tmp_path / "fit")), pickle.loads(pickle.dumps(f))):
             assert_equal(again._state(), f._state())
             assert_equal(everything(again), everything(f))
+
+
+def law_of(f):
+    x = np.full(f.dimension, 0.4)
+    found = [f.n, f.names, f.pdf(x), f.logpdf(x), f.cdf(x), f.rvs(2, 0), f.mean(), f.modes()]
+    return [*found, f.region().threshold, f.marginal(0).ppf(0.3), repr(f).splitlines()[0]]
+
+
+def test_a_file_without_rows_answers_every_query_of_the_law(fits, tmp_path):
+    for name in fits.keys() - {"direct"}:
+        fits[name].save(tmp_path / "fit")
+        assert_equal(law_of(lepski.load(tmp_path / "fit")), law_of(fits[name]))
+
+
+@pytest.mark.parametrize("dimension", [1, 2, 3])
+def test_no_row_can_be_read_from_a_file_unless_it_is_asked_for(dimension, tmp_path):
+    rows = np.random.default_rng(0).normal(size=(400, dimension))
+    f, path = lepski.fit(rows, lepski.Normal(sd=0.1)), tmp_path / "fit"
+
+    def share_in_file(fit, **options):
+        fit.save(path, **options)
+        content = path.read_bytes()
+        return np.mean([value.tobytes() in content for value in rows[:, 0]])
+
+    assert share_in_file(f) == share_in_file(f.marginal(0)) == 0
+    assert share_in_file(f, rows=True) == 1
+
+
+@pytest.mark.parametrize("options", [{"rule": "global"}, {"rule": "pointwise"}, {"bandwidth": 1}])
+def test_a_sum_over_the_rows_is_saved_only_on_request(options, tmp_path):
+    f = lepski.fit(np.random.default_rng(0).normal(size=(80, 4)), **options)
+    for part in f, f.marginal(0), f.conditional({0: 0.0}):
+        with pytest.raises(ValueError, match="rows=True"):
+            part.save(tmp_path / "fit")
+        assert not any(tmp_path.iterdir())
+    f.save(tmp_path / "fit", rows=True)
+    assert lepski.load(tmp_path / "fit").pdf([0] * 4) == f.pdf([0] * 4)
 
 
 def test_a_pickle_loads_in_a_new_process(fits):

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lepski import _core
+from lepski._inputs.labels import Layout
 from lepski._inputs.queries import read_only
+from lepski._inputs.units import PLAIN, restored_unit
 from lepski._noise_check import NoiseCheck
 from lepski._results import describe, html, storage
 from lepski._results.answers import NoiseCurve
@@ -22,9 +24,10 @@ if TYPE_CHECKING:
 class Density(Fitted):
     """A fitted density, as `fit` and `load` return it. It is immutable and thread-safe.
 
-    Points are numbers in one dimension, and otherwise have shape (..., d). A data frame or a
+    Points are numbers in one dimension, and otherwise have shape (..., d). A table or a
     mapping is matched to the fitted columns by name. An answer has one entry for each point: NaN
-    for a NaN, and a scalar for a single point.
+    for a NaN, and a scalar for a single point. Dates and durations are asked about, and answered,
+    in their own type.
 
     A named rule's `pdf` may dip below zero. Everything that needs a proper law (`logpdf`, `cdf`,
     `rvs`, the moments, marginals and regions) then uses its projection onto densities.
@@ -43,14 +46,25 @@ class Density(Fitted):
             NoiseCurve(read_only(edges), *(read_only(share / np.diff(edges)) for share in shares))
             for edges, *shares in tables
         )
-        return NoiseCheck(statistic, pvalue, curves, self._names)
+        return NoiseCheck(statistic, pvalue, curves, self.names)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the whole fit to a file that `load` reads. A failure leaves any old file intact.
+    def save(self, path: str | os.PathLike[str], *, rows: bool = False) -> None:
+        """Write the fit to a file that `load` reads. A failure leaves any old file intact.
 
-        The file holds the summarised rows, which for a small sample are the rows themselves.
+        Parameters
+        ----------
+        path : str or path
+        rows : bool
+            Also write the summarised rows, which for a small sample are the rows themselves, and
+            their noise. Intervals, derivatives and the noise check need them. Even without them,
+            a curve shows where its atoms, its edges and its isolated rows lie.
+
+        Raises
+        ------
+        ValueError
+            If the estimate is a sum of kernels at the rows, unless `rows` is true.
         """
-        storage.write(path, self._state())
+        storage.write(path, self._state() if rows else storage.without_rows(self._state()))
 
     def plot(
         self, data: Any = None, *, ax: Axes | None = None, level: float | None = 0.95, **style: Any
@@ -91,7 +105,7 @@ class Density(Fitted):
         """Draw the selection criterion against the candidates, on one Axes for each column."""
         from lepski import _plots
 
-        return _plots.plot_selection(self.selection, self._names, ax=ax)
+        return _plots.plot_selection(self.selection, self.names, ax=ax)
 
     def __repr__(self) -> str:
         return describe.text(self)
@@ -104,7 +118,14 @@ class Density(Fitted):
 
     def _state(self) -> dict[str, Any]:
         parts = dict(zip(_PARTS, _core.state_of(self._core), strict=True))
-        return {"version": storage.VERSION, "n": self.n, "omitted": self._omitted, **parts}
+        return {
+            "version": storage.VERSION,
+            "n": self.n,
+            "omitted": self._omitted,
+            "units": [list(unit) for unit in self._layout.units],
+            "conditional": self._conditional,
+            **parts,
+        }
 
 
 _PARTS = ("sample", "options", "estimate")
@@ -116,7 +137,11 @@ def _restored(state: dict[str, Any]) -> Density:
     if type(n) is not int or type(omitted) is not int or min(n, omitted) < 0:
         raise ValueError("the fit is damaged: invalid row counts")
     core = _core.restored(*(state.get(part) for part in _PARTS))
-    return Density(core, core.names(), omitted, n)
+    units = state.get("units", [list(PLAIN)] * core.dimension)
+    if type(units) is not list or len(units) != core.dimension:
+        raise ValueError("the fit is damaged: it needs one unit for each column")
+    layout = Layout(tuple(core.names()) or None, tuple(map(restored_unit, units)))
+    return Density(core, layout, omitted, n, bool(state.get("conditional", core.rows == 0)))
 
 
 def load(path: str | os.PathLike[str]) -> Density:

@@ -1,18 +1,18 @@
 """The entry point."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from lepski import _core
 from lepski._density import Density
-from lepski._inputs.arrays import as_table, as_weights, complete_rows, omits_missing
 from lepski._inputs.chunks import comes_in_chunks, summarise_chunks
 from lepski._inputs.kernel import Kernel, as_kernel
 from lepski._inputs.options import as_bandwidth, as_bounds, as_candidates, as_number, as_threads
+from lepski._inputs.rows import as_rows, complete_rows, omits_missing
 from lepski._inputs.summary import Summary
 from lepski._noises.base import ErrorBars, Labelled, Resolved, as_noise
 from lepski._warnings import LepskiWarning
@@ -26,15 +26,15 @@ def fit(
     rule: Literal["auto", "global", "pointwise", "plugin"] = "auto",
     p: float = 2,
     constants: Literal["calibrated", "theory"] = "calibrated",
-    bandwidth: ArrayLike | None = None,
+    bandwidth: Any = None,
     kernel: Kernel | str | None = None,
-    candidates: ArrayLike | Sequence[ArrayLike] | None = None,
+    candidates: Any = None,
     isotropic: bool = False,
     family: Literal["join", "convolution"] | None = None,
     majorant_scale: float = 1.0,
     weights: Any = None,
     bounds: Any = None,
-    periodic: bool | Sequence[bool] = False,
+    periodic: bool | Sequence[bool] | Mapping[Any, bool] = False,
     nan_policy: Literal["raise", "omit"] = "raise",
     threads: int | None = None,
     progress: bool = False,
@@ -43,10 +43,13 @@ def fit(
 
     Parameters
     ----------
-    data : array_like, data frame, Summary, iterator of chunks, or Dask array or frame
-        Shape (n,) or (n, d), with a point in each row, d at most 32 and n above d.
-    noise : Noise, frozen scipy.stats law, or list of them, optional
-        The law of Y. A list has one for each column, with None for an exact column.
+    data : array_like, table, Summary, iterator of chunks, or Dask array or frame
+        Shape (n,) or (n, d), with a point in each row, d at most 32 and n above d. Columns
+        hold numbers, dates or durations. Every other argument is matched to the data's labels, and
+        converted to their units.
+    noise : Noise, scipy.stats law, or list or mapping of them, optional
+        The law of Y. A list has one for each column, with None for an exact column. A mapping has
+        one for each noisy column.
     alpha : float
         The share of rows that carry the noise. Which rows do is not known.
     rule : {"auto", "global", "pointwise", "plugin"}
@@ -72,13 +75,13 @@ def fit(
         The auxiliary estimators through which a named rule compares two bandwidths.
     majorant_scale : float
         Multiplies the majorants of ``constants="theory"``.
-    weights : array_like, optional
-        One for each row, not negative. Only their ratios matter: selection uses the effective
-        number of rows, (Σw)² / Σw².
-    bounds : (lower, upper) or list of them, optional
-        The support of X, for all columns or for each. None is an open end, or an open column.
-        Noisy rows may lie outside.
-    periodic : bool or sequence of bool
+    weights : array_like or str, optional
+        One for each row, not negative; or the name of their column, which is then not fitted. Only
+        their ratios matter: selection uses the effective number of rows, (Σw)² / Σw².
+    bounds : (lower, upper) or list or mapping of them, optional
+        The support of X: for all columns, for each, or as in ``{"mass": (0, None)}``. None is an
+        open end, or an open column. Noisy rows may lie outside.
+    periodic : bool, or sequence or mapping of them
         Which columns wrap round, with their `bounds` one period apart.
     nan_policy : {"raise", "omit"}
         ``"omit"`` drops and counts the rows whose values, weight or error bar are not finite.
@@ -104,24 +107,13 @@ def fit(
     >>> round(density.mean())
     5
     """
-    options = _core.Options(
-        rule,
-        as_number(p, "p"),
-        constants,
-        as_bandwidth(bandwidth),
-        as_kernel(kernel),
-        as_candidates(candidates),
-        bool(isotropic),
-        family,
-        as_number(majorant_scale, "majorant_scale"),
-        as_bounds(bounds, periodic),
-        as_threads(threads),
-    )
     share = as_number(alpha, "alpha")
     omit = omits_missing(nan_policy)
     if noise is not None:
         noise = as_noise(noise)
-    if comes_in_chunks(data, omit=omit, progress=progress) and not _needs_rows(data, noise):
+    if comes_in_chunks(data, omit=omit, progress=progress) and not _needs_rows(
+        data, weights, noise
+    ):
         data = summarise_chunks(
             data, weights, nan_policy=nan_policy, threads=threads, progress=progress
         )
@@ -129,31 +121,48 @@ def fit(
         raise ValueError("weights cannot be put on a Summary: give them to Summary.add")
 
     if isinstance(data, Summary):
-        rows, names, omitted = data.__getstate__()
-        _core.check_shape(rows.rows, rows.dimension)
-        options.names = list(names or ())
-        shared = _core.Noise() if noise is None else noise._resolve(None, rows.dimension).shared
-        fitted = _core.fit_summary(rows, _carried(shared, share), options)
+        summary, layout, omitted = data._snapshot()
+        _core.check_shape(summary.rows, summary.dimension)
+        rows = None
     else:
-        values, names = as_table(data)
-        _core.check_shape(*values.shape)
-        options.names = list(names or ())
-        resolved = _NO_NOISE if noise is None else noise._resolve(*values.shape)
-        masses = as_weights(weights, len(values))
-        fitted, omitted = _fit_rows(values, masses, resolved, share, options, omit=omit)
+        table, (masses,) = as_rows(data, noise and noise._row_labels, weights=weights)
+        _core.check_shape(*table.values.shape)
+        layout, rows = table.layout, len(table.values)
+    options = _core.Options(
+        rule,
+        as_number(p, "p"),
+        constants,
+        as_bandwidth(bandwidth, layout),
+        as_kernel(kernel),
+        as_candidates(candidates, layout),
+        bool(isotropic),
+        family,
+        as_number(majorant_scale, "majorant_scale"),
+        as_bounds(bounds, periodic, layout),
+        as_threads(threads),
+    )
+    options.names = list(layout.names or ())
+    resolved = (
+        _NO_NOISE if noise is None else noise._matched(layout)._resolve(rows, layout.dimension)
+    )
+    if isinstance(data, Summary):
+        fitted = _core.fit_summary(summary, _carried(resolved.shared, share), options)
+    else:
+        fitted, omitted = _fit_rows(table.values, masses, resolved, share, options, omit=omit)
     for _, message in fitted.notices():
         warnings.warn(message, LepskiWarning, stacklevel=2)
-    return Density(fitted, names=names, omitted=omitted)
+    return Density(fitted, layout, omitted)
 
 
 _NO_NOISE = Resolved()
 
 
-def _needs_rows(data: Any, noise: Any) -> bool:
+def _needs_rows(data: Any, weights: Any, noise: Any) -> bool:
     """Whether `data` is an array whose rows each have a noise of their own."""
     if noise is None or not hasattr(data, "flags"):
         return False
-    return noise._resolve(len(data), data[0].size).own is not None
+    layout = as_rows(data[:1], weights=weights if isinstance(weights, str) else None)[0].layout
+    return noise._matched(layout)._resolve(len(data), layout.dimension).own is not None
 
 
 def _carried(law: _core.Noise, share: float) -> _core.Noise:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from lepski._inputs.queries import Names
+    from lepski._inputs.labels import Names
     from lepski._results.answers import NoiseCurve
 
 # The p-value below which a noise check fails.

@@ -36,6 +36,6 @@ def answers(density):
 if __name__ == "__main__":
     recorded = {}
     for name, fit in fits().items():
-        fit.save(FOLDER / f"version{VERSION}_{name}.lepski")
+        fit.save(FOLDER / f"version{VERSION}_{name}.lepski", rows=True)
         recorded[name] = answers(fit)
     (FOLDER / f"version{VERSION}.json").write_text(json.dumps(recorded, indent=1) + "\n")

@@ -5,8 +5,11 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_pandas_like_series
 
-from lepski._inputs.arrays import as_numbers
+from lepski._inputs.labels import Layout
+from lepski._inputs.units import Unit
+from lepski._inputs.values import columns_of, read
 
 
 def as_number(value: object, argument: str) -> float:
@@ -27,51 +30,88 @@ def as_threads(threads: object) -> int:
     return min(int(threads), 2**20)
 
 
-def _as_list(values: object, argument: str) -> list[float]:
-    array = np.atleast_1d(as_numbers(values, argument))
+def _by_column(option: Any, data: Layout, default: Any = None) -> Any:
+    """A list for a mapping, a table or a labelled series; anything else as it is."""
+    if option is None or isinstance(option, float | int | tuple | list):
+        return option
+    if is_pandas_like_series(option) and any(label in (data.names or ()) for label in option.index):
+        return data.listed(option, default)
+    columns = columns_of(option)
+    if columns is None:
+        return option
+    named = {str(key) if str(key) in (data.names or ()) else key: entry for key, entry in columns}
+    return data.listed(named, default)
+
+
+def _as_list(values: object, units: tuple[Unit, ...], argument: str) -> list[float]:
+    array = np.atleast_1d(read(values, argument).in_units(units, argument))
     if array.ndim != 1 or array.size == 0:
         raise ValueError(f"{argument} must be one or more numbers; got shape {array.shape}")
     return [float(value) for value in array]
 
 
-def as_bandwidth(bandwidth: object) -> list[float]:
+def as_bandwidth(bandwidth: object, data: Layout) -> list[float]:
     """One bandwidth, one for each axis, or none."""
     if isinstance(bandwidth, str):
         raise TypeError(
             f"bandwidth must be a number, or one for each column; got {bandwidth!r}. "
             "Leave it out to have it selected"
         )
-    return [] if bandwidth is None else _as_list(bandwidth, "bandwidth")
+    if bandwidth is None:
+        return []
+    return _as_list(_by_column(bandwidth, data), data.of_differences.units, "bandwidth")
 
 
-def as_candidates(candidates: Any) -> list[list[float]]:
+def _for_each_axis(entries: list[Any], data: Layout) -> list[tuple[Any, Unit]]:
+    """Each entry with its column's unit. The core refuses a wrong count."""
+    count = len(data.units) if len(entries) == 1 and len(set(data.units)) > 1 else len(entries)
+    return [(entries[j % len(entries)], data.units[j % data.dimension]) for j in range(count)]
+
+
+def _is_list(entry: object) -> bool:
+    return np.iterable(entry) and not isinstance(entry, str)
+
+
+def as_candidates(candidates: Any, data: Layout) -> list[list[float]]:
     """One list of bandwidths, one for each axis, or none."""
     if candidates is None:
         return []
-    if np.iterable(candidates) and any(np.iterable(entry) for entry in candidates):
-        return [_as_list(entry, "candidates") for entry in candidates]
-    return [_as_list(candidates, "candidates")]
+    candidates = _by_column(candidates, data)
+    by_axis = _is_list(candidates) and any(map(_is_list, candidates))
+    lists = _for_each_axis(list(candidates) if by_axis else [candidates], data.of_differences)
+    return [_as_list(entry, (unit,), "candidates") for entry, unit in lists]
 
 
-def _as_pair(pair: Any) -> tuple[float, float]:
+def _as_end(end: object, unit: Unit, open_end: float) -> float:
+    if end is None:
+        return open_end
+    value = read(end, "a bound").in_units([unit], "a bound")
+    if value.ndim:
+        raise TypeError(f"a bound must be a number; got {end!r:.60}")
+    return float(value)
+
+
+def _as_pair(pair: Any, unit: Unit) -> tuple[float, float]:
     if pair is None:
         return -math.inf, math.inf
-    if not np.iterable(pair) or len(ends := list(pair)) != 2:
+    if not _is_list(pair) or len(ends := list(pair)) != 2:
         raise ValueError(
-            "bounds must be (lower, upper), with None for an open end, or a list with such a pair "
-            f"for each column; got {pair!r:.60}"
+            "bounds must be (lower, upper), with None for an open end, or a list or mapping with "
+            f"such a pair for each column; got {pair!r:.60}"
         )
-    lower = -math.inf if ends[0] is None else as_number(ends[0], "a bound")
-    return lower, math.inf if ends[1] is None else as_number(ends[1], "a bound")
+    return _as_end(ends[0], unit, -math.inf), _as_end(ends[1], unit, math.inf)
 
 
-def as_bounds(bounds: Any, periodic: Any) -> list[tuple[float, float, bool]]:
+def as_bounds(bounds: Any, periodic: Any, data: Layout) -> list[tuple[float, float, bool]]:
     """(lower, upper, periodic) for all axes or for each; empty without bounds."""
+    bounds = _by_column(bounds, data)
+    if _is_list(bounds) and len(bounds := list(bounds)) and all(end is None for end in bounds):
+        bounds = None
     if bounds is None and periodic is False:
         return []
-    by_axis = np.iterable(bounds) and any(np.iterable(entry) for entry in bounds)
-    pairs = [_as_pair(pair) for pair in (bounds if by_axis else [bounds])]
-    flags = np.atleast_1d(periodic)
+    by_axis = _is_list(bounds) and any(map(_is_list, bounds))
+    pairs = [_as_pair(*entry) for entry in _for_each_axis(bounds if by_axis else [bounds], data)]
+    flags = np.atleast_1d(_by_column(periodic, data, False))
     if flags.dtype != bool or flags.ndim != 1:
         raise TypeError(
             f"periodic must be True, False or one of them for each column; got {periodic!r:.60}. "

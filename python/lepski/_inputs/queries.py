@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+from narwhals.dependencies import is_pandas_like_series
 from numpy.typing import ArrayLike, NDArray
 
-from lepski._inputs.arrays import as_numbers
+from lepski._inputs.labels import Layout, column_order
+from lepski._inputs.values import as_numbers, columns_of, read, read_columns
 
 Floats: TypeAlias = NDArray[np.float64]
-Names: TypeAlias = tuple[str, ...] | None
-Axis: TypeAlias = int | str
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
@@ -30,31 +29,36 @@ def as_floats(values: ArrayLike, argument: str) -> Floats:
     return as_numbers(values, argument).astype(np.float64, copy=False)
 
 
-def _by_name(table: Any, labels: Iterable[Any], names: Sequence[str], argument: str) -> Floats:
-    found = {str(label): label for label in labels}
-    missing = [name for name in names if name not in found]
-    if missing:
-        raise ValueError(
-            f"{argument} lacks the columns {missing}; it has {list(found)}. "
-            "Pass an array to match columns by position."
-        )
-    columns = (as_floats(table[found[name]], argument) for name in names)
-    return np.stack(np.broadcast_arrays(*columns), axis=-1)
+def _in_units(values: Any, layout: Layout, argument: str) -> tuple[Floats, tuple[int, ...]]:
+    """The values, and the shape that they came in."""
+    if values is None:
+        raise TypeError(f"{argument} must hold real numbers; got None")
+    table = read(values, argument)
+    return table.in_units(layout.units, argument).astype(np.float64, copy=False), table.values.shape
 
 
-def as_points(
-    x: Any, dimension: int, names: Names, argument: str = "x"
-) -> tuple[Floats, tuple[int, ...]]:
+def as_values(values: Any, layout: Layout, argument: str) -> Floats:
+    """Values of any shape on the one axis of `layout`, in its unit."""
+    return _in_units(values, layout, argument)[0]
+
+
+def _named_columns(x: Any, names: tuple[str, ...]) -> list[tuple[Any, Any]] | None:
+    if len(names) > 1 and is_pandas_like_series(x) and any(str(key) in names for key in x.index):
+        return list(x.items())  # One row of a frame.
+    return columns_of(x)
+
+
+def as_points(x: Any, layout: Layout, argument: str = "x") -> tuple[Floats, tuple[int, ...]]:
     """The points, and the shape of one answer for each."""
-    if names is not None and type(x) is not np.ndarray:
-        labels = x if isinstance(x, Mapping) else getattr(x, "columns", None)
-        if labels is None and dimension > 1 and set(names) <= set(getattr(x, "keys", tuple)()):
-            labels = names  # One row of a frame.
-        if labels is not None:
-            points = _by_name(x, labels, names, argument)
-            return points, points.shape[:-1]
-    points = as_floats(x, argument)
-    shape = points.shape
+    dimension = layout.dimension
+    if layout.names and (columns := _named_columns(x, layout.names)) is not None:
+        order = column_order([str(label) for label, _ in columns], layout.names, argument)
+        table = read_columns([columns[j] for j in order], argument)
+        points = table.in_units(layout.units, argument).astype(np.float64, copy=False)
+        return points, points.shape[:-1]
+    if isinstance(x, Mapping) and list(x) != list(range(dimension)):
+        raise TypeError(f"{argument} is a mapping, but the data had no column names: pass an array")
+    points, shape = _in_units(x, layout, argument)
     if dimension == 1:
         return points, shape[:1] if len(shape) == 2 and shape[1] == 1 else shape
     if shape[-1:] == (dimension,):
@@ -67,27 +71,24 @@ def as_points(
     )
 
 
-def _as_corner(corner: Any, open_end: float, dimension: int, names: Names, argument: str) -> Any:
+def _as_corner(corner: Any, open_end: float, layout: Layout, argument: str) -> Floats:
     """Points, in which None or an axis that a mapping leaves out stands for `open_end`."""
-    if corner is None:
-        corner = [open_end] * dimension if dimension > 1 else open_end
-    elif isinstance(corner, Mapping):
-        sides = [np.array(open_end)] * dimension
-        for axis, side in corner.items():
-            sides[axis_index(axis, dimension, names)] = as_floats(side, argument)
+    if corner is None or isinstance(corner, Mapping):
+        sides = [
+            as_values(open_end if side is None else side, layout.columns([j]), argument)
+            for j, side in enumerate(layout.listed(corner or {}))
+        ]
         return np.stack(np.broadcast_arrays(*sides), axis=-1)
-    elif isinstance(corner, list | tuple):
+    if isinstance(corner, list | tuple):
         corner = [open_end if side is None else side for side in corner]
-    points, shape = as_points(corner, dimension, names, argument)
-    return points.reshape(*shape, dimension)
+    points, shape = as_points(corner, layout, argument)
+    return points.reshape(*shape, layout.dimension)
 
 
-def as_boxes(
-    lower: Any, upper: Any, dimension: int, names: Names
-) -> tuple[Floats, Floats, tuple[int, ...]]:
+def as_boxes(lower: Any, upper: Any, layout: Layout) -> tuple[Floats, Floats, tuple[int, ...]]:
     """The boxes' two corners, and the shape of one answer for each."""
-    first = _as_corner(lower, -np.inf, dimension, names, "lower")
-    second = _as_corner(upper, np.inf, dimension, names, "upper")
+    first = _as_corner(lower, -np.inf, layout, "lower")
+    second = _as_corner(upper, np.inf, layout, "upper")
     first, second = np.broadcast_arrays(first, second)
     return first, second, first.shape[:-1]
 
@@ -107,18 +108,6 @@ def as_seed(random_state: Any) -> int:
     if not isinstance(random_state, np.random.RandomState):
         random_state = np.random.default_rng(random_state)
     return int.from_bytes(random_state.bytes(8), "little")
-
-
-def axis_index(axis: Axis, dimension: int, names: Names) -> int:
-    if isinstance(axis, str):
-        if names is None or axis not in names:
-            known = "the data had no column names" if names is None else f"the columns are {names}"
-            raise ValueError(f"there is no column {axis!r}; {known}")
-        return names.index(axis)
-    index = operator.index(axis)
-    if not -dimension <= index < dimension:
-        raise ValueError(f"axis {index} is out of range for {dimension} dimensions")
-    return index % dimension
 
 
 def as_order(order: int | Sequence[int], dimension: int) -> list[int]:

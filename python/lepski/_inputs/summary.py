@@ -8,8 +8,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from lepski import _core
-from lepski._inputs.arrays import as_table, as_weights, complete_rows, omits_missing
+from lepski._inputs.labels import Layout
 from lepski._inputs.options import as_threads
+from lepski._inputs.rows import as_rows, complete_rows, omits_missing
+from lepski._inputs.units import PLAIN, Unit
 
 
 class Summary:
@@ -20,7 +22,7 @@ class Summary:
 
     Parameters
     ----------
-    data : array_like or data frame, optional
+    data : array_like or table, optional
         A first chunk.
     weights, nan_policy, threads
         As for `add`.
@@ -35,9 +37,9 @@ class Summary:
 
     def __init__(
         self,
-        data: ArrayLike | None = None,
+        data: Any = None,
         *,
-        weights: ArrayLike | None = None,
+        weights: ArrayLike | str | None = None,
         nan_policy: str = "raise",
         threads: int | None = None,
     ) -> None:
@@ -45,6 +47,7 @@ class Summary:
         self._lock = threading.Lock()  # The core works without the GIL.
         self.names: tuple[str, ...] | None = None
         self.omitted = 0
+        self._units: tuple[Unit, ...] = ()
         if data is not None:
             self.add(data, weights=weights, nan_policy=nan_policy, threads=threads)
 
@@ -55,9 +58,9 @@ class Summary:
 
     def add(
         self,
-        data: ArrayLike,
+        data: Any,
         *,
-        weights: ArrayLike | None = None,
+        weights: ArrayLike | str | None = None,
         nan_policy: str = "raise",
         threads: int | None = None,
     ) -> Summary:
@@ -65,24 +68,26 @@ class Summary:
 
         Parameters
         ----------
-        data : array_like or data frame
-            Shape (n,) or (n, d).
-        weights : array_like, optional
-            One for each row, on the same scale in every chunk.
+        data : array_like or table
+            Shape (n,) or (n, d). It is converted to the units of the first chunk.
+        weights : array_like or str, optional
+            One for each row, on the same scale in every chunk; or the name of their column.
         nan_policy : {"raise", "omit"}
             What to do with rows that are not finite.
         threads : int, optional
             All by default.
         """
-        values, names = as_table(data)
-        given = len(values)
-        masses = as_weights(weights, given)
-        if omits_missing(nan_policy) and (complete := complete_rows(values, masses)) is not None:
-            values, masses = values[complete], None if masses is None else masses[complete]
+        table, (masses,) = as_rows(data, weights=weights)
+        given = len(table.values)
+        kept = complete_rows(table.values, masses) if omits_missing(nan_policy) else None
         with self._lock:
-            names = self._agreed(names)
+            names = self._agreed(table.names)
+            units = self._units if self.rows else table.units
+            values = table.in_units(units, "the chunk")
+            if kept is not None:
+                values, masses = values[kept], None if masses is None else masses[kept]
             self._rows.add(values, masses, names or (), as_threads(threads))
-            self.names = names
+            self.names, self._units = names, units
             self.omitted += given - len(values)
         return self
 
@@ -90,13 +95,23 @@ class Summary:
         """Take in the rows of `other`, and return this summary."""
         if not isinstance(other, Summary):
             raise TypeError(f"merge takes a Summary; got {type(other).__name__}. Use add for rows")
-        rows, names, omitted = other.__getstate__()
+        rows, layout, omitted = other._snapshot()
         with self._lock:
-            names = self._agreed(names)
+            names = self._agreed(layout.names)
+            for own, theirs in zip(self._units * (self.rows > 0), layout.units, strict=False):
+                if own != theirs and not own.kind == theirs.kind == "duration":
+                    raise ValueError(f"a summary of {own} cannot take in one of {theirs}")
+            units = self._units if self.rows else layout.units
             self._rows.merge(rows)
-            self.names = names
+            self.names, self._units = names, units
             self.omitted += omitted
         return self
+
+    def _snapshot(self) -> tuple[_core.Summary, Layout, int]:
+        """A copy of the rows so far, their layout, and the number omitted."""
+        with self._lock:
+            layout = Layout(self.names, self._units if self.rows else ())
+            return self._rows.copy(), layout, self.omitted
 
     def _agreed(self, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
         if names and self.names and names != self.names:
@@ -106,12 +121,13 @@ class Summary:
     def __add__(self, other: Summary) -> Summary:
         return Summary().merge(self).merge(other)
 
-    def __getstate__(self) -> tuple[_core.Summary, tuple[str, ...] | None, int]:
-        with self._lock:
-            return self._rows.copy(), self.names, self.omitted
+    def __getstate__(self) -> tuple[Any, ...]:
+        rows, layout, omitted = self._snapshot()
+        return rows, layout.names, omitted, *map(tuple, layout.units)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._rows, self.names, self.omitted = state
+        self._rows, self.names, self.omitted, *units = state
+        self._units = tuple(Unit(*unit) for unit in units) or (PLAIN,) * self._rows.dimension
         self._lock = threading.Lock()
 
     def __repr__(self) -> str:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from numbers import Real
 from typing import Any
 
@@ -12,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lepski import _core
+from lepski._inputs.labels import Layout
+from lepski._inputs.values import read
 
 
 @dataclass(frozen=True)
@@ -87,31 +90,47 @@ class Noise(ABC):
     """
 
     __array_ufunc__ = None  # NumPy's scalars then leave the sum to __radd__.
+    _row_labels: Any = None  # Those of the data, where the noise knows them and the data do not.
+
+    def _matched(self, data: Layout) -> Noise:
+        """The same noise with no labels or units: in the order and the units of `data`."""
+        return self
 
     @abstractmethod
     def _resolve(self, rows: int | None, dimension: int) -> Resolved:
-        """Lay the noise out for data of this shape. `rows` is None once they are summarised."""
+        """Lay a matched noise out for data of this shape. `rows` is None for a summary."""
 
     def __add__(self, other: object) -> Noise:
-        return _Sum((self, _Shift(float(other)) if isinstance(other, Real) else as_noise(other)))
+        constant = isinstance(other, Real | timedelta) or getattr(other, "isscalar", False)
+        return _Sum((self, _Shift(other) if constant else as_noise(other)))
 
     __radd__ = __add__
 
 
 @dataclass(frozen=True, repr=False)
 class _Shift(Noise):
-    amount: float
+    amount: Any
+
+    def _matched(self, data: Layout) -> Noise:
+        return _Shift(read(self.amount, "a shift").matched(data.of_differences, "a shift"))
 
     def _resolve(self, rows: int | None, dimension: int) -> Resolved:
-        return Resolved(_core.Noise().shifted([self.amount] * dimension))
+        return Resolved(_core.Noise().shifted(np.broadcast_to(self.amount, dimension)))
 
     def __repr__(self) -> str:
-        return repr(self.amount)
+        return str(self.amount)
 
 
 @dataclass(frozen=True, repr=False)
 class _Sum(Noise):
     parts: tuple[Noise, ...]
+
+    @property
+    def _row_labels(self) -> Any:
+        return next((part._row_labels for part in self.parts if part._row_labels is not None), None)
+
+    def _matched(self, data: Layout) -> Noise:
+        return _Sum(tuple(part._matched(data) for part in self.parts))
 
     def _resolve(self, rows: int | None, dimension: int) -> Resolved:
         return sum((part._resolve(rows, dimension) for part in self.parts), Resolved())
@@ -122,19 +141,23 @@ class _Sum(Noise):
 
 @dataclass(frozen=True, repr=False)
 class _ByAxis(Noise):
-    axes: tuple[Noise, ...]
+    axes: tuple[Noise, ...] | Mapping[Any, Noise]
 
-    def _resolve(self, rows: int | None, dimension: int) -> Resolved:
-        if len(self.axes) != dimension:
+    def _matched(self, data: Layout) -> Noise:
+        laws = data.listed(self.axes, _Sum(())) if isinstance(self.axes, Mapping) else self.axes
+        if len(laws) != data.dimension:
             raise ValueError(
-                f"noise lists {len(self.axes)} laws, but the data have {dimension} column(s): give "
+                f"noise lists {len(laws)} laws, but the data have {data.dimension} column(s): give "
                 "one for each, with None for an exact column"
             )
+        return _ByAxis(tuple(law._matched(data.columns([j])) for j, law in enumerate(laws)))
+
+    def _resolve(self, rows: int | None, dimension: int) -> Resolved:
         parts = (law._resolve(rows, 1).on_axis(j, dimension) for j, law in enumerate(self.axes))
         return sum(parts, Resolved())
 
     def __repr__(self) -> str:
-        return repr(list(self.axes))
+        return repr(self.axes if isinstance(self.axes, Mapping) else list(self.axes))
 
 
 class Prepared(Noise):
@@ -166,6 +189,8 @@ def as_noise(noise: object) -> Noise:
         return _Sum(())
     if isinstance(noise, list | tuple):
         return _ByAxis(tuple(map(as_noise, noise)))
+    if isinstance(noise, Mapping):
+        return _ByAxis({axis: as_noise(law) for axis, law in noise.items()})
     if any(kind.__module__.startswith("scipy.stats") for kind in type(noise).__mro__):
         from lepski._noises.scipy_laws import from_scipy  # SciPy is slow to load.
 
@@ -177,6 +202,6 @@ def as_noise(noise: object) -> Noise:
     else:
         cure = "write lepski.Normal(sd=...) for error bars, or lepski.NoiseSample(...) for draws"
     raise TypeError(
-        "noise must be a law such as lepski.Normal(sd=1), a frozen scipy.stats law, a list with "
-        f"one for each column, or None; got {type(noise).__name__}: {cure}"
+        "noise must be a law such as lepski.Normal(sd=1), a frozen scipy.stats law, a list or "
+        f"mapping with one for each column, or None; got {type(noise).__name__}: {cure}"
     )

@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from lepski import _core
-from lepski._inputs.arrays import as_numbers, as_table, complete_rows, omits_missing
+from lepski._inputs.labels import Layout, error_order
+from lepski._inputs.rows import as_table, complete_rows, omits_missing
+from lepski._inputs.units import converted, typed_columns
+from lepski._inputs.values import read
 from lepski._noises.base import Labelled, Noise, Prepared, Resolved
 
 
@@ -17,19 +19,40 @@ class NoiseSample(Prepared):
 
     Parameters
     ----------
-    control : array_like or data frame
+    control : array_like or table
         Shape (m,) or (m, d), with d at most 3 and at least 10 rows. Draws on one axis describe each
-        column of the data independently.
+        column of the data independently. Otherwise columns are matched by name, if both have names.
     nan_policy : {"raise", "omit"}
         What to do with rows of `control` that are not finite.
     """
 
-    def __init__(self, control: ArrayLike, *, nan_policy: str = "raise") -> None:
-        draws = as_table(control, "control").values
+    _layout: Layout | None = None
+
+    def __init__(self, control: Any, *, nan_policy: str = "raise") -> None:
+        table = as_table(control, "control")
+        self._layout = Layout(table.names, table.units)
+        draws = table.values
         if omits_missing(nan_policy) and (complete := complete_rows(draws)) is not None:
             draws = draws[complete]
         law = _core.Noise.from_control(draws, draws.shape[1])
         super().__init__(law, f"NoiseSample(<{len(draws)} draws>)")
+
+    def _matched(self, data: Layout) -> Noise:
+        if self._layout is None:
+            return self
+        names, units, _ = self._layout
+        single = self._layout.dimension == 1
+        order = error_order(names, data.names, "control", strict=not single)
+        if order is None and not single and self._layout.dimension != data.dimension:
+            return self  # _resolve refuses it.
+        order = order or [j % len(units) for j in range(data.dimension)]
+        factors = [
+            converted(np.ones(()), units[j], unit, "control")
+            for j, unit in zip(order, data.of_differences.units, strict=True)
+        ]
+        law = _core.Noise.stacked([self._law] * data.dimension) if single else self._law
+        matrix = np.diag(factors) if single else np.diag(factors) @ np.eye(len(units))[order]
+        return Prepared(law.mapped(matrix), self._description)
 
 
 class _ReplicateNoise(Noise):
@@ -53,7 +76,7 @@ class _ReplicateNoise(Noise):
         return f"<noise of the mean readings of {self._shape[0]} subjects>"
 
 
-def replicates(table: ArrayLike) -> tuple[NDArray[np.float64], Noise]:
+def replicates(table: Any) -> tuple[Any, Noise]:
     """Learn the noise from repeated readings of each subject.
 
     The errors must be independent, symmetric about zero and of one law, whose shape is estimated.
@@ -61,7 +84,7 @@ def replicates(table: ArrayLike) -> tuple[NDArray[np.float64], Noise]:
 
     Parameters
     ----------
-    table : array_like or data frame
+    table : array_like or table
         Shape (subjects, readings), or (subjects, readings, d) with d at most 3. NaN is a gap. At
         least 10 subjects need two or more readings.
 
@@ -73,8 +96,10 @@ def replicates(table: ArrayLike) -> tuple[NDArray[np.float64], Noise]:
     noise : Noise
         The error of those means: call ``lepski.fit(means, noise)``.
     """
-    is_frame = hasattr(table, "columns")
-    readings: NDArray[Any] = as_table(table).values if is_frame else as_numbers(table, "table")
+    given = read(table, "table")
+    if given.values.ndim == 2:
+        given = given.in_one_unit("table")
+    readings = given.values
     if readings.ndim not in {2, 3}:
         raise ValueError(
             "table must have shape (subjects, readings) or (subjects, readings, d); "
@@ -83,4 +108,5 @@ def replicates(table: ArrayLike) -> tuple[NDArray[np.float64], Noise]:
     dimension = readings.shape[2] if readings.ndim == 3 else 1
     means, (laws, labels) = _core.replicates(readings, readings.shape[1], dimension)
     noise = _ReplicateNoise(Labelled(laws, labels), dimension)
-    return means.reshape(readings.shape[:1] + readings.shape[2:]), noise
+    noise._row_labels = given.index
+    return typed_columns(means.reshape(readings.shape[:1] + readings.shape[2:]), given.units), noise

@@ -1,14 +1,19 @@
 """Noise laws that are given by a formula."""
 
+import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lepski import _core
-from lepski._inputs.arrays import as_numbers
+from lepski._inputs.labels import Layout, column_order, error_order
+from lepski._inputs.units import PLAIN, converted, square_root
+from lepski._inputs.values import Table, read
 from lepski._noises.base import ErrorBars, Noise, Prepared, Resolved
 
 # The scale that the core takes for each law, over the law's standard deviation.
@@ -18,17 +23,35 @@ _SCALE_PER_SD = {"normal": 1.0, "laplace": math.sqrt(0.5), "uniform": math.sqrt(
 class _Formula(Noise):
     """A law with named parameters, which it copies."""
 
-    def __init__(self, **parameters: ArrayLike | None) -> None:
-        self._parameters = {
-            name: np.array(as_numbers(value, name), dtype=np.float64)
-            for name, value in parameters.items()
-            if value is not None
+    _given: Mapping[str, Table] = MappingProxyType({})  # With their labels and units.
+
+    def __init__(self, **parameters: Any) -> None:
+        tables = {
+            name: read(value, name) for name, value in parameters.items() if value is not None
+        }
+        self._parameters = {name: table.values.astype(float) for name, table in tables.items()}
+        self._given = {
+            name: replace(table, values=self._parameters[name]) for name, table in tables.items()
         }
         for name in self._parameters.keys() & {"sd", "scale", "half_width", "shape"}:
             values = self._parameters[name]
             if (negative := (values < 0) & np.isfinite(values)).any():
                 place = f" in entry {np.argwhere(negative)[0][0]}" if values.ndim else ""
                 raise ValueError(f"{name} must not be negative; got {values[negative][0]}{place}")
+
+    def _matched(self, data: Layout) -> Noise:
+        matched = copy.copy(self)
+        matched._given, matched._parameters = {}, dict(self._parameters)
+        errors = data.of_differences
+        for name, table in self._given.items():
+            if name == "cov":
+                matched._parameters[name] = _matched_covariance(table, errors)
+            else:
+                plain = errors._replace(units=(PLAIN,) * data.dimension)
+                matched._parameters[name] = table.matched(
+                    plain if name == "shape" else errors, name
+                )
+        return matched
 
     def _needs_one_of(self, first: str, second: str) -> None:
         if (first in self._parameters) == (second in self._parameters):
@@ -66,6 +89,23 @@ class _Formula(Noise):
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
+def _matched_covariance(cov: Table, errors: Layout) -> NDArray[Any]:
+    """A frame's rows are matched too. Plain numbers are in the squares of the columns' units."""
+    values = cov.values
+    if cov.names is not None and values.shape == (len(cov.names),) * 2:
+        if cov.index is not None and set(rows := list(map(str, cov.index))) == set(cov.names):
+            values = values[column_order(rows, cov.names, "cov")]
+        if (order := error_order(cov.names, errors.names, "cov", strict=True)) is not None:
+            values = values[np.ix_(order, order)]
+    if set(cov.units) == {PLAIN}:
+        return values
+    if len(set(cov.units)) > 1 or cov.units[0].kind != "number":
+        raise TypeError("cov must have one unit, or be plain numbers in the data's units")
+    root = square_root(cov.units[0])
+    factors = [converted(np.ones(()), root, unit, "the root of cov") for unit in errors.units]
+    return np.asarray(values * np.outer(factors, factors))
+
+
 def _check_by_row(
     name: str, values: NDArray[Any], shape: tuple[int | None, ...], shared: str
 ) -> None:
@@ -95,9 +135,9 @@ class Normal(_Formula):
     def __init__(
         self,
         *,
-        sd: ArrayLike | None = None,
-        cov: ArrayLike | None = None,
-        mean: ArrayLike | None = None,
+        sd: Any = None,
+        cov: Any = None,
+        mean: Any = None,
     ) -> None:
         super().__init__(sd=sd, cov=cov, mean=mean)
         self._needs_one_of("sd", "cov")
@@ -129,7 +169,7 @@ class Laplace(_Formula):
         The b of the density exp(-|y| / b) / 2b, which is sd / √2, in the same shapes.
     """
 
-    def __init__(self, *, sd: ArrayLike | None = None, scale: ArrayLike | None = None) -> None:
+    def __init__(self, *, sd: Any = None, scale: Any = None) -> None:
         super().__init__(sd=sd, scale=scale)
         self._needs_one_of("sd", "scale")
 
@@ -149,7 +189,7 @@ class Uniform(_Formula):
         The standard deviation, which is half_width / √3, in the same shapes.
     """
 
-    def __init__(self, *, half_width: ArrayLike | None = None, sd: ArrayLike | None = None) -> None:
+    def __init__(self, *, half_width: Any = None, sd: Any = None) -> None:
         super().__init__(half_width=half_width, sd=sd)
         self._needs_one_of("half_width", "sd")
 
@@ -166,7 +206,7 @@ class Gamma(_Formula):
         A number, or one for each column. A shape of 1 gives exponential noise.
     """
 
-    def __init__(self, *, shape: ArrayLike, scale: ArrayLike) -> None:
+    def __init__(self, *, shape: Any, scale: Any) -> None:
         super().__init__(shape=shape, scale=scale)
 
     def _resolve(self, rows: int | None, dimension: int) -> Resolved:
@@ -183,7 +223,7 @@ class Cauchy(_Formula):
         Half the interquartile range: a number, or one for each column.
     """
 
-    def __init__(self, *, scale: ArrayLike) -> None:
+    def __init__(self, *, scale: Any) -> None:
         super().__init__(scale=scale)
 
     def _resolve(self, rows: int | None, dimension: int) -> Resolved:

@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lepski._fit import fit
-from lepski._inputs.arrays import as_table
+from lepski._inputs.rows import as_table
+from lepski._inputs.units import typed_columns
+from lepski._inputs.values import columns_of
 
 Value = TypeVar("Value")
 
@@ -45,7 +47,7 @@ def plug_in(
 
     Parameters
     ----------
-    data : array_like or data frame
+    data : array_like or table
         Shape (n,) or (n, d). Both functions get arrays with as many dimensions.
     estimate : callable
         Problem B: ``estimate(rows, choice)``, on the other n - n // 2 rows.
@@ -68,10 +70,13 @@ def plug_in(
     """
     if not callable(estimate) or not (select is None or callable(select)):
         raise TypeError("estimate and select must be functions of the rows")
-    values = as_table(data).values
+    table = as_table(data)
+    values = table.values
     if len(values) < 2 or values.shape[1] == 0:
         raise ValueError(f"data must have at least 2 rows to be split; got shape {values.shape}")
     rows = np.random.default_rng(random_state).permutation(values[np.lexsort(values.T)])
-    first, second = np.split(rows[:, 0] if np.ndim(data) == 1 else rows, [len(rows) // 2])
+    rows = typed_columns(rows, table.units)
+    is_line = columns_of(data) is None and np.ndim(data) == 1
+    first, second = np.split(rows[:, 0] if is_line else rows, [len(rows) // 2])
     choice = fit(first, rule="global").bandwidth if select is None else select(first)
     return PlugIn(estimate(second, choice), choice)

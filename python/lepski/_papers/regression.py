@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lepski import _core
-from lepski._inputs.arrays import as_numbers
 from lepski._inputs.kernel import as_kernel
+from lepski._inputs.labels import Layout
 from lepski._inputs.options import as_candidates, as_number, as_threads
 from lepski._inputs.queries import read_only
+from lepski._inputs.units import PLAIN
+from lepski._inputs.values import read
 from lepski._results.selection import Selection
 
 
@@ -86,9 +88,14 @@ def denoise(
     """
     if rule not in ("global", "pointwise"):
         raise ValueError(f"rule must be 'global' or 'pointwise'; got {rule!r}")
-    grid = as_numbers(values, "values")
-    lists = as_candidates(candidates)
-    estimate, noise, bandwidth, table, local = _core.denoise(
+    table = read(values, "values").in_one_unit("values")
+    grid, (unit,) = table.values, table.units
+    if unit.kind != "number":
+        raise TypeError(f"values must hold real numbers; got {unit}")
+    if hasattr(sd, "unit"):
+        sd = float(read(sd, "sd").in_units([unit], "sd"))
+    lists = as_candidates(candidates, Layout(None, (PLAIN,)))
+    estimate, noise, bandwidth, selection, local = _core.denoise(
         grid,
         rule == "pointwise",
         None if sd is None else as_number(sd, "sd"),
@@ -103,5 +110,5 @@ def denoise(
         noise,
         read_only(bandwidth),
         np.broadcast_to(local.reshape(shape) if local.size else bandwidth, shape),
-        Selection._from_core(table),
+        Selection._from_core(selection),
     )

@@ -7,8 +7,8 @@ import numpy as np
 
 from lepski import _core
 from lepski._density import Density
-from lepski._inputs.arrays import as_table, as_weights
 from lepski._inputs.options import as_bounds, as_threads
+from lepski._inputs.rows import as_rows
 
 
 def fit_series(
@@ -28,9 +28,9 @@ def fit_series(
 
     Parameters
     ----------
-    data : array_like or data frame
+    data : array_like or table
         Shape (n,) or (n, d), with d at most 3 and no noise.
-    bounds : (lower, upper) or list of them
+    bounds : (lower, upper) or list or mapping of them
         The box, for all columns or for each. It must hold every row.
     basis : {"cosine", "fourier"}
         With an axis rescaled to [0, 1], term k is cos(πku), or the cosine and sine of 2πku. The
@@ -40,8 +40,8 @@ def fit_series(
         0 at once, which is the projection estimator.
     terms : int, sequence of int, or one sequence for each column, optional
         The values of N to search.
-    weights : array_like, optional
-        One for each row.
+    weights : array_like or str, optional
+        One for each row, or the name of their column.
     threads : int, optional
         All by default.
 
@@ -59,20 +59,20 @@ def fit_series(
     """
     if basis not in ("cosine", "fourier"):
         raise ValueError(f"basis must be 'cosine' or 'fourier'; got {basis!r}")
-    values, names = as_table(data)
-    box = [(lower, upper) for lower, upper, _ in as_bounds(bounds, periodic=False)]
+    table, (masses,) = as_rows(data, weights=weights)
+    box = [(lower, upper) for lower, upper, _ in as_bounds(bounds, False, table.layout)]
     lists = _as_terms(terms)
-    dimension = values.shape[1]
+    dimension = table.layout.dimension
     fitted = _core.fit_series(
-        values,
-        as_weights(weights, len(values)),
+        table.values,
+        masses,
         box * dimension if len(box) == 1 else box,
         basis == "fourier",
         bool(taper),
         lists * dimension if len(lists) == 1 else lists,
         as_threads(threads),
     )
-    return Density(fitted, names=names)
+    return Density(fitted, table.layout)
 
 
 def _as_terms(terms: Any) -> list[list[int]]:

@@ -86,7 +86,7 @@ def plot_density(
             f"plot draws one or two dimensions, and this fit has {density.dimension}: "
             "use plot_corner(), or marginal(axes).plot()"
         )
-    rows = rows_to_draw(density, data)
+    rows, density = rows_to_draw(density, data), density._in_numbers()
     (ax,) = panels(ax, 1)
     views = [view_of(density, j, rows, fixed_limits(ax, j)) for j in range(density.dimension)]
     if density.dimension == 1:
@@ -128,7 +128,7 @@ def _draw_panel(
 def plot_corner(density: Fitted, data: object = None, *, figure: Figure | None = None) -> Figure:
     """`Density.plot_corner`."""
     size = density.dimension
-    rows = rows_to_draw(density, data)
+    rows, density = rows_to_draw(density, data), density._in_numbers()
     names = column_names(density.names, size)
     views = [view_of(density, j, rows) for j in range(size)]
     if figure is None:

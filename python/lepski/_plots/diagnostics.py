@@ -68,7 +68,7 @@ def plot_bandwidth(density: Fitted, *, ax: Axes | Sequence[Axes] | None = None) 
             f"plot_bandwidth draws one or two dimensions, and this fit has {density.dimension}: "
             "read bandwidth_at(points) instead"
         )
-    axes = panels(ax, density.dimension)
+    axes, density = panels(ax, density.dimension), density._in_numbers()
     if density.dimension == 1:
         _bandwidth_curve(density, axes[0])
     else:

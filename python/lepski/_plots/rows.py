@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lepski._inputs.arrays import as_table
 from lepski._plots.panels import DATA_GREY
 from lepski._plots.view import Rows
 
@@ -25,11 +24,12 @@ def rows_to_draw(density: Fitted, data: object) -> Rows | None:
     if data is None or isinstance(data, bool):
         own = None if data is False else density._rows()
         return None if own is None else Rows(own[0], own[1] / own[1].sum())
-    points = as_table(data).values
-    if points.shape[1] != density.dimension:
+    points, shape = density._points(data, "data")
+    if len(shape) != 1:
         raise ValueError(
             f"data must have the fit's {density.dimension} column(s); got shape {points.shape}"
         )
+    points = points.reshape(-1, density.dimension)
     points = points[np.isfinite(points).all(axis=1)]
     return Rows(points, np.full(len(points), 1 / len(points))) if len(points) else None
 

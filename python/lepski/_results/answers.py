@@ -24,7 +24,7 @@ class Atoms(NamedTuple):
     shares : ndarray of shape (k,)
     """
 
-    points: Floats
+    points: Any
     shares: Floats
 
 

@@ -3,36 +3,55 @@
 from __future__ import annotations
 
 import math
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lepski._inputs.units import PLAIN
+
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
     from numpy.typing import ArrayLike
 
+    from lepski._inputs.units import Unit
     from lepski._results.facts import Facts
 
 _MOST_ATOMS_SHOWN = 4
 
 
-def _numbers(values: ArrayLike) -> str:
-    return ", ".join(f"{value:.4g}" for value in np.atleast_1d(values))
+def _value(number: float, unit: Unit) -> str:
+    if unit.kind == "number" or not math.isfinite(number):
+        return f"{number:.4g}"
+    if unit.kind == "date":
+        return (
+            str(unit.typed(np.array(number))[()]).replace(".000000", "").removesuffix("T00:00:00")
+        )
+    return str(timedelta(seconds=round(number))) if 60 <= number < 1e13 else f"{number:.4g} s"
 
 
-def _ranges(ranges: Iterable[tuple[float, float]], periodic: Iterable[bool]) -> str:
+def _numbers(values: ArrayLike, units: Sequence[Unit]) -> str:
+    pairs = zip(np.atleast_1d(values), units, strict=False)
+    return ", ".join(_value(*pair) for pair in pairs)
+
+
+def _ranges(
+    ranges: Iterable[tuple[float, float]], periodic: Iterable[bool], units: Sequence[Unit]
+) -> str:
     """Empty if every range is the whole line."""
-    pairs = list(zip(ranges, periodic, strict=True))
-    if all(math.isinf(end) for ends, _ in pairs for end in ends):
+    axes = list(zip(ranges, periodic, units, strict=True))
+    if all(math.isinf(end) for ends, *_ in axes for end in ends):
         return ""
-    return ", ".join(f"({_numbers(ends)}){' periodic' * wraps}" for ends, wraps in pairs)
+    return ", ".join(
+        f"({_numbers(ends, [unit] * 2)}){' periodic' * wraps}" for ends, wraps, unit in axes
+    )
 
 
-def _atoms(density: Facts) -> str:
+def _atoms(density: Facts, units: Sequence[Unit]) -> str:
     points, shares = density.atoms
     shown = [
-        f"{100 * shares[k]:.3g}% at {_numbers(points[k])}"
+        f"{100 * shares[k]:.3g}% at {_numbers(points[k], units)}"
         for k in np.argsort(-shares)[:_MOST_ATOMS_SHOWN]
     ]
     more = len(shares) - len(shown)
@@ -48,7 +67,7 @@ def _method(density: Facts) -> str:
 
 def title(density: Facts) -> str:
     """Such as "Density of height, weight"."""
-    kind = "Density" if density._core.rows else "Conditional density"
+    kind = "Conditional density" if density._conditional else "Density"
     if density.names:
         return f"{kind} of {', '.join(density.names)}"
     return f"{kind} in {density.dimension} dimension{'s' * (density.dimension > 1)}"
@@ -56,16 +75,19 @@ def title(density: Facts) -> str:
 
 def rows(density: Facts) -> list[tuple[str, str]]:
     """A label and a text for each fact that applies."""
+    units, spans = density._layout.units, density._layout.of_differences.units
+    density = density._in_numbers()
     rotated = " (along rotated axes)" * (density.rotation is not None)
     facts = [
         ("rows", f"{density.n:,}" + f" ({density.omitted:,} omitted)" * (density.omitted > 0)),
+        ("columns", "; ".join(map(str, units)) if set(units) != {PLAIN} else ""),
         ("rule", _method(density)),
-        ("noise width", _numbers(density._core.noise_width())),
-        ("bandwidth", _numbers(density.bandwidth) + rotated),
-        ("bounds", _ranges(density.bounds, density.periodic)),
-        ("edges", _ranges(density.edges, [False] * density.dimension)),
-        ("rounding", _numbers(density.rounding) if density.rounding.any() else ""),
-        ("atoms", _atoms(density)),
+        ("noise width", _numbers(density._core.noise_width(), spans)),
+        ("bandwidth", _numbers(density.bandwidth, spans) + rotated),
+        ("bounds", _ranges(density.bounds, density.periodic, units)),
+        ("edges", _ranges(density.edges, [False] * density.dimension, units)),
+        ("rounding", _numbers(density.rounding, spans) if density.rounding.any() else ""),
+        ("atoms", _atoms(density, units)),
     ]
     return [fact for fact in facts if fact[1]]
 

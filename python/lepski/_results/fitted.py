@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from lepski._inputs.queries import as_boxes, as_floats, as_order, axis_index
+from lepski._inputs.queries import as_boxes, as_floats, as_order, as_values
 from lepski._results.answers import Interval
 from lepski._results.law import Law
 
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from lepski import _core
-    from lepski._inputs.queries import Axis, Floats
+    from lepski._inputs.labels import Axis
+    from lepski._inputs.queries import Floats
 
 
 class Fitted(Law):
@@ -23,7 +24,7 @@ class Fitted(Law):
 
     __slots__ = ()
 
-    def derivative(self, x: ArrayLike, order: int | Sequence[int] = 1) -> Any:
+    def derivative(self, x: Any, order: int | Sequence[int] = 1) -> Any:
         """A derivative of the density, with the smoothing selected for that derivative.
 
         It is therefore not the slope of `pdf`. The first call for each order makes a new fit.
@@ -40,21 +41,26 @@ class Fitted(Law):
     def marginal(self, axes: Axis | Iterable[Axis]) -> Self:
         """The density of some of the axes, given by index or by name, in that order."""
         listed = [axes] if isinstance(axes, str) or not isinstance(axes, Iterable) else axes
-        kept = [axis_index(axis, self._dimension, self._names) for axis in listed]
-        return self._derived(self._core.marginal(kept), kept)
+        kept = [self._layout.position(axis) for axis in listed]
+        return self._derived(self._core.marginal(kept), kept, self._conditional)
 
-    def conditional(self, given: Mapping[Any, float]) -> Self:
+    def conditional(self, given: Mapping[Any, Any]) -> Self:
         """The density of the other axes, given values on some, such as ``{"age": 50}``.
 
         It keeps no rows, so it has no `derivative`, no intervals and no noise check.
         """
         if not isinstance(given, Mapping):
             raise TypeError(f"given must map axes to values, such as {{0: 1.5}}; got {given!r:.60}")
-        fixed = [axis_index(axis, self._dimension, self._names) for axis in given]
-        core = self._core.conditional(fixed, as_floats(list(given.values()), "given"))
-        return self._derived(core, [axis for axis in range(self._dimension) if axis not in fixed])
+        fixed = [self._layout.position(axis) for axis in given]
+        values = [
+            as_values(value, self._layout.columns([axis]), "given")
+            for axis, value in zip(fixed, given.values(), strict=True)
+        ]
+        core = self._core.conditional(fixed, as_floats(values, "given"))
+        free = [axis for axis in range(self._dimension) if axis not in fixed]
+        return self._derived(core, free, conditional=True)
 
-    def interval(self, x: ArrayLike, level: float = 0.95) -> Interval:
+    def interval(self, x: Any, level: float = 0.95) -> Interval:
         """A confidence interval for the density at each point, in one to three dimensions.
 
         It comes from an undersmoothed linear estimate, and is widened to contain `pdf`. It holds
@@ -71,17 +77,17 @@ class Fitted(Law):
 
         Under noise, a box may cut at most three axes.
         """
-        first, second, shape = as_boxes(lower, upper, self._dimension, self._names)
+        first, second, shape = as_boxes(lower, upper, self._layout)
         return _shaped(self._core.probability_interval(first, second, level), shape)
 
     def quantile_interval(self, q: ArrayLike, level: float = 0.95) -> Interval:
         """A confidence interval for `ppf`. An end is open where too few rows lie beyond it."""
         shares = as_floats(q, "q")
-        return _shaped(self._core.quantile_interval(shares, level), shares.shape)
+        lower, upper = self._core.quantile_interval(shares, level)
+        return _shaped((self._typed(lower), self._typed(upper)), shares.shape)
 
-    def _derived(self, core: _core.Density, axes: list[int]) -> Self:
-        names = self._names and [self._names[axis] for axis in axes]
-        return type(self)(core, names, self._omitted, self.n)
+    def _derived(self, core: _core.Density, axes: list[int], conditional: bool) -> Self:
+        return type(self)(core, self._layout.columns(axes), self._omitted, self.n, conditional)
 
 
 def _shaped(ends: tuple[Floats, Floats], shape: tuple[int, ...]) -> Interval:

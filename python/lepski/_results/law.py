@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lepski._inputs.queries import as_boxes, as_floats, as_points, as_seed, as_shape, read_only
+from lepski._inputs.queries import as_boxes, as_floats, as_seed, as_shape, as_values, read_only
 from lepski._results.facts import Facts
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from numpy.typing import ArrayLike
+    from numpy.typing import ArrayLike, NDArray
 
     from lepski._inputs.queries import Floats
 
@@ -36,13 +36,13 @@ class Region:
 
     level: float
     threshold: float
-    intervals: Floats | None
+    intervals: NDArray[Any] | None
     _density: Law = field(repr=False)
 
-    def contains(self, x: ArrayLike) -> Any:
+    def contains(self, x: Any) -> Any:
         """Whether each point lies in the region."""
-        density = self._density
-        points, shape = as_points(x, density.dimension, density.names)
+        points, shape = self._density._points(x)
+        density = self._density._in_numbers()
         rows = points.reshape(-1, density.dimension)
         inside = density.logpdf(rows) >= np.log(self.threshold)
         for atom in density.atoms.points:
@@ -55,7 +55,7 @@ class Law(Facts):
 
     __slots__ = ()
 
-    def pdf(self, x: ArrayLike) -> Any:
+    def pdf(self, x: Any) -> Any:
         """The density at each point.
 
         A named rule's estimate is returned as it is, so it may dip below zero. With atoms, it
@@ -63,13 +63,14 @@ class Law(Facts):
         """
         return self._at_points(self._core.pdf, x)
 
-    def pdf_grid(self, *axes: ArrayLike) -> Floats:
+    def pdf_grid(self, *axes: Any) -> Floats:
         """`pdf` on the product of one array for each axis, which is faster than at its points.
 
         Entry ``[i, j]`` belongs to ``(axes[0][i], axes[1][j])``, so transpose the result for
         Matplotlib's ``contour``. The arrays need not be evenly spaced or sorted.
         """
-        lines = [as_floats(axis, "axes") for axis in axes]
+        layouts = (self._layout.columns([j % self._dimension]) for j in range(len(axes)))
+        lines = [as_values(*pair, "axes") for pair in zip(axes, layouts, strict=True)]
         for line in lines:
             if line.ndim > 1:
                 raise ValueError(
@@ -79,15 +80,15 @@ class Law(Facts):
         values = self._core.pdf_grid(lines)
         return values if len(lines) == 1 else values.reshape([line.size for line in lines])
 
-    def logpdf(self, x: ArrayLike) -> Any:
+    def logpdf(self, x: Any) -> Any:
         """The logarithm of the density. It is finite at every finite point inside the bounds."""
         return self._at_points(self._core.logpdf, x)
 
-    def cdf(self, x: ArrayLike) -> Any:
+    def cdf(self, x: Any) -> Any:
         """The probability of being at most `x` on every axis."""
         return self._at_points(self._core.cdf, x)
 
-    def sf(self, x: ArrayLike) -> Any:
+    def sf(self, x: Any) -> Any:
         """The probability of exceeding `x` on every axis. It keeps its digits far into the tail."""
         return self._at_points(self._core.sf, x)
 
@@ -100,13 +101,13 @@ class Law(Facts):
             They broadcast against each other. None, or an axis that a mapping leaves out, is an
             open end. On a periodic axis the arc runs up from `lower`, and wraps round if need be.
         """
-        first, second, shape = as_boxes(lower, upper, self._dimension, self._names)
+        first, second, shape = as_boxes(lower, upper, self._layout)
         return self._core.probability(first, second).reshape(shape)[()]
 
     def ppf(self, q: ArrayLike) -> Any:
         """The quantiles of a one-dimensional density: the inverse of `cdf`. NaN outside [0, 1]."""
         shares = as_floats(q, "q")
-        return self._core.ppf(shares).reshape(shares.shape)[()]
+        return self._typed(self._core.ppf(shares).reshape(shares.shape))[()]
 
     def rvs(self, size: int | Sequence[int] | None = None, random_state: Any = None) -> Any:
         """Random draws, of shape `size` in one dimension and ``(*size, d)`` in more.
@@ -120,11 +121,12 @@ class Law(Facts):
         """
         shape = as_shape(size)
         draws = self._core.rvs(min(math.prod(shape), 2**63), as_seed(random_state))
-        return draws.reshape(shape if self._dimension == 1 else (*shape, self._dimension))[()]
+        shape = shape if self._dimension == 1 else (*shape, self._dimension)
+        return self._typed(draws.reshape(shape))[()]
 
     def mean(self) -> Any:
         """The mean: a number in one dimension, and otherwise one for each axis."""
-        return self._per_axis(self._core.mean())
+        return self._per_axis(self._typed(self._core.mean()))
 
     def cov(self) -> Floats:
         """The covariance matrix, of shape (d, d)."""
@@ -136,12 +138,13 @@ class Law(Facts):
 
     def std(self) -> Any:
         """The standard deviation on each axis."""
-        return np.sqrt(self.var())
+        return self._per_axis(self._as_differences(np.sqrt(self.cov().diagonal())))
 
     def median(self) -> Any:
         """The median on each axis."""
         lines = (self._core.marginal([axis]) for axis in range(self._dimension))
-        return self._per_axis(np.concatenate([line.ppf(np.array([0.5])) for line in lines]))
+        medians = np.concatenate([line.ppf(np.array([0.5])) for line in lines])
+        return self._per_axis(self._typed(medians))
 
     def moment(self, order: int, *, central: bool = False) -> Any:
         """The moment of an order from 0 to 8 on each axis, about zero or about the mean."""
@@ -151,7 +154,7 @@ class Law(Facts):
         values = [line.moment(order, line.mean()[0] if central else 0.0) for line in lines]
         return self._per_axis(np.array(values))
 
-    def modes(self, *, min_share: float = 1e-3) -> Floats:
+    def modes(self, *, min_share: float = 1e-3) -> NDArray[Any]:
         """The peaks of `pdf`, highest first: shape (k,) in one dimension, and (k, d) in more.
 
         Parameters
@@ -164,12 +167,12 @@ class Law(Facts):
     def region(self, level: float = 0.95) -> Region:
         """The highest-density region: the smallest set with probability `level`."""
         threshold, ends = self._core.region(level)
-        intervals = read_only(np.stack(ends, axis=1)) if self._dimension == 1 else None
+        intervals = read_only(self._typed(np.stack(ends, axis=1))) if self._dimension == 1 else None
         return Region(level, threshold, intervals, self)
 
-    def _at_points(self, query: Callable[[Floats], Floats], x: ArrayLike) -> Any:
+    def _at_points(self, query: Callable[[Floats], Floats], x: Any) -> Any:
         points, shape = self._points(x)
         return query(points).reshape(shape)[()]
 
-    def _per_axis(self, values: Floats) -> Any:
+    def _per_axis(self, values: NDArray[Any]) -> Any:
         return values[0] if self._dimension == 1 else values

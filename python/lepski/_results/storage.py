@@ -40,6 +40,25 @@ def check_version(version: object) -> None:
         )
 
 
+def _is_sum_over_rows(estimate: dict[str, Any], rows: int) -> bool:
+    """Components that share a shape at several centres are kernels, at rows or at their images."""
+    law = estimate["density"]
+    centres = (group["centres"].reshape(-1, law["dimension"]) for group in law["blobs"])
+    kernels = sum(len(points) for points in centres if (points != points[:1]).any())
+    direct = estimate["raw"] is not None and estimate["raw"]["direct"] is not None
+    return direct or kernels > (rows / 2 if law["patches"] else 0)
+
+
+def without_rows(state: dict[str, Any]) -> dict[str, Any]:
+    """`state` with no sample. Refuses an estimate that would still list the rows."""
+    if _is_sum_over_rows(state["estimate"], state["n"]):
+        raise ValueError(
+            "this estimate is a sum of kernels at the rows, so its file would show them: pass "
+            "rows=True if whoever gets the file may see the data"
+        )
+    return state | {"sample": {}}
+
+
 def _without_arrays(node: Any, arrays: list[Floats]) -> Any:
     """`node` in strict JSON's terms. Its arrays move to `arrays`, and leave their lengths."""
     if isinstance(node, np.ndarray):
@@ -95,7 +114,7 @@ def write(path: str | os.PathLike[str], state: dict[str, Any]) -> None:
     try:
         with draft.open("xb") as file:
             if target.exists():
-                # The fit holds the rows, so a private file must stay private.
+                # The fit may hold the rows, so a private file must stay private.
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
             with zipfile.ZipFile(file, "w") as archive:
                 for name, content in contents.items():
