@@ -183,7 +183,7 @@ def test_groups_are_few_and_keep_the_total_covariance(rows):
     data = rng.normal(size=(rows, 2))
     factors = rng.normal(size=(rows, 2, 2)) * 10 ** rng.uniform(-6, 2, (rows, 1, 1))
     cov = factors @ factors.transpose(0, 2, 1)
-    laws, labels = _core.group_covariances(data, cov)
+    laws, labels = _core.group_covariances(data, cov, 0)
     assert len(laws) <= 32
     stated = np.array([law.covariance() for law in laws])[labels]
     np.testing.assert_allclose(stated.sum(axis=0), cov.sum(axis=0).ravel(), rtol=1e-8)
@@ -193,8 +193,8 @@ def test_groups_do_not_depend_on_row_order_or_units():
     rng = np.random.default_rng(0)
     data, sd = rng.normal(size=(3000, 2)), rng.lognormal(-1, 1, (3000, 2))
     order, units = rng.permutation(3000), np.array([1e-9, 1e6])
-    labels = _core.group_error_bars(data, sd, "normal")[1]
-    moved = _core.group_error_bars(data[order] * units, sd[order] * units, "normal")[1]
+    labels = _core.group_error_bars(data, sd, "normal", 0)[1]
+    moved = _core.group_error_bars(data[order] * units, sd[order] * units, "normal", 0)[1]
     np.testing.assert_array_equal(moved, labels[order])
 
 

@@ -76,13 +76,29 @@ def test_files_and_pickles_are_lossless(fits, tmp_path):
 def law_of(f):
     x = np.full(f.dimension, 0.4)
     found = [f.n, f.names, f.pdf(x), f.logpdf(x), f.cdf(x), f.rvs(2, 0), f.mean(), f.modes()]
-    return [*found, f.region().threshold, f.marginal(0).ppf(0.3), repr(f).splitlines()[0]]
+    return [
+        *found,
+        f.region().threshold,
+        f.marginal(0).ppf(0.3),
+        f.bandwidth_at(x),
+        repr(f).splitlines()[0],
+    ]
 
 
 def test_a_file_without_rows_answers_every_query_of_the_law(fits, tmp_path):
     for name in fits.keys() - {"direct"}:
         fits[name].save(tmp_path / "fit")
         assert_equal(law_of(lepski.load(tmp_path / "fit")), law_of(fits[name]))
+
+
+def test_queries_that_need_the_rows_name_the_cure(saved):
+    f = lepski.load(saved)
+    for query in f.derivative, f.interval, f.probability_interval, f.quantile_interval:
+        with pytest.raises(ValueError, match="rows=True"):
+            query(0.5)
+    with pytest.raises(ValueError, match="rows=True"):
+        f.check_noise()
+    assert f.plot().lines
 
 
 @pytest.mark.parametrize("dimension", [1, 2, 3])

@@ -32,15 +32,31 @@ py::array_t<Value> to_array(std::vector<Value> values) {
   return py::array_t<Value>(static_cast<py::ssize_t>(kept->size()), kept->data(), owner);
 }
 
+/// Releases the GIL for its lifetime.
+class ReleasedGil {
+ public:
+  ReleasedGil() : thread_(PyEval_SaveThread()) {}
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil(ReleasedGil&&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(ReleasedGil&&) = delete;
+  ~ReleasedGil() { acquire(); }
+
+  /// Throws whatever a pending signal's handler raises.
+  void check_signals() const;
+
+ private:
+  void acquire() const;
+
+  PyThreadState* thread_;
+};
+
 /// Runs `work` without the GIL, and lets Ctrl-C stop it. `work` must touch no Python object; the
 /// caller's arguments keep the viewed arrays alive.
 template <typename Work>
 auto without_gil(int threads, Work work) {
-  const py::gil_scoped_release released;
-  const ScopedExecution execution(threads, [] {
-    const py::gil_scoped_acquire acquired;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-  });
+  const ReleasedGil released;
+  const ScopedExecution execution(threads, [&released] { released.check_signals(); });
   return work();
 }
 

@@ -82,7 +82,7 @@ void bind_summary(py::module_& module) {
              without_gil(threads, [&] { summary.add(rows, names); });
            })
       .def("merge", [](Summary& summary,
-                       const Summary& other) { without_gil(0, [&] { summary.merge(other); }); })
+                       const Summary& other) { without_gil(1, [&] { summary.merge(other); }); })
       .def("copy", [](const Summary& summary) { return summary; })
       .def("state", &state_of)
       .def_property_readonly("rows", &Summary::rows)

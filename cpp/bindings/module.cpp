@@ -11,6 +11,20 @@ void register_state(py::module_& module);
 void register_calibration(py::module_& module);
 void register_rules(py::module_& module);
 
+namespace {
+
+/// Pickle's protocols 0 and 1 would instantiate pybind11's base class, which aborts the process.
+/// What protocol 2 reduces an object to can be written in those too.
+void reduce_by_protocol_2(const py::module_& module) {
+  const py::object reduce = py::module_::import("builtins").attr("object").attr("__reduce_ex__");
+  for (const auto& [name, member] : module.attr("__dict__").cast<py::dict>()) {
+    if (!py::isinstance<py::type>(member)) continue;
+    member.attr("__reduce_ex__") = py::cpp_function(
+        [reduce](const py::object& self, int) { return reduce(self, 2); }, py::is_method(member));
+  }
+}
+
+}  // namespace
 }  // namespace lepski::bindings
 
 PYBIND11_MODULE(_core, module) {
@@ -22,4 +36,5 @@ PYBIND11_MODULE(_core, module) {
   lepski::bindings::register_state(module);
   lepski::bindings::register_calibration(module);
   lepski::bindings::register_rules(module);
+  lepski::bindings::reduce_by_protocol_2(module);
 }

@@ -11,6 +11,9 @@
 namespace lepski::bindings {
 namespace {
 
+/// Laws are made before any fit says how many threads it may use.
+constexpr int one_thread = 1;
+
 using Complexes = py::array_t<std::complex<double>, py::array::c_style | py::array::forcecast>;
 
 std::vector<double> copied(const Doubles& array) {
@@ -44,7 +47,7 @@ void bind_factories(py::class_<Noise>& noise) {
     return Noise::tabulated(characteristic, dimension);
   });
   noise.def_static("from_control", [](const Doubles& control, std::size_t dimension) {
-    return without_gil(0, [&] { return Noise::from_control(view(control), dimension); });
+    return without_gil(one_thread, [&] { return Noise::from_control(view(control), dimension); });
   });
 }
 
@@ -82,22 +85,23 @@ void bind_queries(py::class_<Noise>& noise) {
 }
 
 void bind_row_noise(py::module_& module) {
-  module.def(
-      "group_error_bars", [](const py::array& data, const Doubles& sd, const std::string& name) {
-        const Rows rows = rows_of(data);
-        const Law law =
-            name == "normal" ? Law::normal : (name == "laplace" ? Law::laplace : Law::uniform);
-        return laws_and_labels(
-            without_gil(0, [&] { return RowNoise::from_error_bars(rows, view(sd), law); }));
-      });
-  module.def("group_covariances", [](const py::array& data, const Doubles& covariances) {
-    const Rows rows = rows_of(data);
-    return laws_and_labels(
-        without_gil(0, [&] { return RowNoise::from_covariances(rows, view(covariances)); }));
-  });
+  module.def("group_error_bars",
+             [](const py::array& data, const Doubles& sd, const std::string& name, int threads) {
+               const Rows rows = rows_of(data);
+               const Law law = name == "normal" ? Law::normal
+                                                : (name == "laplace" ? Law::laplace : Law::uniform);
+               return laws_and_labels(without_gil(
+                   threads, [&] { return RowNoise::from_error_bars(rows, view(sd), law); }));
+             });
+  module.def("group_covariances",
+             [](const py::array& data, const Doubles& covariances, int threads) {
+               const Rows rows = rows_of(data);
+               return laws_and_labels(without_gil(
+                   threads, [&] { return RowNoise::from_covariances(rows, view(covariances)); }));
+             });
   module.def("replicates", [](const Doubles& table, std::size_t readings, std::size_t dimension) {
     Replicated result =
-        without_gil(0, [&] { return replicates(view(table), readings, dimension); });
+        without_gil(one_thread, [&] { return replicates(view(table), readings, dimension); });
     return py::make_tuple(to_array(std::move(result.means)),
                           laws_and_labels(std::move(result.noise)));
   });
@@ -111,14 +115,14 @@ void register_noise(py::module_& module) {
   bind_queries(noise);
   bind_row_noise(module);
   module.def("fourier_sum", [](const Doubles& points, const Doubles& amounts, const Doubles& at) {
-    return to_array(
-        without_gil(0, [&] { return fourier_sum(view(points), view(amounts), view(at)); }));
+    return to_array(without_gil(
+        one_thread, [&] { return fourier_sum(view(points), view(amounts), view(at)); }));
   });
-  module.def("histogram_transform",
-             [](const Doubles& edges, const Doubles& amounts, const Doubles& at) {
-               return to_array(without_gil(
-                   0, [&] { return histogram_transform(view(edges), view(amounts), view(at)); }));
-             });
+  module.def(
+      "histogram_transform", [](const Doubles& edges, const Doubles& amounts, const Doubles& at) {
+        return to_array(without_gil(
+            one_thread, [&] { return histogram_transform(view(edges), view(amounts), view(at)); }));
+      });
 }
 
 }  // namespace lepski::bindings

@@ -108,6 +108,10 @@ void register_state(py::module_& module) {
     return py::make_tuple(written(density.sample()), written(density.options()),
                           written(density.estimate()));
   });
+  module.def("local_bandwidths_of", [](const Density& density) {
+    return written(
+        without_gil(density.options().threads, [&] { return density.local_bandwidths(); }));
+  });
   module.def("restored", [](const py::object& sample_state, const py::object& options_state,
                             const py::object& estimate_state) {
     Sample sample;
@@ -116,7 +120,7 @@ void register_state(py::module_& module) {
     read(sample_state, sample, "sample");
     read(options_state, options, "options");
     read(estimate_state, estimate, "estimate");
-    return without_gil(0, [&] {
+    return without_gil(1, [&] {
       return Density::checked(std::move(sample), std::move(options), std::move(estimate));
     });
   });

@@ -64,7 +64,11 @@ class Density(Fitted):
         ValueError
             If the estimate is a sum of kernels at the rows, unless `rows` is true.
         """
-        storage.write(path, self._state() if rows else storage.without_rows(self._state()))
+        state = self._state()
+        if not rows:
+            state = storage.without_rows(state)
+            state["estimate"]["local_bandwidths"] = _core.local_bandwidths_of(self._core)
+        storage.write(path, state)
 
     def plot(
         self, data: Any = None, *, ax: Axes | None = None, level: float | None = 0.95, **style: Any

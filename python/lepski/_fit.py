@@ -190,13 +190,13 @@ def _fit_rows(
     if own is None:
         fitted = _core.fit(values, weights, _carried(noise.shared, share), options)
     else:
-        own = _grouped(values, own) if isinstance(own, ErrorBars) else own
+        own = _grouped(values, own, options.threads) if isinstance(own, ErrorBars) else own
         laws = [_carried(law + noise.shared, share) for law in own.laws]
         fitted = _core.fit_labelled(values, weights, laws, own.values, options)
     return fitted, given - len(values)
 
 
-def _grouped(values: NDArray[Any], bars: ErrorBars) -> Labelled:
+def _grouped(values: NDArray[Any], bars: ErrorBars, threads: int) -> Labelled:
     if bars.values.ndim == 3:
-        return Labelled(*_core.group_covariances(values, bars.values))
-    return Labelled(*_core.group_error_bars(values, bars.values, bars.law))
+        return Labelled(*_core.group_covariances(values, bars.values, threads))
+    return Labelled(*_core.group_error_bars(values, bars.values, bars.law, threads))

@@ -29,7 +29,7 @@ struct Region {
 /// proper law uses its projection onto densities, which is made on first use.
 class Density {
  public:
-  /// Trusts its arguments. The sample is empty for a conditional density.
+  /// Trusts its arguments. The sample is empty for a conditional, or a fit saved without rows.
   Density(Sample sample, Options options, Estimate estimate);
 
   /// The same from parts that may be damaged, such as those read from a file.
@@ -59,6 +59,9 @@ class Density {
 
   /// The bandwidth vector used at each point, row-major.
   [[nodiscard]] std::vector<double> bandwidth_at(std::span<const double> points) const;
+
+  /// The maps that `bandwidth_at` reads, which may be derived from the rows on first use.
+  [[nodiscard]] const std::vector<BandwidthMap>& local_bandwidths() const;
 
   /// The table behind the bandwidth at one point, where a rule chooses afresh at each query; else
   /// the fit's own table.

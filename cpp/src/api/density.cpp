@@ -111,6 +111,10 @@ Selection Density::selection_at(std::span<const double> point) const {
   return afresh ? surface.direct->selection_at(point) : estimate().selection;
 }
 
+const std::vector<BandwidthMap>& Density::local_bandwidths() const {
+  return state_->local_bandwidths();
+}
+
 std::vector<double> Density::bandwidth_at(std::span<const double> points) const {
   const std::size_t count = state_->count(points);
   const Estimate& fit = estimate();

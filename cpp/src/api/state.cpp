@@ -120,7 +120,9 @@ void Density::State::require_line(const char* query) const {
 
 void Density::State::require_rows(const char* query) const {
   if (!sample.groups.empty()) return;
-  refuse(query, " needs the rows, and a conditional density has none: ask the joint density");
+  refuse(query,
+         " needs the rows. A conditional density has none: ask the joint density. A loaded fit "
+         "has them only if it was saved with rows=True");
 }
 
 void check_level(double level) {

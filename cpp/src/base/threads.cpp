@@ -28,11 +28,10 @@ Execution& current() {
   return execution;
 }
 
-// A forked child would hang in libgomp, waiting for threads that it did not inherit.
-void release_threads_before_forks() {
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
-}
+// A forked child would hang in libgomp, waiting for threads that it did not inherit. Another
+// library may have started those, so this is registered on loading, not on first use.
+[[maybe_unused]] const int threads_released_before_forks =
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 
 }  // namespace
 
@@ -78,7 +77,6 @@ void parallel_for(std::size_t count, std::size_t grain,
     return;
   }
 
-  release_threads_before_forks();
   std::atomic<bool> failed = false;
   std::exception_ptr failure;
   // A fixed schedule makes per-thread sums repeat to the last bit from run to run.

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Density", "Selection", "restored", "state_of"]
+__all__ = ["Density", "Selection", "local_bandwidths_of", "restored", "state_of"]
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Ends: TypeAlias = tuple[_Floats, _Floats]
@@ -64,4 +64,5 @@ class Density:
     def notices(self) -> list[tuple[str, str]]: ...
 
 def state_of(density: Density, /) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]: ...
+def local_bandwidths_of(density: Density, /) -> list[dict[str, Any]]: ...
 def restored(sample: object, options: object, estimate: object, /) -> Density: ...
