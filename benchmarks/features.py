@@ -157,7 +157,7 @@ def add_queries():
         "pdf_grid": lambda f, x: f.pdf_grid(*grid(f.dimension)),
         "bandwidth_at each row": lambda f, x: f.bandwidth_at(x),
         "derivative at each row": lambda f, x: f.derivative(x, [1] + [0] * (f.dimension - 1)),
-        "interval at each row": lambda f, x: f.interval(x),
+        "interval at each row": lambda f, x: f.pdf_interval(x),
         "rvs, as many as rows": lambda f, x: f.rvs(len(x), random_state=0),
         "cdf of 1,000 rows": lambda f, x: f.cdf(x[:1000]),
         "moments": lambda f, x: (f.mean(), f.cov()),

@@ -114,7 +114,7 @@ def trial(law: Mixture, f: lepski.Density) -> list[Any]:
     """Whether each density, probability and quantile was covered; a width; and a false alarm."""
     x = law.probes()
     truth = law.pdf(x).prod(axis=1)
-    band = f.interval(x, LEVEL)
+    band = f.pdf_interval(x, LEVEL)
     return [
         covered(band, truth),
         covered(f.probability_interval(upper=x, level=LEVEL), law.cdf(x).prod(axis=1)),

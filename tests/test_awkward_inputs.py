@@ -106,7 +106,7 @@ def test_intervals_where_half_the_rows_lie_in_a_plane():
     rows[:, 2] = np.exp(3 * rows[:, 2])
     rows[::2, 1] = 0
     f = lepski.fit(rows, bounds=[(lowest, None) for lowest in rows.min(axis=0)])
-    lower, upper = f.interval(rows[:20])
+    lower, upper = f.pdf_interval(rows[:20])
     assert np.all((lower <= f.pdf(rows[:20])) & (f.pdf(rows[:20]) <= upper) & (upper < np.inf))
 
 

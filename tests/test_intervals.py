@@ -36,7 +36,7 @@ def test_intervals_cover_the_truth_and_are_not_idle(study):
     hits, widths = [], []
     for _ in range(40):
         f = simulate(study, rng, 1000)
-        band, shares = f.interval(X), f.probability_interval(upper=X)
+        band, shares = f.pdf_interval(X), f.probability_interval(upper=X)
         quantiles = f.quantile_interval(stats.norm.cdf(X[::2]))
         hits.append(
             [
@@ -61,7 +61,7 @@ def test_boxes_under_correlated_noise(dimension):
     interval = f.probability_interval([-1] * dimension, [1] * dimension, level=0.999)
     assert covered(interval, (stats.norm.cdf(1) - stats.norm.cdf(-1)) ** dimension)
     assert interval.lower > (abs(rows) < 1).all(axis=1).mean()
-    assert covered(f.interval(np.zeros(dimension), 0.999), stats.norm.pdf(0) ** dimension)
+    assert covered(f.pdf_interval(np.zeros(dimension), 0.999), stats.norm.pdf(0) ** dimension)
 
 
 def test_without_noise_a_probability_gets_wilsons_interval():
@@ -90,8 +90,8 @@ def test_rounded_rows_get_an_interval_for_both_their_meanings():
 def test_bounds_atoms_and_seams():
     rng = np.random.default_rng(4)
     f = lepski.fit(np.r_[np.zeros(2000), rng.exponential(size=2000)], bounds=(0, None))
-    assert f.interval(-1) == (0, 0)
-    assert covered(f.interval([0.01, 1], 0.999), 0.5 * np.exp([-0.01, -1])).all()
+    assert f.pdf_interval(-1) == (0, 0)
+    assert covered(f.pdf_interval([0.01, 1], 0.999), 0.5 * np.exp([-0.01, -1])).all()
     assert covered(f.probability_interval(upper=0), 0.5)
     angles = (rng.normal(0, 30, 3000) + rng.normal(0, 15, 3000)) % 360
     f = lepski.fit(angles, lepski.Normal(sd=15), bounds=(0, 360), periodic=True)
@@ -104,7 +104,7 @@ def test_bounds_atoms_and_seams():
 def test_the_band_thins_along_a_heavy_tail():
     f = lepski.fit(np.random.default_rng(5).standard_cauchy(2000))
     x = np.array([0, 10, 100, 1000])
-    band = f.interval(x, 0.99)
+    band = f.pdf_interval(x, 0.99)
     assert covered(band, stats.cauchy.pdf(x)).all()
     assert band.upper[-1] < 1e-4 * band.upper[0]
 
@@ -113,14 +113,14 @@ def test_merged_cells_leave_no_comb_in_a_marginal():
     f = lepski.fit(np.random.default_rng(6).normal(size=(300_000, 3)), rule="global").marginal(1)
     x = np.linspace(-2, 2, 101)
     assert covered(f.probability_interval(upper=x, level=0.999), stats.norm.cdf(x)).all()
-    assert np.ptp(f.interval(x), axis=0).max() < 0.02
+    assert np.ptp(f.pdf_interval(x), axis=0).max() < 0.02
     assert_allclose(f.derivative(x), -x * stats.norm.pdf(x), atol=0.02)
 
 
 def test_intervals_refuse_more_than_three_axes():
     f = lepski.fit(np.random.default_rng(7).normal(size=(200, 4)), lepski.Normal(sd=0.1))
     with pytest.raises(ValueError, match="take a marginal"):
-        f.interval(np.zeros(4))
+        f.pdf_interval(np.zeros(4))
     with pytest.raises(ValueError, match="at most 3"):
         f.probability_interval(np.zeros(4))
     assert covered(f.probability_interval({2: 0}, level=0.999), 0.5)

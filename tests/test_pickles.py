@@ -26,7 +26,7 @@ def released():
 def test_released_fits_give_the_same_answers(released):
     assert_allclose(released["density"].pdf(POINTS), released["pdf"], rtol=1e-12)
     assert_allclose(np.exp(released["estimator"].score_samples(POINTS[:, None])), released["pdf"])
-    assert np.isfinite(released["density"].interval(POINTS)).all()
+    assert np.isfinite(released["density"].pdf_interval(POINTS)).all()
     assert [type(answer).__name__ for answer in released["answers"]] == [
         *("Atoms", "Interval", "Region", "NoiseCheck", "Selection", "Denoised", "PlugIn")
     ]

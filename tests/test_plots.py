@@ -41,7 +41,7 @@ def test_curve_band_and_bars(rng):
     np.testing.assert_allclose(y, density.pdf(x))
     assert artist(ax, "fit").get_color() == "red"
     band = artist(ax, "95% interval").get_paths()[0].vertices
-    assert band[:, 1].max() == pytest.approx(density.interval(x).upper.max())
+    assert band[:, 1].max() == pytest.approx(density.pdf_interval(x).upper.max())
     heights, edges, _ = artist(ax, "observed").get_data()
     np.testing.assert_allclose(heights, np.histogram(data, edges)[0] / np.diff(edges) / 2000)
 

@@ -76,7 +76,7 @@ def test_one_thread_means_one():
         ):
             lepski.fit(x, noise, threads=1)
         f = lepski.fit(*lepski.replicates(table), threads=1)
-        pickle.loads(pickle.dumps(f)).interval(x[:999])
+        pickle.loads(pickle.dumps(f)).pdf_interval(x[:999])
         lepski.fit(iter([table, table]), threads=1).logpdf(table)
         assert os.listdir("/proc/self/task") == before
     """)

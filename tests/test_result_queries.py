@@ -43,7 +43,7 @@ def test_points_in_the_plane(plane):
     assert plane.pdf_grid([], [1, 2]).shape == (0, 2)
     assert plane.bandwidth_at(np.zeros((3, 4, 2))).shape == (3, 4, 2)
     assert_array_equal(plane.logpdf([[np.inf, 0], [np.inf, np.nan]]), [-np.inf, np.nan])
-    assert np.isnan(plane.interval([0, np.nan])).all()
+    assert np.isnan(plane.pdf_interval([0, np.nan])).all()
     assert np.isnan(plane.probability_interval([0, np.nan])).all()
     assert plane.rvs().shape == (2,)
     assert plane.rvs((3, 1)).shape == (3, 1, 2)
@@ -83,7 +83,11 @@ def test_frames_and_mappings_are_matched_by_name(plane):
         (lambda f: f.marginal(2), ValueError, "out of range"),
         (lambda f: f.conditional({0: 0, 1: 0}), ValueError, "one axis free"),
         (lambda f: f.conditional({0: np.nan}), ValueError, "column 'a' must be finite"),
-        (lambda f: f.conditional({0: 0}).interval(0), ValueError, "conditional density has none"),
+        (
+            lambda f: f.conditional({0: 0}).pdf_interval(0),
+            ValueError,
+            "conditional density has none",
+        ),
         (lambda f: f.conditional({0: 0}).derivative(0), ValueError, "conditional density has none"),
     ],
 )
@@ -131,7 +135,7 @@ def answers(f, unit):
             f.rvs(1, 0)[0] / unit,
             f.conditional({1: unit}).ppf([0.1, 0.999999]) / unit,
             first.region(0.9).intervals[0] / unit,
-            np.ravel(f.interval(x)) * unit**2,
+            np.ravel(f.pdf_interval(x)) * unit**2,
             np.ravel(f.probability_interval(x)),
             np.ravel(first.quantile_interval(0.3)) / unit,
             [first.moment(4) / unit**4, f.check_noise().statistic],

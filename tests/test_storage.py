@@ -61,7 +61,7 @@ def everything(f):
     x = np.full(f.dimension, 0.4)
     found = [repr(f), f.names, f.pdf(x), f.logpdf(x), f.cdf(x), f.rvs(2, 0), f.bandwidth_at(x)]
     if f._rows() is not None:
-        found += [f.derivative(x, [1] + [0] * (f.dimension - 1)), f.marginal(0).interval(0.4)]
+        found += [f.derivative(x, [1] + [0] * (f.dimension - 1)), f.marginal(0).pdf_interval(0.4)]
     return found
 
 
@@ -93,7 +93,7 @@ def test_a_file_without_rows_answers_every_query_of_the_law(fits, tmp_path):
 
 def test_queries_that_need_the_rows_name_the_cure(saved):
     f = lepski.load(saved)
-    for query in f.derivative, f.interval, f.probability_interval, f.quantile_interval:
+    for query in f.derivative, f.pdf_interval, f.probability_interval, f.quantile_interval:
         with pytest.raises(ValueError, match="rows=True"):
             query(0.5)
     with pytest.raises(ValueError, match="rows=True"):
@@ -242,7 +242,7 @@ def damaged(state, rng):
 def use(f):
     """Any query may refuse, but none may crash or hang."""
     x = np.full(f.dimension, 0.4)
-    queries = [f.pdf, f.logpdf, f.cdf, f.bandwidth_at, f.interval, f.probability_interval]
+    queries = [f.pdf, f.logpdf, f.cdf, f.bandwidth_at, f.pdf_interval, f.probability_interval]
     calls = [lambda query=query: query(x) for query in queries]
     calls += [f.cov, f.rvs, f.median, f.modes, f.check_noise, f.__repr__, f.marginal(0).region]
     calls += [lambda: f.conditional({0: 0.4}).rvs(), lambda: f.derivative(x, [1] * f.dimension)]

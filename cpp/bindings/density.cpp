@@ -86,8 +86,8 @@ void define_law(Bound& bound) {
 }
 
 void define_uncertainty(Bound& bound) {
-  bound.def("interval", [](const Density& self, const Doubles& points, double level) {
-    return to_pair(run(self, [&] { return self.interval(view(points), level); }));
+  bound.def("pdf_interval", [](const Density& self, const Doubles& points, double level) {
+    return to_pair(run(self, [&] { return self.pdf_interval(view(points), level); }));
   });
   bound.def("probability_interval", [](const Density& self, const Doubles& lower,
                                        const Doubles& upper, double level) {

@@ -107,7 +107,7 @@ TEST_CASE("a fit's intervals contain its own answers") {
   const auto inside = [](const Intervals& intervals, const std::vector<double>& answers) {
     return intervals.lower[0] < answers[0] && answers[0] < intervals.upper[0];
   };
-  CHECK(inside(density.interval(x), density.pdf(x)));
+  CHECK(inside(density.pdf_interval(x), density.pdf(x)));
   CHECK(inside(density.probability_interval({{-infinity}}, x), density.cdf(x)));
   CHECK(inside(density.quantile_interval(x), density.ppf(x)));
   CHECK(density.check_noise().p_value > 0.5);

@@ -187,7 +187,7 @@ void check_inference(const Density& fit) {
   const Density first = fit.marginal(first_axis);
   const Density& joint = fit.dimension() <= 3 ? fit : first;
   const Values point = centre(joint.dimension());
-  check_interval("pdf's interval", joint.interval(point, level), true_pdf(point),
+  check_interval("pdf's interval", joint.pdf_interval(point, level), true_pdf(point),
                  2.0 * static_cast<double>(point.size() * point.size()) * true_pdf(point));
   check_interval("probability's interval",
                  first.probability_interval(Values{-1.0}, Values{1.0}, level),
@@ -326,7 +326,8 @@ TEST_CASE("every rule keeps within bounds") {
     check_near("pdf at the bound", first.pdf(Values{0.0})[0], 2 * normal_pdf(0.0),
                0.12 * slack(fit));
     check_near("region's end", first.region(0.9).intervals.upper.back(), 1.645, 0.15 * slack(fit));
-    check_interval("pdf's interval", first.interval(Values{0.5}, level), 2 * normal_pdf(0.5), 1.0);
+    check_interval("pdf's interval", first.pdf_interval(Values{0.5}, level), 2 * normal_pdf(0.5),
+                   1.0);
   });
 }
 
@@ -354,7 +355,7 @@ TEST_CASE("every rule joins the ends of a period, with and without noise") {
     const Density first = fit.marginal(first_axis);
     check_near("mass across the cut", first.probability(Values{period - 1}, Values{1.0})[0],
                normal_cdf(1.0) - normal_cdf(-1.0), 0.04 * slack(fit));
-    check_interval("pdf's interval", first.interval(Values{0.0}, level), normal_pdf(0.0), 0.6);
+    check_interval("pdf's interval", first.pdf_interval(Values{0.0}, level), normal_pdf(0.0), 0.6);
     CHECK(fit.check_noise().p_value > 1 - level);
   });
 }

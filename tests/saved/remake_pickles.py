@@ -39,7 +39,7 @@ def objects():
         "kernel": lepski.Kernel.gaussian(order=2),
         "estimator": LepskiDensity(noise=lepski.Laplace(sd=0.2)).fit(x[:, None]),
         "answers": [
-            *(density.atoms, density.interval(0), density.region(), density.check_noise()),
+            *(density.atoms, density.pdf_interval(0), density.region(), density.check_noise()),
             *(density.selection, lepski.denoise(x), lepski.PlugIn(1, 2)),
         ],
     }

@@ -101,7 +101,7 @@ class Density {
                                     std::span<const double> values) const;
 
   /// Pointwise confidence intervals for `pdf`, `probability` and `ppf`, which they always contain.
-  [[nodiscard]] Intervals interval(std::span<const double> points, double level = 0.95) const;
+  [[nodiscard]] Intervals pdf_interval(std::span<const double> points, double level = 0.95) const;
   [[nodiscard]] Intervals probability_interval(std::span<const double> lower,
                                                std::span<const double> upper,
                                                double level = 0.95) const;

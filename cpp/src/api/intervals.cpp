@@ -100,10 +100,10 @@ std::vector<double> quantile_limits(const Density& density, const Density::State
 
 }  // namespace
 
-Intervals Density::interval(std::span<const double> points, double level) const {
+Intervals Density::pdf_interval(std::span<const double> points, double level) const {
   const double deviations = deviations_for(level);
-  state_->require_rows("interval");
-  require_lattice(dimension(), "interval takes");
+  state_->require_rows("pdf_interval");
+  require_lattice(dimension(), "pdf_interval takes");
   const std::vector<double> fit = pdf(points);
   Intervals intervals = state_->band().at(points, deviations);
   for (std::size_t k = 0; k < points.size(); ++k) {

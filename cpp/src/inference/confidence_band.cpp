@@ -68,7 +68,7 @@ ConfidenceBand::ConfidenceBand(const Sample& sample, const Options& options,
     return std::ranges::any_of(estimate.atoms, here) ? 0.0 : 1.0;
   });
   if (rows.groups.empty() || effective_size(rows) < 1.1)
-    refuse("interval needs at least 2 rows that are not atoms");
+    refuse("pdf_interval needs at least 2 rows that are not atoms");
   const std::vector<Bounds> support = support_of(options, estimate, frame_.dimension);
   std::vector<double> fitted = along_data_axes(estimate.bandwidth, estimate.rotation);
   if (support.empty() && estimate.rotation.size > 0) {

@@ -42,7 +42,7 @@ def _draw_curve(ax: Axes, view: View, level: float | None, style: dict[str, Any]
     (line,) = ax.plot(x, heights, **{"label": "fit", **style})
     line.sticky_edges.y.append(0)
     if level is not None and view.law._rows() is not None:
-        lower, upper = view.law.interval(x, level)
+        lower, upper = view.law.pdf_interval(x, level)
         if ax.get_yscale() == "log":  # A limit of zero, to rounding, would stretch the axis.
             lower = np.maximum(lower, heights[heights > 0].min(initial=upper.max()) / 10)
         # Named curves are being overlaid, and one entry in the legend is enough for each.

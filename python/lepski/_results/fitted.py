@@ -60,15 +60,15 @@ class Fitted(Law):
         free = [axis for axis in range(self._dimension) if axis not in fixed]
         return self._derived(core, free, conditional=True)
 
-    def interval(self, x: Any, level: float = 0.95) -> Interval:
+    def pdf_interval(self, x: Any, level: float = 0.95) -> Interval:
         """A confidence interval for the density at each point, in one to three dimensions.
 
         It comes from an undersmoothed linear estimate, and is widened to contain `pdf`. It holds
-        at each point singly, not at all at once. For a set that holds a share of the mass, as
-        SciPy's method of this name gives, use `ppf` or `region`.
+        at each point singly, not at all at once. For a set that holds a share of the mass, use
+        `ppf` or `region`.
         """
         points, shape = self._points(x)
-        return _shaped(self._core.interval(points, level), shape)
+        return _shaped(self._core.pdf_interval(points, level), shape)
 
     def probability_interval(
         self, lower: Any = None, upper: Any = None, level: float = 0.95
