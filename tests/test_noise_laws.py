@@ -72,6 +72,15 @@ def test_scipy_laws_without_a_closed_form_are_tabulated(noise, formula):
     assert law.covariance()[0] == pytest.approx(variance, rel=2e-3)
 
 
+def test_a_law_with_no_mean_is_placed_by_its_bulk():
+    def levy(t):
+        return np.exp(-np.sqrt(-2j * t))
+
+    for noise in stats.levy(), lepski.CharacteristicFunction(levy):
+        np.testing.assert_allclose(core(noise).transform(T), levy(T), atol=3e-4)
+        assert core(noise).width()[0] < stats.levy.ppf(0.9)
+
+
 @pytest.mark.parametrize("unit", [1e-12, 1.0, 1e12])
 def test_a_callable_is_tabulated_in_any_units(unit):
     def formula(t):

@@ -9,7 +9,7 @@ import lepski
 from lepski._noises.base import as_noise
 
 # SciPy takes milliseconds for each value of these, so they get fewer draws, or easier parameters.
-SLOW = {"gausshyper", "ksone", "kstwo", "irwinhall", "rel_breitwigner", "studentized_range"}
+SLOW = {"gausshyper", "ksone", "kstwo", "irwinhall", "rel_breitwigner"}
 LAWS = {name: shapes for name, shapes in distcont + distdiscrete if isinstance(name, str)}
 LAWS |= {"ksone": (20,)}
 
@@ -35,6 +35,12 @@ def test_frozen_laws(name):
     else:
         law = family(*shapes, loc=2.0, scale=0.7)
         assert_matches(law, law.rvs(count, random_state=0))
+
+
+def test_the_studentized_range_by_its_mean():
+    """Even 200 draws of it take too long."""
+    law = stats.studentized_range(3, 10)
+    assert as_noise(law)._resolve(None, 1).shared.offset[0] == pytest.approx(law.mean(), rel=1e-5)
 
 
 @pytest.mark.parametrize(

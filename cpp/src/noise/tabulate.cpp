@@ -60,8 +60,12 @@ Placement place(const Characteristic& characteristic, std::span<const double> di
   };
   const std::size_t near = first_past(1e-7);
   if (near == 0) refuse("a characteristic function must be 1 at 0; got ", std::abs(values[0]));
+  // A law with no moments is placed by its bulk, where |phi| is about 0.75: nearer the origin, the
+  // Levy law would seem a hundred times too wide. A large atom keeps |phi| from falling so far.
+  const std::size_t bulk = first_past(0.5);
+  const std::size_t far =
+      std::min(bulk < values.size() ? bulk : first_past(0.02), values.size() - 1);
   // Each frequency is near enough to the last for the phase to be followed through whole turns.
-  const std::size_t far = std::min(first_past(0.02), values.size() - 1);
   const auto slope = [&](std::size_t last) {
     double centre = 0.0;
     for (std::size_t k = 0; k <= last; ++k) {
