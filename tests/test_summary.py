@@ -119,6 +119,26 @@ def test_summaries_merge_pickle_and_stay_small():
     )
 
 
+def test_each_columns_own_summary_survives_pickles_and_saved_fits(tmp_path):
+    data = np.random.default_rng(0).normal(size=(300_000, 2))
+    data[:, 1] = np.round(300 * data[:, 1])
+    summary = pickle.loads(pickle.dumps(lepski.Summary(data)))
+    values, counts = np.unique(data[:, 1], return_counts=True)
+    np.testing.assert_array_equal(summary._rows.state()[-1][2:4], [values, counts])
+    fitted = lepski.fit(summary)
+    fitted.save(tmp_path / "fit.lepski", rows=True)
+    np.testing.assert_array_equal(
+        lepski.load(tmp_path / "fit.lepski").marginal(0).derivative(GRID),
+        fitted.marginal(0).derivative(GRID),
+    )
+
+
+def test_printed_constants_refuse_a_summary_whose_ties_are_merged():
+    summary = lepski.Summary(np.random.default_rng(0).integers(0, 50, 100_000))
+    with pytest.raises(ValueError, match="needs the rows themselves"):
+        lepski.fit(summary, rule="global", constants="theory")
+
+
 def test_a_small_summary_is_exactly_its_rows():
     data = np.random.default_rng(0).normal(size=(600, 5))
     summary = lepski.Summary(data[:100]).add(data[:0]).add(data[100:])

@@ -48,48 +48,60 @@ Options make_options(const py::object& rule, double p, const py::object& constan
   return options;
 }
 
-py::tuple state_of(const Summary& summary) {
-  const WeightedPoints& data = summary.data();
-  return py::make_tuple(data.dimension, data.rows, to_array(data.points), to_array(data.weights),
-                        to_array(data.squared_weights), to_array(data.lower), to_array(data.upper),
-                        to_array(data.cell), to_array(data.extents));
+/// The columns come last, and only if there are any.
+py::tuple state_of(const WeightedPoints& data) {
+  py::list state(py::make_tuple(data.dimension, data.rows, to_array(data.points),
+                                to_array(data.weights), to_array(data.squared_weights),
+                                to_array(data.lower), to_array(data.upper), to_array(data.cell),
+                                to_array(data.extents)));
+  for (const WeightedPoints& column : data.columns) state.append(state_of(column));
+  return state;
 }
 
-Summary summary_from(const py::tuple& state) {
+WeightedPoints points_from(const py::tuple& state) {
   const auto entry = [&](std::size_t index) {
     const auto array = state[index].cast<Doubles>();
     return std::vector<double>(view(array).begin(), view(array).end());
   };
-  return Summary({.dimension = state[0].cast<std::size_t>(),
-                  .points = entry(2),
-                  .weights = entry(3),
-                  .squared_weights = entry(4),
-                  .lower = entry(5),
-                  .upper = entry(6),
-                  .rows = state[1].cast<std::uint64_t>(),
-                  .cell = entry(7),
-                  .extents = entry(8)});
+  return {.dimension = state[0].cast<std::size_t>(),
+          .points = entry(2),
+          .weights = entry(3),
+          .squared_weights = entry(4),
+          .lower = entry(5),
+          .upper = entry(6),
+          .rows = state[1].cast<std::uint64_t>(),
+          .cell = entry(7),
+          .extents = entry(8)};
+}
+
+Summary summary_from(const py::tuple& state) {
+  WeightedPoints data = points_from(state);
+  for (std::size_t index = 9; index < state.size(); ++index) {
+    data.columns.push_back(points_from(state[index].cast<py::tuple>()));
+  }
+  return Summary(std::move(data));
 }
 
 // Python holds a lock over each summary, as these change or read one without the GIL.
 void bind_summary(py::module_& module) {
+  const auto state = [](const Summary& summary) { return state_of(summary.data()); };
   py::class_<Summary>(module, "Summary")
       .def(py::init<>())
       .def("add",
-           [](Summary& summary, const py::array& data, const Weights& weights, const Names& names,
-              int threads) {
-             const Rows rows = rows_of(data, weights);
+           [](Summary& summary, const py::array& data, const Weights& weights,
+              const Weights& counts, const Names& names, int threads) {
+             const Rows rows = rows_of(data, weights, counts);
              without_gil(threads, [&] { summary.add(rows, names); });
            })
       .def("merge", [](Summary& summary,
                        const Summary& other) { without_gil(1, [&] { summary.merge(other); }); })
       .def("copy", [](const Summary& summary) { return summary; })
-      .def("state", &state_of)
+      .def("state", state)
       .def_property_readonly("rows", &Summary::rows)
       .def_property_readonly("dimension",
                              [](const Summary& summary) { return summary.data().dimension; })
       .def_property_readonly("size", [](const Summary& summary) { return summary.data().size(); })
-      .def(py::pickle(&state_of, &summary_from));
+      .def(py::pickle(+state, &summary_from));
 }
 
 }  // namespace
@@ -101,15 +113,15 @@ void register_fit(py::module_& module) {
       .def_readonly("threads", &Options::threads);
   bind_summary(module);
   module.def("check_shape", &check_shape);
-  module.def("fit", [](const py::array& data, const Weights& weights, const Noise& noise,
-                       const Options& options) {
-    const Rows rows = rows_of(data, weights);
+  module.def("fit", [](const py::array& data, const Weights& weights, const Weights& counts,
+                       const Noise& noise, const Options& options) {
+    const Rows rows = rows_of(data, weights, counts);
     return without_gil(0, [&] { return fit(rows, noise, options); });
   });
   module.def(
-      "fit_labelled", [](const py::array& data, const Weights& weights, std::vector<Noise> laws,
-                         const Labels& labels, const Options& options) {
-        const Rows rows = rows_of(data, weights);
+      "fit_labelled", [](const py::array& data, const Weights& weights, const Weights& counts,
+                         std::vector<Noise> laws, const Labels& labels, const Options& options) {
+        const Rows rows = rows_of(data, weights, counts);
         const RowNoise noise{std::move(laws), {labels.data(), labels.data() + labels.size()}};
         return without_gil(0, [&] { return fit(rows, noise, options); });
       });

@@ -9,7 +9,8 @@
 namespace lepski::bindings {
 
 /// `data` has two axes and holds aligned, native float32 or float64, as `as_table` leaves it.
-inline Rows rows_of(const py::array& data, const std::optional<Doubles>& weights = {}) {
+inline Rows rows_of(const py::array& data, const std::optional<Doubles>& weights = {},
+                    const std::optional<Doubles>& counts = {}) {
   const bool single = data.dtype().equal(py::dtype::of<float>());
   if (data.ndim() != 2 || (!single && !data.dtype().equal(py::dtype::of<double>()))) {
     throw py::type_error("the core reads two-dimensional arrays of float32 or float64");
@@ -25,6 +26,7 @@ inline Rows rows_of(const py::array& data, const std::optional<Doubles>& weights
   rows.row_stride = data.strides(0) / data.itemsize();
   rows.column_stride = data.strides(1) / data.itemsize();
   if (weights) rows.weights = view(*weights);
+  if (counts) rows.counts = view(*counts);
   return rows;
 }
 

@@ -5,13 +5,17 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <random>
 #include <set>
 #include <stdexcept>
 
 #include "lepski/execution.hpp"
+#include "sample/marginal.hpp"
 #include "sample/pieces.hpp"
+#include "sample/scan.hpp"
+#include "sample/statistics.hpp"
 #include "sample/weighted_points.hpp"
 #include "summary/probe.hpp"
 #include "summary/summarise.hpp"
@@ -81,6 +85,61 @@ TEST_CASE("rounded values and atoms keep their exact places") {
       static_cast<std::size_t>(std::ranges::max_element(data.weights) - data.weights.begin());
   CHECK((data.points[atom] == 0.3 && data.extents[atom] == 0.0));
   CHECK(data.weights[atom] == static_cast<double>(std::ranges::count(mixed, 0.3)));
+}
+
+TEST_CASE("a column of few distinct values is kept as those values, in any order and in chunks") {
+  auto values = draw(300'000, [](double a, double) { return std::round(40.0 * std::exp(2 * a)); });
+  const auto weights = draw(values.size(), [](double a, double) { return std::max(a + 1, 0.0); });
+  for (const int threads : {1, 3}) {
+    const ScopedExecution execution(threads);
+    Rows rows(values);
+    if (threads > 1) rows.weights = weights;
+    const WeightedPoints exact = row_for_row(rows);
+    std::map<double, std::array<double, 2>> expected;
+    for (std::size_t i = 0; i < exact.size(); ++i) {
+      expected[exact.points[i]][0] += exact.weights[i];
+      expected[exact.points[i]][1] += exact.squared_weights[i];
+    }
+    Summary summary;
+    for (std::size_t k = 0; k < 10; ++k) summary.add(slice(rows, k * 20'000, 20'000));
+    summary.add(slice(rows, 200'000, 100'000));
+    for (const WeightedPoints& data : {summarise(rows), compacted(summary.data())}) {
+      REQUIRE(data.size() == expected.size());
+      CHECK((data.cell.empty() && data.extents.empty() && data.rows == exact.rows));
+      double error = 0.0;
+      for (std::size_t i = 0; i < data.size(); ++i) {
+        const auto [weight, square] = expected.at(data.points[i]);
+        error += std::abs(data.weights[i] - weight) + std::abs(data.squared_weights[i] - square);
+      }
+      CHECK(error < 1e-6);
+    }
+    std::ranges::sort(values);
+  }
+}
+
+TEST_CASE("merged rows keep each column's own summary") {
+  const auto values = draw(900'000, [](double a, double) { return std::exp(a); });
+  const Rows rows(values, 2);
+  CHECK(summarise(rows).columns.empty());
+  const Sample sample{{{summarise(rows, {}, Columns::keep), {}}}};
+  const WeightedPoints alone = summarise(column_of(rows, 1));
+  const WeightedPoints kept = marginal_sample(sample, std::array{std::size_t{1}}).groups[0].data;
+  CHECK((kept.points == alone.points && kept.weights == alone.weights));
+
+  Summary summary;
+  summary.add(slice(rows, 0, 1000));
+  summary.add(slice(rows, 1000, 400'000));
+  summary.add(slice(rows, 401'000, 49'000));
+  const WeightedPoints merged = compacted(summary.data(), Columns::keep);
+  check_points(merged);
+  REQUIRE(merged.columns.size() == 2);
+  CHECK(merged.columns[1].rows == rows.count);
+  CHECK(first_moment(merged.columns[1], 0) == doctest::Approx(first_moment(alone, 0)));
+
+  Sample noisy = sample;
+  noisy.groups[0].noise = Noise::laplace({0.1, 0.0}).shifted(std::vector{0.0, 2.0});
+  const WeightedPoints moved = with_centred_noise(noisy).groups[0].data;
+  CHECK(first_moment(moved.columns[1], 0) == doctest::Approx(first_moment(moved, 1)));
 }
 
 TEST_CASE("values at the limits of precision lose no row") {

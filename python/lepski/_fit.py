@@ -33,6 +33,7 @@ def fit(
     family: Literal["join", "convolution"] | None = None,
     majorant_scale: float = 1.0,
     weights: Any = None,
+    counts: Any = None,
     bounds: Any = None,
     periodic: bool | Sequence[bool] | Mapping[Any, bool] = False,
     nan_policy: Literal["raise", "omit"] = "raise",
@@ -78,6 +79,10 @@ def fit(
     weights : array_like or str, optional
         One for each row, not negative; or the name of their column, which is then not fitted. Only
         their ratios matter: selection uses the effective number of rows, (Σw)² / Σw².
+    counts : array_like or str, optional
+        How many rows each row stands for, as in a frequency table or a histogram; or the name of
+        their column. The fit is that of the repeated rows. The default rule also reads whole
+        `weights` as counts, where the rows are distinct and evenly spaced.
     bounds : (lower, upper) or list or mapping of them, optional
         The support of X: for all columns, for each, or as in ``{"mass": (0, None)}``. None is an
         open end, or an open column. Noisy rows may lie outside.
@@ -111,21 +116,21 @@ def fit(
     omit = omits_missing(nan_policy)
     if noise is not None:
         noise = as_noise(noise)
-    if comes_in_chunks(data, omit=omit, progress=progress) and not _needs_rows(
-        data, weights, noise
-    ):
+    given = {"weights": weights, "counts": counts}
+    by_row = {key: value for key, value in given.items() if value is not None}
+    if comes_in_chunks(data, omit=omit, progress=progress) and not _needs_rows(data, by_row, noise):
         data = summarise_chunks(
-            data, weights, nan_policy=nan_policy, threads=threads, progress=progress
+            data, by_row, nan_policy=nan_policy, threads=threads, progress=progress
         )
-    elif isinstance(data, Summary) and weights is not None:
-        raise ValueError("weights cannot be put on a Summary: give them to Summary.add")
+    elif isinstance(data, Summary) and by_row:
+        raise ValueError(f"{min(by_row)} cannot be put on a Summary: give them to Summary.add")
 
     if isinstance(data, Summary):
         summary, layout, omitted = data._snapshot()
         _core.check_shape(summary.rows, summary.dimension)
         rows = None
     else:
-        table, (masses,) = as_rows(data, noise and noise._row_labels, weights=weights)
+        table, (weights, counts) = as_rows(data, noise and noise._row_labels, **given)
         _core.check_shape(*table.values.shape)
         layout, rows = table.layout, len(table.values)
     options = _core.Options(
@@ -148,7 +153,9 @@ def fit(
     if isinstance(data, Summary):
         fitted = _core.fit_summary(summary, _carried(resolved.shared, share), options)
     else:
-        fitted, omitted = _fit_rows(table.values, masses, resolved, share, options, omit=omit)
+        fitted, omitted = _fit_rows(
+            table.values, weights, counts, resolved, share, options, omit=omit
+        )
     for _, message in fitted.notices():
         warnings.warn(message, LepskiWarning, stacklevel=2)
     return Density(fitted, layout, omitted)
@@ -157,11 +164,12 @@ def fit(
 _NO_NOISE = Resolved()
 
 
-def _needs_rows(data: Any, weights: Any, noise: Any) -> bool:
+def _needs_rows(data: Any, by_row: dict[str, Any], noise: Any) -> bool:
     """Whether `data` is an array whose rows each have a noise of their own."""
     if noise is None or not hasattr(data, "flags"):
         return False
-    layout = as_rows(data[:1], weights=weights if isinstance(weights, str) else None)[0].layout
+    named = {key: value for key, value in by_row.items() if isinstance(value, str)}
+    layout = as_rows(data[:1], **named)[0].layout
     return noise._matched(layout)._resolve(len(data), layout.dimension).own is not None
 
 
@@ -175,6 +183,7 @@ def _carried(law: _core.Noise, share: float) -> _core.Noise:
 def _fit_rows(
     values: NDArray[Any],
     weights: NDArray[Any] | None,
+    counts: NDArray[Any] | None,
     noise: Resolved,
     share: float,
     options: _core.Options,
@@ -183,16 +192,18 @@ def _fit_rows(
 ) -> tuple[_core.Density, int]:
     """The fit, and how many rows were dropped."""
     own, given = noise.own, len(values)
-    if omit and (kept := complete_rows(values, weights, own.values if own else None)) is not None:
-        values, weights = values[kept], None if weights is None else weights[kept]
+    kept = complete_rows(values, weights, counts, own.values if own else None) if omit else None
+    if kept is not None:
+        values = values[kept]
+        weights, counts = (a if a is None else a[kept] for a in (weights, counts))
         own = replace(own, values=own.values[kept]) if own else None
         _core.check_shape(*values.shape)
     if own is None:
-        fitted = _core.fit(values, weights, _carried(noise.shared, share), options)
+        fitted = _core.fit(values, weights, counts, _carried(noise.shared, share), options)
     else:
         own = _grouped(values, own, options.threads) if isinstance(own, ErrorBars) else own
         laws = [_carried(law + noise.shared, share) for law in own.laws]
-        fitted = _core.fit_labelled(values, weights, laws, own.values, options)
+        fitted = _core.fit_labelled(values, weights, counts, laws, own.values, options)
     return fitted, given - len(values)
 
 

@@ -88,6 +88,7 @@ void check_collinearity(const WeightedPoints& data, const Options& options, bool
 }
 
 void move_axis(WeightedPoints& data, std::size_t axis, const auto& move) {
+  if (!data.columns.empty()) move_axis(data.columns[axis], 0, move);
   data.lower[axis] = std::numeric_limits<double>::infinity();
   data.upper[axis] = -data.lower[axis];
   for (std::size_t i = axis; i < data.points.size(); i += data.dimension) {

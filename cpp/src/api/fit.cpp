@@ -12,6 +12,7 @@
 #include "sample/scan.hpp"
 #include "sample/statistics.hpp"
 #include "sample/weighted_points.hpp"
+#include "summary/counts.hpp"
 #include "summary/summarise.hpp"
 
 namespace lepski {
@@ -25,7 +26,7 @@ constexpr std::size_t rows_per_wrapped_chunk = 1U << 20U;
 Density fit_checked(Sample sample, Options options, bool single_precision) {
   std::uint64_t rows = 0;
   for (const Group& group : sample.groups) rows += group.data.rows;
-  if (rows == 0) refuse("weights are all zero: at least two rows need a positive weight");
+  if (rows == 0) refuse("counts or weights are all zero: at least two rows need a positive weight");
   check_shape(rows, sample.dimension());
   if (!(effective_size(sample) >= least_effective_size)) {
     refuse("weights put nearly everything on one row (the effective number of rows is ",
@@ -63,14 +64,23 @@ WeightedPoints wrapped_points(const Rows& rows, std::span<const Bounds> bounds) 
     }
     Rows chunk(values, part.dimension);
     chunk.weights = part.weights;
+    chunk.counts = part.counts;
     summary.add(chunk);
   }
   return summary.data();
 }
 
-WeightedPoints points_of_rows(const Rows& rows, const Options& options) {
+/// Only the default rule looks at a column on its own, and only at one without noise.
+Columns columns_for(const Noise& noise, const Options& options, std::size_t dimension) {
+  // Noise of the wrong size is refused later.
+  const bool clean = noise.none() || noise.offset.size() != dimension ||
+                     std::ranges::min(noise.width(dimension)) == 0.0;
+  return options.rule == Rule::automatic && clean ? Columns::keep : Columns::skip;
+}
+
+WeightedPoints points_of_rows(const Rows& rows, const Noise& noise, const Options& options) {
   if (options.constants == Constants::theory) return row_for_row(rows, options.names);
-  WeightedPoints data = summarise(rows, options.names);
+  WeightedPoints data = summarise(rows, options.names, columns_for(noise, options, rows.dimension));
   return winds(data, options.bounds) ? wrapped_points(rows, options.bounds) : std::move(data);
 }
 
@@ -92,20 +102,30 @@ Sample grouped(const Rows& rows, const RowNoise& noise, const Options& options) 
   if (std::ranges::max(noise.labels) >= noise.laws.size()) refuse("a row's label names no law");
   scan(rows, options.names);
   const std::vector<WeightedPoints> parts = split_rows(rows, noise.labels, noise.laws.size());
+  Rows counted = rows;
+  counted.weights = rows.counts;
+  const std::vector<WeightedPoints> counts = rows.counts.empty()
+                                                 ? std::vector<WeightedPoints>(parts.size())
+                                                 : split_rows(counted, noise.labels, parts.size());
   Sample sample;
   for (std::size_t label = 0; label < parts.size(); ++label) {
     Rows part(parts[label].points, rows.dimension);
     part.weights = parts[label].weights;
-    WeightedPoints data = points_of_rows(part, options);
+    part.counts = counts[label].weights;
+    WeightedPoints data = points_of_rows(part, noise.laws[label], options);
     if (data.size() > 0) sample.groups.push_back({std::move(data), noise.laws[label]});
   }
   return sample;
 }
 
-Density fit_rows(const Rows& rows, const Options& given, const auto& to_sample) {
+Density fit_rows(Rows rows, const Options& given, const auto& to_sample) {
   check_shape(rows.count, rows.dimension);
   Options options = checked_options(given, rows.dimension);
   const ScopedExecution execution(options.threads);
+  check_counts(rows);
+  if (options.rule == Rule::automatic && is_frequency_table(rows)) {
+    std::swap(rows.weights, rows.counts);
+  }
   std::vector<double> storage;
   Sample sample = to_sample(with_tame_weights(rows, storage), options);
   return fit_checked(std::move(sample), std::move(options),
@@ -117,7 +137,7 @@ Density fit_rows(const Rows& rows, const Options& given, const auto& to_sample) 
 Density fit(const Rows& rows, const Noise& noise, const Options& options) {
   return fit_rows(rows, options, [&](const Rows& tame, const Options& checked) {
     Sample sample;
-    sample.groups.push_back({points_of_rows(tame, checked), noise});
+    sample.groups.push_back({points_of_rows(tame, noise, checked), noise});
     return sample;
   });
 }
@@ -131,14 +151,17 @@ Density fit(const Rows& rows, const RowNoise& noise, const Options& options) {
 Density fit(const Summary& summary, const Noise& noise, const Options& options) {
   check_shape(summary.rows(), summary.data().dimension);
   const Options checked = checked_options(options, summary.data().dimension);
-  if (checked.constants == Constants::theory && !summary.data().cell.empty()) {
+  const WeightedPoints& data = summary.data();
+  const bool theory = checked.constants == Constants::theory;
+  if (theory && (!data.cell.empty() || data.rows != data.size())) {
     refuse("constants='theory' needs the rows themselves, which a summary this large has merged");
   }
-  if (winds(summary.data(), checked.bounds)) {
+  if (winds(data, checked.bounds)) {
     refuse("the summarised rows span several periods: wrap them before they are summarised");
   }
   const ScopedExecution execution(checked.threads);
-  return fit_checked({{{compacted(summary.data()), noise}}}, checked, false);
+  const Columns columns = columns_for(noise, checked, data.dimension);
+  return fit_checked({{{theory ? data : compacted(data, columns), noise}}}, checked, false);
 }
 
 Density fit(Sample sample, const Options& options) {

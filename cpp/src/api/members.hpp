@@ -31,7 +31,7 @@ LEPSKI_MEMBERS(Options, SAVE(rule), SAVE(p), SAVE(constants), SAVE(bandwidth), S
                SAVE(candidates), SAVE(isotropic), SAVE(family), SAVE(majorant_scale), SAVE(bounds),
                SAVE(names), SAVE(threads));
 LEPSKI_MEMBERS(WeightedPoints, SAVE(dimension), SAVE(points), SAVE(weights), SAVE(squared_weights),
-               SAVE(lower), SAVE(upper), SAVE(rows), SAVE(cell), SAVE(extents));
+               SAVE(lower), SAVE(upper), SAVE(rows), SAVE(cell), SAVE(extents), SAVE(columns));
 LEPSKI_MEMBERS(Group, SAVE_AS("cloud", data), SAVE(noise));
 LEPSKI_MEMBERS(Sample, SAVE(groups));
 LEPSKI_MEMBERS(Patch, SAVE(lattice), SAVE(coefficients), SAVE(limits));

@@ -45,6 +45,7 @@ void move_into_frame(const Lattice& frame, Group& group) {
   data.points = in_frame(frame, data.points);
   data.cell.clear();
   data.extents.clear();
+  data.columns.clear();
   data.lower = data.upper = {data.point(0).begin(), data.point(0).end()};
   for (std::size_t k = 0; k < data.points.size(); ++k) {
     const std::size_t j = k % data.dimension;

@@ -83,10 +83,10 @@ Sample marginal_rows(const Sample& sample, std::span<const std::size_t> axes,
   Sample marginal = marginal_sample(sample, axes);
   for (std::size_t g = 0; g < sample.groups.size() && axes.size() < sample.dimension(); ++g) {
     const WeightedPoints& whole = sample.groups[g].data;
-    if (whole.cell.empty()) continue;
+    if (whole.cell.empty() || (axes.size() == 1 && !whole.columns.empty())) continue;
     WeightedPoints& data = marginal.groups[g].data;
     spread_out(data, whole, axes, estimate);
-    data = compacted(data);
+    data = compacted(data, Columns::keep);
   }
   return marginal;
 }

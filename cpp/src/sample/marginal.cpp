@@ -5,6 +5,7 @@
 
 #include "sample/constants.hpp"
 #include "sample/statistics.hpp"
+#include "sample/weighted_points.hpp"
 
 namespace lepski::inline sample {
 
@@ -12,26 +13,9 @@ Sample marginal_sample(const Sample& sample, std::span<const std::size_t> axes) 
   const std::size_t dimension = sample.dimension();
   std::vector<double> projection(axes.size() * dimension);
   for (std::size_t j = 0; j < axes.size(); ++j) projection[j * dimension + axes[j]] = 1.0;
-  const auto columns = [&](const std::vector<double>& values) {
-    std::vector<double> kept(values.size() / dimension * axes.size());
-    for (std::size_t i = 0; i * dimension < values.size(); ++i) {
-      for (std::size_t j = 0; j < axes.size(); ++j)
-        kept[i * axes.size() + j] = values[i * dimension + axes[j]];
-    }
-    return kept;
-  };
   Sample marginal;
   for (const auto& [data, noise] : sample.groups) {
-    marginal.groups.push_back({{.dimension = axes.size(),
-                                .points = columns(data.points),
-                                .weights = data.weights,
-                                .squared_weights = data.squared_weights,
-                                .lower = columns(data.lower),
-                                .upper = columns(data.upper),
-                                .rows = data.rows,
-                                .cell = columns(data.cell),
-                                .extents = columns(data.extents)},
-                               noise.mapped(projection)});
+    marginal.groups.push_back({projected(data, axes), noise.mapped(projection)});
   }
   return marginal;
 }
@@ -87,7 +71,7 @@ Range range_of(const Sample& sample, std::size_t axis) {
 double cell_width(const Sample& sample, std::size_t axis) {
   double widest = 0.0;
   for (const auto& [data, noise] : sample.groups) {
-    // Exact strays have no extents.
+    // Exact isolated points have no extents.
     const bool merged = std::ranges::any_of(data.extents, [](double width) { return width > 0; });
     if (merged && !data.cell.empty()) widest = std::max(widest, data.cell[axis]);
   }

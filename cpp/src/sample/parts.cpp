@@ -238,6 +238,7 @@ std::vector<Sample> split_into_parts(Sample sample, std::span<const Bounds> boun
     if (thrown > 0.5 && outside < 1.5 * thrown + 4.0 * std::sqrt(thrown)) {
       // The tail is the noise's. A lattice over the core folds it in, as it does the noise's law.
       for (auto& [data, noise] : next.groups) {
+        data.columns.clear();
         data.lower[core->axis] = core->centre - reach;
         data.upper[core->axis] = core->centre + reach;
       }

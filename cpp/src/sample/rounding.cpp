@@ -151,13 +151,16 @@ Rounding find_rounding(const Sample& sample) {
                     .resolution = std::vector<double>(dimension)};
   std::uint64_t rows = 0;
   std::size_t points = 0;
+  bool exact = true;
   for (const auto& [data, noise] : sample.groups) {
     rows += data.rows;
     points += data.size();
+    exact = exact && data.cell.empty();
   }
-  const bool exact = rows == points;
-  const auto limit =
-      std::min<std::size_t>(rows - 1 - rows / 10, tuning::most_rounded_values * (exact ? 4 : 1));
+  std::size_t limit = tuning::most_rounded_values * (exact ? 4 : 1);
+  // Ties that the summary has merged already are looked at, however many.
+  if (exact && points < rows) limit = std::max(limit, points);
+  limit = std::min<std::size_t>(limit, rows - 1 - rows / 10);
   for (std::size_t axis = 0; axis < dimension; ++axis) {
     if (count_distinct(sample, axis, std::min(limit, points)) > limit) continue;
     std::vector<Tally> values = tallies(sample, axis);

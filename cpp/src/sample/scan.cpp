@@ -149,6 +149,14 @@ Rows slice(Rows rows, std::size_t first, std::size_t count) {
   std::visit([&](auto*& data) { data += skipped; }, rows.data);
   rows.count = count;
   if (!rows.weights.empty()) rows.weights = rows.weights.subspan(first, count);
+  if (!rows.counts.empty()) rows.counts = rows.counts.subspan(first, count);
+  return rows;
+}
+
+Rows column_of(Rows rows, std::size_t axis) {
+  const std::ptrdiff_t skipped = static_cast<std::ptrdiff_t>(axis) * rows.column_stride;
+  std::visit([&](auto*& data) { data += skipped; }, rows.data);
+  rows.dimension = 1;
   return rows;
 }
 

@@ -23,6 +23,8 @@ void check_shape(std::uint64_t rows, std::size_t dimension);
 
 Rows slice(Rows rows, std::size_t first, std::size_t count);
 
+Rows column_of(Rows rows, std::size_t axis);
+
 /// Writes the rows to `out`, row-major.
 void copy_rows(const Rows& rows, double* out);
 
@@ -37,7 +39,8 @@ double largest_weight(const Rows& rows);
 /// Refuses a value that is not finite, and names its row.
 WeightedPoints scan(const Rows& rows, std::span<const std::string> names = {});
 
-/// The points and the weights (if any) of the rows with each label, in their order.
+/// The points and the weights (if any), but not the counts, of the rows with each label, in their
+/// order.
 std::vector<WeightedPoints> split_rows(const Rows& rows, std::span<const std::uint16_t> labels,
                                        std::size_t label_count);
 

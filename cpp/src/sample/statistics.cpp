@@ -158,6 +158,11 @@ Sample with_centred_noise(Sample sample) {
       for (std::size_t i = 0; i < data.size(); ++i) {
         data.points[i * data.dimension + j] += offset[j];
       }
+      if (data.columns.empty()) continue;
+      WeightedPoints& column = data.columns[j];
+      for (auto* values : {&column.points, &column.lower, &column.upper}) {
+        for (double& value : *values) value += offset[j];
+      }
     }
     noise = noise.shifted(offset);
   }

@@ -138,6 +138,7 @@ Sample mapped(Sample sample, std::span<const double> matrix) {
       }
     }
     data.points = std::move(points);
+    data.columns.clear();
     data.dimension = matrix.size() / columns;
     measure_range(data);
     if (!noise.none()) noise = noise.mapped(matrix);

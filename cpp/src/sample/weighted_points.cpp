@@ -1,6 +1,9 @@
 #include "sample/weighted_points.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
 
 #include "base/messages.hpp"
 #include "lepski/lattice.hpp"
@@ -8,6 +11,47 @@
 #include "sample/scan.hpp"
 
 namespace lepski::inline sample {
+namespace {
+
+void append_columns(WeightedPoints& data, const WeightedPoints& more) {
+  const auto lost = [](const WeightedPoints& side) {
+    return side.columns.empty() && !side.cell.empty();
+  };
+  if (data.columns.empty() && more.columns.empty()) return;
+  std::vector<WeightedPoints> columns;
+  for (std::size_t j = 0; j < data.dimension && !lost(data) && !lost(more); ++j) {
+    const std::array axis{j};
+    columns.push_back(data.columns.empty() ? projected(data, axis) : std::move(data.columns[j]));
+    append(columns.back(), projected(more, axis));
+  }
+  data.columns = std::move(columns);
+}
+
+}  // namespace
+
+WeightedPoints projected(const WeightedPoints& data, std::span<const std::size_t> axes) {
+  if (axes.size() == 1 && !data.columns.empty()) return data.columns[axes.front()];
+  const std::size_t dimension = data.dimension;
+  const auto kept = [&]<typename Entry>(const std::vector<Entry>& table) {
+    std::vector<Entry> entries(table.size() / dimension * axes.size());
+    for (std::size_t i = 0; i * dimension < table.size(); ++i) {
+      for (std::size_t j = 0; j < axes.size(); ++j) {
+        entries[i * axes.size() + j] = table[i * dimension + axes[j]];
+      }
+    }
+    return entries;
+  };
+  return {.dimension = axes.size(),
+          .points = kept(data.points),
+          .weights = data.weights,
+          .squared_weights = data.squared_weights,
+          .lower = kept(data.lower),
+          .upper = kept(data.upper),
+          .rows = data.rows,
+          .cell = kept(data.cell),
+          .extents = kept(data.extents),
+          .columns = kept(data.columns)};
+}
 
 void append_points(WeightedPoints& data, const WeightedPoints& more) {
   if (!data.extents.empty() || !more.extents.empty()) {
@@ -27,6 +71,7 @@ void append(WeightedPoints& data, const WeightedPoints& more) {
     data = more;
     return;
   }
+  append_columns(data, more);
   append_points(data, more);
   data.rows += more.rows;
   if (data.cell.empty()) data.cell = more.cell;
@@ -61,6 +106,11 @@ void check_points(const WeightedPoints& data) {
   for (std::size_t i = 0; valid && i < data.points.size(); ++i) {
     valid =
         data.points[i] >= data.lower[i % dimension] && data.points[i] <= data.upper[i % dimension];
+  }
+  valid = valid && (data.columns.empty() || (dimension > 1 && data.columns.size() == dimension));
+  for (const WeightedPoints& column : data.columns) {
+    valid = valid && column.dimension == 1 && column.size() > 0;
+    if (valid) check_points(column);
   }
   if (!valid) {
     refuse(

@@ -206,8 +206,7 @@ WeightedPoints centroids(std::span<const CellSums::Cell> cells, const Grid& grid
   const bool weighted = !source.rows.weights.empty();
   std::vector<AxisValues> axes;
   for (std::size_t j = 0; j < dimension; ++j) {
-    const bool averaged =
-        source.data != nullptr && !source.data->cell.empty() && source.data->cell[j] > 0.0;
+    const bool averaged = source.merged() && source.data->cell[j] > 0.0;
     axes.emplace_back(grid.axes[j], probe.columns[j], averaged);
   }
   WeightedPoints data;

@@ -13,14 +13,9 @@
 #include "summary/cell_sums.hpp"
 #include "summary/hidden_peaks.hpp"
 #include "summary/probe.hpp"
+#include "summary/source.hpp"
 
 namespace lepski::inline summary {
-
-/// Rows, or the points of a point set, which bring their own squared weights and extents.
-struct Source {
-  Rows rows;
-  const WeightedPoints* data = nullptr;  ///< The point set that `rows` views in full, if any.
-};
 
 /// A product of the axes' cells, in sheared coordinates.
 struct Grid {

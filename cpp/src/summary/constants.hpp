@@ -14,6 +14,20 @@ using ByDimension = std::array<std::size_t, 3>;
 /// Up to this many rows, cells would not shrink the point set by enough to repay the binning.
 inline constexpr ByDimension most_exact_rows = {16384, 32768, 131072};
 
+/// One column is kept as its distinct values while they are at most this many, and at most nine
+/// tenths of its rows.
+inline constexpr std::size_t most_distinct_values = 1U << 15U;
+
+/// A column is taken for continuous if no two of this many random rows are tied. With few enough
+/// distinct values 11 tied pairs or more are expected, so one such column in 10^5 is missed.
+inline constexpr std::size_t tie_test_rows = 2048;
+
+/// The values of a frequency table lie within this share of a step of their grid, which admits
+/// single precision and thirds printed to three decimals. Longer tables are not looked for, since
+/// the search sorts the rows.
+inline constexpr double table_tolerance = 0.01;
+inline constexpr std::size_t most_table_rows = 1U << 20U;
+
 /// More rows can show finer detail, so the cells shrink at each of these counts.
 inline constexpr std::array<std::size_t, 2> many_rows = {1U << 22U, 1U << 26U};
 
@@ -70,5 +84,8 @@ inline constexpr double thin_ridge = 0.2;
 
 /// A summary gathers this many points before it merges them into cells.
 inline constexpr ByDimension gathered_points = {65536, 262144, 1048576};
+
+/// The same for each column on its own: well over what a merging leaves.
+inline constexpr std::size_t gathered_column_points = 3 * most_occupied[0];
 
 }  // namespace lepski::inline summary::tuning

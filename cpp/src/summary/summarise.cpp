@@ -1,6 +1,7 @@
 #include "summary/summarise.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <optional>
@@ -12,7 +13,9 @@
 #include "sample/weighted_points.hpp"
 #include "summary/binning.hpp"
 #include "summary/constants.hpp"
+#include "summary/counts.hpp"
 #include "summary/scatter.hpp"
+#include "summary/ties.hpp"
 
 namespace lepski::inline summary {
 namespace {
@@ -29,17 +32,12 @@ constexpr int deepest_strays = 5;
 
 struct Plan {
   bool absolute = false;  ///< As in AxisRequest.
-  int depth = 0;          ///< How many times these rows have strayed.
+  Columns columns = Columns::skip;
+  int depth = 0;  ///< How many times these rows have strayed.
 };
 
 bool stays_exact(std::uint64_t rows, std::size_t dimension, const tuning::ByDimension& most) {
   return dimension > most.size() || rows <= most[dimension - 1];
-}
-
-Source source_of(const WeightedPoints& data) {
-  Rows rows(data.points, data.dimension);
-  rows.weights = data.weights;
-  return {rows, &data};
 }
 
 void gather(const Source& source, std::span<const std::size_t> chosen, WeightedPoints& data) {
@@ -87,7 +85,7 @@ WeightedPoints reduced(const Source& source, const WeightedPoints& extent, const
 void reduce_strays(WeightedPoints& strays, const Plan& plan) {
   if (plan.depth >= deepest_strays) return;
   const Source source = source_of(strays);
-  strays = reduced(source, scan(source.rows), {plan.absolute, plan.depth + 1});
+  strays = reduced(source, scan(source.rows), {.absolute = plan.absolute, .depth = plan.depth + 1});
 }
 
 /// What one pass over the rows gives.
@@ -203,7 +201,9 @@ Pass finest_pass(const Source& source, const WeightedPoints& extent, const Plan&
     pass = std::move(again);
     layouts = std::move(finer);
   }
-  if (const double zoom = pass->zoom * spare_zoom(pass->centroids, source.rows.count);
+  if (const double zoom =
+          pass->zoom *
+          spare_zoom(pass->centroids, source.merged() ? source.rows.count : extent.rows);
       zoom >= 2.0) {
     if (auto again = bin(source, probe, layouts, zoom, plan)) pass = std::move(again);
   }
@@ -238,9 +238,64 @@ WeightedPoints reduced(const Source& source, const WeightedPoints& extent, const
   return std::move(data);
 }
 
+WeightedPoints summary_of(const Source& source, const WeightedPoints& extent, const Plan& plan);
+
+/// The summary of one column of a source whose points are exact.
+WeightedPoints column_summary(const Source& source, const WeightedPoints& extent, std::size_t axis,
+                              const Plan& plan) {
+  if (source.data != nullptr) {
+    const WeightedPoints column = projected(*source.data, std::array{axis});
+    return summary_of(source_of(column), column, plan);
+  }
+  WeightedPoints range;
+  range.lower = {extent.lower[axis]};
+  range.upper = {extent.upper[axis]};
+  range.rows = extent.rows;
+  return summary_of({column_of(source.rows, axis)}, range, plan);
+}
+
+/// One column's distinct values if they are few, and else the centroids of cells.
+WeightedPoints summary_of(const Source& source, const WeightedPoints& extent, const Plan& plan) {
+  if (extent.rows == 0) return extent;
+  if (extent.dimension == 1) {
+    std::optional<WeightedPoints> ties = distinct_values(source, extent.rows);
+    if (!ties) return reduced(source, extent, plan);
+    ties->lower = extent.lower;
+    ties->upper = extent.upper;
+    ties->rows = extent.rows;
+    return std::move(*ties);
+  }
+  WeightedPoints data = reduced(source, extent, plan);
+  if (plan.columns == Columns::skip) return data;
+  if (source.merged()) {
+    for (const WeightedPoints& column : source.data->columns) {
+      data.columns.push_back(compacted(column));
+    }
+  } else {
+    for (std::size_t axis = 0; axis < extent.dimension; ++axis) {
+      data.columns.push_back(column_summary(source, extent, axis, plan));
+    }
+  }
+  return data;
+}
+
+WeightedPoints summary_of(const Rows& rows, std::span<const std::string> names,
+                          const tuning::ByDimension& most_exact, const Plan& plan) {
+  if (stays_exact(total_count(rows), rows.dimension, most_exact)) return row_for_row(rows, names);
+  if (rows.counts.empty()) return summary_of({rows}, scan(rows, names), plan);
+  const WeightedPoints table = counted_points(rows, names);
+  return summary_of(source_of(table), table, plan);
+}
+
 }  // namespace
 
 WeightedPoints row_for_row(const Rows& rows, std::span<const std::string> names) {
+  if (!rows.counts.empty()) {
+    const WeightedPoints repeated = repeated_rows(rows, names);
+    Rows each(repeated.points, rows.dimension);
+    each.weights = repeated.weights;
+    return row_for_row(each, names);
+  }
   WeightedPoints data = scan(rows, names);
   const std::size_t dimension = rows.dimension;
   data.points.resize(rows.count * dimension);
@@ -260,21 +315,18 @@ WeightedPoints row_for_row(const Rows& rows, std::span<const std::string> names)
   return data;
 }
 
-WeightedPoints summarise(const Rows& rows, std::span<const std::string> names) {
-  if (stays_exact(rows.count, rows.dimension, tuning::most_exact_rows))
-    return row_for_row(rows, names);
-  return reduced({rows}, scan(rows, names), {});
+WeightedPoints summarise(const Rows& rows, std::span<const std::string> names, Columns columns) {
+  return summary_of(rows, names, tuning::most_exact_rows, {.columns = columns});
 }
 
 WeightedPoints summarise_chunk(const Rows& rows, std::span<const std::string> names) {
-  if (stays_exact(rows.count, rows.dimension, tuning::gathered_points))
-    return row_for_row(rows, names);
-  return reduced({rows}, scan(rows, names), {.absolute = true});
+  return summary_of(rows, names, tuning::gathered_points,
+                    {.absolute = true, .columns = Columns::keep});
 }
 
-WeightedPoints compacted(const WeightedPoints& data) {
+WeightedPoints compacted(const WeightedPoints& data, Columns columns) {
   if (stays_exact(data.rows, data.dimension, tuning::most_exact_rows)) return data;
-  return reduced(source_of(data), data, {.absolute = true});
+  return summary_of(source_of(data), data, {.absolute = true, .columns = columns});
 }
 
 }  // namespace lepski::inline summary

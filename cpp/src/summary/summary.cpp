@@ -7,6 +7,7 @@
 #include "sample/scan.hpp"
 #include "sample/weighted_points.hpp"
 #include "summary/constants.hpp"
+#include "summary/counts.hpp"
 #include "summary/summarise.hpp"
 
 namespace lepski {
@@ -23,6 +24,7 @@ void Summary::add(const Rows& rows, std::span<const std::string> names) {
   if (const double largest = largest_weight(rows); largest > largest_value) {
     refuse("weights reach ", largest, ", past the limit of ", largest_value, ": scale them down");
   }
+  check_counts(rows);
   absorb(summarise_chunk(rows, names));
 }
 
@@ -43,8 +45,11 @@ void Summary::absorb(const WeightedPoints& more) {
   const std::size_t rank = data_.dimension - 1;
   if (rank < summary::tuning::gathered_points.size() &&
       data_.size() > std::max(summary::tuning::gathered_points[rank], 2 * settled_)) {
-    data_ = compacted(data_);
+    data_ = compacted(data_, Columns::keep);
     settled_ = data_.size();
+  }
+  for (WeightedPoints& column : data_.columns) {
+    if (column.size() > summary::tuning::gathered_column_points) column = compacted(column);
   }
   append(data_, more);
 }

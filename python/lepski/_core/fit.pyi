@@ -39,21 +39,31 @@ class Summary:
     @property
     def size(self) -> int: ...
     def add(
-        self, data: NDArray[Any], weights: ArrayLike | None, names: Sequence[str], threads: int, /
+        self,
+        data: NDArray[Any],
+        weights: ArrayLike | None,
+        counts: ArrayLike | None,
+        names: Sequence[str],
+        threads: int,
+        /,
     ) -> None: ...
     def merge(self, other: Summary, /) -> None: ...
     def copy(self) -> Summary: ...
-    def state(
-        self,
-    ) -> tuple[int, int, _Floats, _Floats, _Floats, _Floats, _Floats, _Floats, _Floats]: ...
+    def state(self) -> tuple[Any, ...]: ...
 
 def check_shape(rows: int, dimension: int, /) -> None: ...
 def fit(
-    data: NDArray[Any], weights: ArrayLike | None, noise: Noise, options: Options, /
+    data: NDArray[Any],
+    weights: ArrayLike | None,
+    counts: ArrayLike | None,
+    noise: Noise,
+    options: Options,
+    /,
 ) -> Density: ...
 def fit_labelled(
     data: NDArray[Any],
     weights: ArrayLike | None,
+    counts: ArrayLike | None,
     laws: Sequence[Noise],
     labels: ArrayLike,
     options: Options,

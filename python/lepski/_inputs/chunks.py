@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,8 @@ _CHUNK_VALUES = 2**23
 # How many summaries one Dask task merges.
 _FAN_IN = 8
 
-_WEIGHTS = "<weights>"
+# The weights and the counts that were given, by keyword.
+_ByRow = dict[str, Any]
 
 
 def comes_in_chunks(data: object, *, omit: bool, progress: bool) -> bool:
@@ -29,10 +29,10 @@ def comes_in_chunks(data: object, *, omit: bool, progress: bool) -> bool:
     return isinstance(data, Iterator) or is_dask(data)
 
 
-def _summarise_partition(index: int, chunk: Any, weights: Any, nan_policy: str) -> Summary:
+def _summarise_partition(index: int, chunk: Any, by_row: _ByRow, nan_policy: str) -> Summary:
     # Dask already runs a task on each core.
     try:
-        return Summary(chunk, weights=weights, nan_policy=nan_policy, threads=1)
+        return Summary(chunk, **by_row, nan_policy=nan_policy, threads=1)
     except ValueError as error:
         raise ValueError(f"in partition {index}: {error}") from None
 
@@ -44,38 +44,53 @@ def _merged(first: Summary, *others: Summary) -> Summary:
     return total
 
 
-def _frame_partitions(data: Any, weights: Any) -> list[tuple[Any, Any]]:
-    if weights is not None and not isinstance(weights, str):
+def _with_chunks(chunks: Iterable[Any], by_row: _ByRow) -> Iterator[tuple[Any, _ByRow]]:
+    """Pairs each chunk with its part of each entry. A column's name serves every chunk."""
+    parts = {key: given for key, given in by_row.items() if not isinstance(given, str)}
+    for chunk, *own in zip(chunks, *parts.values(), strict=True):
+        yield chunk, by_row | dict(zip(parts, own, strict=True))
+
+
+def _frame_partitions(data: Any, by_row: _ByRow) -> Iterator[tuple[Any, _ByRow]]:
+    names = {}
+    for key, given in by_row.items():
+        names[key] = given if isinstance(given, str) else f"<{key}>"
+        if isinstance(given, str):
+            continue
         # Computed apart, the two could be shuffled differently, or be cut into other partitions.
         frame = data.to_frame() if data.ndim == 1 else data
-        if not (is_dask(weights) or is_pandas_series(weights)) or weights.ndim != 1:
-            raise ValueError("weights must be a column's name, or a series with the frame's index")
-        data, weights = frame.assign(**{_WEIGHTS: weights}), _WEIGHTS
-    return list(zip(data.to_delayed(), repeat(weights)))
+        if not (is_dask(given) or is_pandas_series(given)) or given.ndim != 1:
+            raise ValueError(f"{key} must be a column's name, or a series with the frame's index")
+        data = frame.assign(**{names[key]: given})
+    return _with_chunks(data.to_delayed(), names)
 
 
-def _array_partitions(data: Any, weights: Any) -> list[tuple[Any, Any]]:
+def _blocks_like(data: Any, key: str, given: Any) -> Any:
+    if isinstance(given, str):
+        return given
+    if np.isfinite(data.shape[0]):
+        given = require("dask.array", extra="dask").asanyarray(given)
+        if given.shape != data.shape[:1]:
+            raise ValueError(f"{key} must have shape {data.shape[:1]}; got {given.shape}")
+        given = given.rechunk(data.chunks[:1])
+    if not is_dask(given) or given.npartitions != data.npartitions:
+        raise ValueError(f"{key} must be a Dask array with the same chunks as the data")
+    return given.to_delayed()
+
+
+def _array_partitions(data: Any, by_row: _ByRow) -> Iterator[tuple[Any, _ByRow]]:
     if data.ndim == 2:
         data = data.rechunk({1: -1})
-    blocks = list(np.ravel(data.to_delayed()))
-    if weights is None or isinstance(weights, str):
-        return list(zip(blocks, repeat(weights)))
-    if np.isfinite(data.shape[0]):
-        weights = require("dask.array", extra="dask").asanyarray(weights)
-        if weights.shape != data.shape[:1]:
-            raise ValueError(f"weights must have shape {data.shape[:1]}; got {weights.shape}")
-        weights = weights.rechunk(data.chunks[:1])
-    if not is_dask(weights) or weights.npartitions != len(blocks):
-        raise ValueError("weights must be a Dask array with the same chunks as the data")
-    return list(zip(blocks, weights.to_delayed(), strict=True))
+    blocks = {key: _blocks_like(data, key, given) for key, given in by_row.items()}
+    return _with_chunks(np.ravel(data.to_delayed()), blocks)
 
 
-def _summarise_dask(data: Any, weights: Any, nan_policy: str, progress: bool) -> Summary:
+def _summarise_dask(data: Any, by_row: _ByRow, nan_policy: str, progress: bool) -> Summary:
     delayed = require("dask", extra="dask").delayed
     partitions = _array_partitions if hasattr(data, "rechunk") else _frame_partitions
     tasks = [
         delayed(_summarise_partition)(index, *pair, nan_policy)
-        for index, pair in enumerate(partitions(data, weights))
+        for index, pair in enumerate(partitions(data, by_row))
     ]
     while len(tasks) > 1:
         tasks = [delayed(_merged)(*tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)]
@@ -84,37 +99,37 @@ def _summarise_dask(data: Any, weights: Any, nan_policy: str, progress: bool) ->
     return summary
 
 
-def _pieces(data: Any, weights: Any) -> Iterable[tuple[Any, Any]]:
+def _pieces(data: Any, by_row: _ByRow) -> Iterator[tuple[Any, _ByRow]]:
+    parts = {key: given for key, given in by_row.items() if not isinstance(given, str)}
     if isinstance(data, np.ndarray):
         step = max(1, _CHUNK_VALUES // data[0].size)
         cuts = range(step, len(data), step)
-        if weights is not None and not isinstance(weights, str):
-            if len(weights := np.asanyarray(weights)) != len(data):
-                raise ValueError(f"weights has {len(weights)} entries for {len(data)} rows")
-            weights = iter(np.split(weights, cuts))
+        for key, given in parts.items():
+            if len(values := np.asanyarray(given)) != len(data):
+                raise ValueError(f"{key} has {len(values)} entries for {len(data)} rows")
+            parts[key] = iter(np.split(values, cuts))
         data = np.split(data, cuts)
-    if weights is None or isinstance(weights, str):
-        return zip(data, repeat(weights))
-    if not isinstance(weights, Iterator):
-        raise TypeError(
-            "with chunks, weights must be a column's name or an iterator of their weights"
-        )
-    return zip(data, weights, strict=True)
+    for key, given in parts.items():
+        if not isinstance(given, Iterator):
+            raise TypeError(
+                f"with chunks, {key} must be a column's name or an iterator of their {key}"
+            )
+    return _with_chunks(data, by_row | parts)
 
 
 def summarise_chunks(
-    data: Any, weights: Any, *, nan_policy: str, threads: int | None, progress: bool
+    data: Any, by_row: _ByRow, *, nan_policy: str, threads: int | None, progress: bool
 ) -> Summary:
     """Reduce anything for which `comes_in_chunks` holds."""
     if is_dask(data):
-        return _summarise_dask(data, weights, nan_policy, progress)
+        return _summarise_dask(data, by_row, nan_policy, progress)
     summary = Summary()
     total = len(data) if isinstance(data, np.ndarray) else None
     tqdm = require("tqdm.auto", extra="progress").tqdm if progress else None
     with tqdm(total=total, unit=" rows", unit_scale=True) if tqdm else nullcontext() as bar:
-        for index, (chunk, masses) in enumerate(_pieces(data, weights)):
+        for index, (chunk, own) in enumerate(_pieces(data, by_row)):
             try:
-                summary.add(chunk, weights=masses, nan_policy=nan_policy, threads=threads)
+                summary.add(chunk, **own, nan_policy=nan_policy, threads=threads)
             except ValueError as error:
                 raise ValueError(
                     f"in chunk {index}, after {summary.rows:,} rows: {error}"

@@ -24,7 +24,7 @@ class Summary:
     ----------
     data : array_like or table, optional
         A first chunk.
-    weights, nan_policy, threads
+    weights, counts, nan_policy, threads
         As for `add`.
 
     Attributes
@@ -40,6 +40,7 @@ class Summary:
         data: Any = None,
         *,
         weights: ArrayLike | str | None = None,
+        counts: ArrayLike | str | None = None,
         nan_policy: str = "raise",
         threads: int | None = None,
     ) -> None:
@@ -49,7 +50,7 @@ class Summary:
         self.omitted = 0
         self._units: tuple[Unit, ...] = ()
         if data is not None:
-            self.add(data, weights=weights, nan_policy=nan_policy, threads=threads)
+            self.add(data, weights=weights, counts=counts, nan_policy=nan_policy, threads=threads)
 
     @property
     def rows(self) -> int:
@@ -61,6 +62,7 @@ class Summary:
         data: Any,
         *,
         weights: ArrayLike | str | None = None,
+        counts: ArrayLike | str | None = None,
         nan_policy: str = "raise",
         threads: int | None = None,
     ) -> Summary:
@@ -72,21 +74,23 @@ class Summary:
             Shape (n,) or (n, d). It is converted to the units of the first chunk.
         weights : array_like or str, optional
             One for each row, on the same scale in every chunk; or the name of their column.
+        counts : array_like or str, optional
+            How many rows each row stands for; or the name of their column.
         nan_policy : {"raise", "omit"}
             What to do with rows that are not finite.
         threads : int, optional
             All by default.
         """
-        table, (masses,) = as_rows(data, weights=weights)
+        table, by_row = as_rows(data, weights=weights, counts=counts)
         given = len(table.values)
-        kept = complete_rows(table.values, masses) if omits_missing(nan_policy) else None
+        kept = complete_rows(table.values, *by_row) if omits_missing(nan_policy) else None
         with self._lock:
             names = self._agreed(table.names)
             units = self._units if self.rows else table.units
             values = table.in_units(units, "the chunk")
             if kept is not None:
-                values, masses = values[kept], None if masses is None else masses[kept]
-            self._rows.add(values, masses, names or (), as_threads(threads))
+                values, by_row = values[kept], [a if a is None else a[kept] for a in by_row]
+            self._rows.add(values, by_row[0], by_row[1], names or (), as_threads(threads))
             self.names, self._units = names, units
             self.omitted += given - len(values)
         return self

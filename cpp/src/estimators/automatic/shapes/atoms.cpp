@@ -121,7 +121,7 @@ std::vector<Atom> extract_atoms(Sample& sample) {
 }
 
 void merge_repeats(WeightedPoints& data) {
-  if (data.rows != data.size()) {
+  if (!data.cell.empty()) {
     if (data.dimension == 1) mark_heaps(data);
     return;
   }

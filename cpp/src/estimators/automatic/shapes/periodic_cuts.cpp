@@ -35,6 +35,7 @@ std::vector<Bounds> with_quiet_seams(Sample& sample, std::vector<Bounds> bounds)
     for (auto& [data, noise] : sample.groups) {
       data.lower[j] = bounds[j].lower;
       data.upper[j] = bounds[j].upper;
+      data.columns.clear();
       for (std::size_t i = j; i < data.points.size(); i += data.dimension) {
         data.points[i] = wrapped(data.points[i], bounds[j]);
       }

@@ -56,6 +56,7 @@ Unwalled without_walls(const Sample& part, const BinnedGrid& grid,
     const auto first = static_cast<double>(support.begin);
     const double last = static_cast<double>(support.end) - 1e-9;
     for (auto& [data, noise] : result.rows.groups) {
+      data.columns.clear();
       for (std::size_t i = j; i < data.points.size(); i += data.dimension) {
         const double place =
             std::clamp((data.points[i] - grid.lattice.origin[j]) / grid.cell[j] + 0.5, first, last);
