@@ -18,6 +18,7 @@ LAYERS = {
     "grid": "",
     "select": "direct_sum selection",
     "field": "estimate",
+    "law": "",
     "mixture": "",
     "estimators/rules": "",
     "estimators/automatic": "",

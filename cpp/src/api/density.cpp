@@ -53,8 +53,8 @@ std::uint64_t Density::rows() const {
 
 std::vector<double> Density::pdf(std::span<const double> points) const {
   state_->count(points);
-  if (estimate().is_proper()) return state_->scattered_values().values(points);
-  std::vector<double> result = state_->shown_values().values(points);
+  if (estimate().is_proper()) return state_->law().values(points);
+  std::vector<double> result = state_->surface_values().values(points);
   add_direct_values(estimate().surface, points, result);
   return result;
 }
@@ -68,7 +68,8 @@ std::vector<double> Density::pdf_grid(std::span<const std::vector<double>> axes)
   if (size > max_grid_size) {
     refuse("the grid has more than 2^30 points; use shorter axes, or a marginal");
   }
-  std::vector<double> result = state_->shown_values().grid(axes);
+  if (estimate().is_proper()) return state_->law().grid(axes);
+  std::vector<double> result = state_->surface_values().grid(axes);
   const Surface& surface = estimate().surface;
   constexpr std::size_t block = 1 << 18;
   for (std::size_t begin = 0; surface.direct && begin < result.size(); begin += block) {
@@ -81,7 +82,7 @@ std::vector<double> Density::pdf_grid(std::span<const std::vector<double>> axes)
 
 std::vector<double> Density::logpdf(std::span<const double> points) const {
   state_->count(points);
-  return state_->scattered_values().log_values(points);
+  return state_->law().log_values(points);
 }
 
 std::vector<double> Density::derivative(std::span<const double> points,

@@ -172,7 +172,7 @@ NoiseCheck Density::check_noise() const {
   std::vector<NoiseCheck::Curve> curves;
   for (std::size_t axis = 0; axis < dimension(); ++axis) {
     const Density column = marginal({&axis, 1});
-    const Cumulative& law = column.state_->cumulative();
+    const Cumulative& law = column.state_->law().cumulative();
     curves.push_back(observed_and_expected(
         column.sample(), [&](double x) { return law.cdf(x); },
         bounds_on(column.state_->proper(), 0)));

@@ -38,6 +38,9 @@ LEPSKI_MEMBERS(Patch, SAVE(lattice), SAVE(coefficients), SAVE(limits));
 LEPSKI_MEMBERS(NormalKernels, SAVE(factor), SAVE(centres), SAVE(weights), SAVE(scales),
                SAVE(floor));
 LEPSKI_MEMBERS(Field, SAVE(dimension), SAVE(patches), SAVE_AS("blobs", kernels), SAVE(bounds));
+LEPSKI_MEMBERS(Transform, SAVE(knots), SAVE(values), SAVE(slopes));
+LEPSKI_MEMBERS(TransformedField, SAVE(transforms), SAVE(latent));
+LEPSKI_MEMBERS(ColumnAtoms, SAVE(values), SAVE(width), SAVE(discrete));
 LEPSKI_MEMBERS(LocalRule, SAVE(candidates), SAVE(isotropic), SAVE(constants), SAVE(p),
                SAVE(majorant_scale), SAVE(kernel_bound), SAVE(decay));
 LEPSKI_MEMBERS(DirectSum, SAVE(sample), SAVE(total_weight), SAVE(kernel), SAVE(bandwidth),
@@ -48,9 +51,9 @@ LEPSKI_MEMBERS(BandwidthMap, SAVE(lattice), SAVE(bandwidths));
 LEPSKI_MEMBERS(Notice, SAVE(flag), SAVE(message));
 LEPSKI_MEMBERS(Selection, SAVE(candidates), SAVE(comparison), SAVE(penalty), SAVE(criterion),
                SAVE(chosen));
-LEPSKI_MEMBERS(Estimate, SAVE_AS("raw", surface), SAVE(density), SAVE(atoms), SAVE(bandwidth),
-               SAVE(rotation), SAVE(local_bandwidths), SAVE(selection), SAVE(rounding), SAVE(edges),
-               SAVE(notices));
+LEPSKI_MEMBERS(Estimate, SAVE_AS("raw", surface), SAVE(density), SAVE(transformed), SAVE(atoms),
+               SAVE(columns), SAVE(bandwidth), SAVE(rotation), SAVE(local_bandwidths),
+               SAVE(selection), SAVE(rounding), SAVE(edges), SAVE(notices));
 
 #undef LEPSKI_MEMBERS
 #undef SAVE

@@ -30,22 +30,10 @@ std::vector<double> tabulated(std::size_t count, std::size_t grain, Function fun
   return results;
 }
 
-double plain_box(const Density::State& state, std::span<const Bounds> box) {
-  if (box.size() == 1) return state.cumulative().between(box[0].lower, box[0].upper);
-  double total = box_mass(state.proper(), box);
-  for (const Atom& atom : state.estimate.atoms) {
-    const bool inside = std::ranges::equal(atom.point, box, [](double x, const Bounds& side) {
-      return x > side.lower && x <= side.upper;
-    });
-    if (inside) total += atom.share;
-  }
-  return total;
-}
-
 /// Splits the box at the seams of the periodic axes from `axis` on.
 double wrapped_box(const Density::State& state, std::vector<Bounds>& box, std::size_t axis) {
   const std::vector<Bounds>& bounds = state.proper().bounds;
-  if (axis >= bounds.size()) return plain_box(state, box);
+  if (axis >= bounds.size()) return state.law().box_mass(box);
   const Bounds side = box[axis];
   double total = 0.0;
   for (const Bounds& part : unwrapped(side, bounds[axis])) {
@@ -75,13 +63,13 @@ double line_moment(const Field& field, int order, double about) {
 
 std::vector<double> Density::cdf(std::span<const double> points) const {
   if (dimension() > 1) return probability(std::vector(points.size(), -infinity), points);
-  const Cumulative& law = state_->cumulative();
+  const Cumulative& law = state_->law().cumulative();
   return tabulated(points.size(), 2048, [&](std::size_t i) { return law.cdf(points[i]); });
 }
 
 std::vector<double> Density::sf(std::span<const double> points) const {
   if (dimension() > 1) return probability(points, std::vector(points.size(), infinity));
-  const Cumulative& law = state_->cumulative();
+  const Cumulative& law = state_->law().cumulative();
   return tabulated(points.size(), 2048, [&](std::size_t i) { return law.sf(points[i]); });
 }
 
@@ -90,7 +78,7 @@ std::vector<double> Density::probability(std::span<const double> lower,
   const std::size_t count = state_->count(lower);
   if (upper.size() != lower.size()) refuse("lower and upper must have as many points");
   // Made here once, and not by every thread.
-  const std::size_t axes = state_->proper().dimension;
+  const std::size_t axes = state_->law().dimension();
   return tabulated(count, axes == 1 ? 1024 : 4, [&](std::size_t i) {
     std::vector<Bounds> box(axes);
     for (std::size_t j = 0; j < axes; ++j) {
@@ -103,11 +91,11 @@ std::vector<double> Density::probability(std::span<const double> lower,
 
 std::vector<double> Density::ppf(std::span<const double> probabilities) const {
   state_->require_line("ppf");
-  const Quantiles& quantiles = state_->quantiles();
+  const FittedLaw& law = state_->law();
   const Bounds bounds = bounds_on(state_->proper(), 0);
   return tabulated(probabilities.size(), 2048, [&](std::size_t i) {
     const double probability = probabilities[i];
-    if (probability > 0.0 && probability < 1.0) return quantiles(probability);
+    if (probability > 0.0 && probability < 1.0) return law.quantile(probability);
     if (probability == 0.0) return bounds.lower;
     return probability == 1.0 ? bounds.upper : not_a_number;
   });
@@ -117,7 +105,7 @@ std::vector<double> Density::rvs(std::size_t count, std::uint64_t seed) const {
   if (count > max_drawn_values / dimension()) {
     refuse("size asks for more than 2^30 values (", count, " points); draw them in batches");
   }
-  return state_->sampler().draw(count, seed);
+  return state_->law().draw(count, seed);
 }
 
 std::vector<double> Density::mean() const { return state_->moments().mean; }

@@ -110,7 +110,7 @@ std::vector<double> Density::modes(double min_share) const {
     refuse("min_share must lie between 0 and 1; got ", min_share);
   // A shortcut's small errors could pass for peaks.
   const auto heights = [this](std::span<const double> points) {
-    return !estimate().is_proper() ? pdf(points) : state_->proper_values().values(points);
+    return !estimate().is_proper() ? pdf(points) : state_->law().values(points, true);
   };
   return find_modes(state_->proper(), heights, min_share);
 }

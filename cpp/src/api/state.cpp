@@ -8,7 +8,6 @@
 #include "field/field_queries.hpp"
 #include "field/pieces.hpp"
 #include "field/section.hpp"
-#include "field/shortcuts.hpp"
 
 namespace lepski {
 namespace {
@@ -41,17 +40,12 @@ const Field& Density::State::proper() const {
   return projection_.get([&] { return projected(estimate.surface, 1.0 - atom_share()); });
 }
 
-const Evaluator& Density::State::proper_values() const {
-  return proper_values_.get([&] { return Evaluator(proper()); });
+const FittedLaw& Density::State::law() const {
+  return law_.get(
+      [&] { return FittedLaw(proper(), estimate.transformed, estimate.atoms, estimate.columns); });
 }
 
-const Evaluator& Density::State::scattered_values() const {
-  if (!estimate.is_proper() || !wants_shortcuts(proper())) return proper_values();
-  return scattered_values_.get([&] { return Evaluator(proper(), shortcuts_for(proper())); });
-}
-
-const Evaluator& Density::State::shown_values() const {
-  if (estimate.is_proper()) return proper_values();
+const Evaluator& Density::State::surface_values() const {
   return surface_values_.get([&] { return Evaluator(estimate.surface.field); });
 }
 
@@ -75,18 +69,6 @@ std::size_t Density::State::count(std::span<const double> points) const {
     refuse("points must have ", dimension(), " values each; got ", points.size(), " values in all");
   }
   return points.size() / dimension();
-}
-
-const Cumulative& Density::State::cumulative() const {
-  return cumulative_.get([&] { return Cumulative(proper(), estimate.atoms); });
-}
-
-const Quantiles& Density::State::quantiles() const {
-  return quantiles_.get([&] { return Quantiles(cumulative()); });
-}
-
-const Sampler& Density::State::sampler() const {
-  return sampler_.get([&] { return Sampler(proper(), estimate.atoms); });
 }
 
 const Moments& Density::State::moments() const {

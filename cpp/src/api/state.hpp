@@ -5,12 +5,10 @@
 #include <vector>
 
 #include "base/lazy.hpp"
-#include "field/cumulative.hpp"
-#include "field/draws.hpp"
 #include "field/evaluator.hpp"
-#include "field/quantiles.hpp"
 #include "inference/confidence_band.hpp"
 #include "inference/undersmoothing.hpp"
+#include "law/law.hpp"
 #include "lepski/density.hpp"
 #include "sample/statistics.hpp"
 
@@ -27,25 +25,18 @@ struct Density::State {
   [[nodiscard]] std::size_t dimension() const;
   [[nodiscard]] double atom_share() const;
 
-  /// The non-negative part of the law that is not atoms.
+  /// The law's plain field, which for a named rule is its estimate's projection.
   [[nodiscard]] const Field& proper() const;
-  [[nodiscard]] const Evaluator& proper_values() const;
+  [[nodiscard]] const FittedLaw& law() const;
 
-  /// The same, with shortcuts where scattered points gain from them.
-  [[nodiscard]] const Evaluator& scattered_values() const;
-
-  /// What `pdf` shows, exactly, apart from any direct sum.
-  [[nodiscard]] const Evaluator& shown_values() const;
+  /// What `pdf` of a named rule shows, apart from any direct sum.
+  [[nodiscard]] const Evaluator& surface_values() const;
 
   /// The estimate's own, or for the default fit those that it amounts to.
   [[nodiscard]] const std::vector<BandwidthMap>& local_bandwidths() const;
 
   [[nodiscard]] const Surface& derivative(const std::vector<int>& order) const;
 
-  /// The first two are for one dimension.
-  [[nodiscard]] const Cumulative& cumulative() const;
-  [[nodiscard]] const Quantiles& quantiles() const;
-  [[nodiscard]] const Sampler& sampler() const;
   [[nodiscard]] const Moments& moments() const;
 
   /// These two need the rows, and at most three dimensions.
@@ -61,12 +52,10 @@ struct Density::State {
 
  private:
   Lazy<Field> projection_;
-  Lazy<Evaluator> proper_values_, scattered_values_, surface_values_;
+  Lazy<FittedLaw> law_;
+  Lazy<Evaluator> surface_values_;
   LazyMap<std::vector<int>, Surface> derivatives_;
   Lazy<std::vector<BandwidthMap>> equivalent_bandwidths_;
-  Lazy<Cumulative> cumulative_;
-  Lazy<Quantiles> quantiles_;
-  Lazy<Sampler> sampler_;
   Lazy<Moments> moments_;
   Lazy<ConfidenceBand> band_;
   Lazy<Undersmoothing> undersmoothing_;

@@ -98,6 +98,38 @@ void check(const Field& field, std::size_t dimension, double least) {
   for (const NormalKernels& kernels : field.kernels) check(kernels, dimension);
 }
 
+void check(const Transform& transform) {
+  const auto& [knots, values, slopes] = transform;
+  require(values.size() == knots.size() && slopes.size() == knots.size() && within(knots) &&
+              within(values) && within(slopes, tiny) && std::ranges::is_sorted(knots) &&
+              std::ranges::is_sorted(values),
+          "transform");
+}
+
+void check(const TransformedField& term, const Field& plain) {
+  check(term.latent, plain.dimension, 0.0);
+  require(term.transforms.size() == plain.dimension && mass(term.latent) > 0.0,
+          "transformed field");
+  for (std::size_t j = 0; j < plain.dimension; ++j) {
+    check(term.transforms[j]);
+    const Bounds outer = bounds_on(plain, j);
+    const Bounds inner = bounds_on(term.latent, j);
+    require(inner.periodic == outer.periodic &&
+                (!outer.periodic || (term.transforms[j].is_identity() &&
+                                     inner.lower == outer.lower && inner.upper == outer.upper)),
+            "period");
+  }
+}
+
+void check(const ColumnAtoms& column) {
+  require(
+      within(column.values) &&
+          std::ranges::adjacent_find(column.values, std::greater_equal{}) == column.values.end() &&
+          within({{column.width}}, column.values.empty() ? 0.0 : tiny) &&
+          !(column.discrete && column.values.empty()),
+      "column atoms");
+}
+
 void check(const Sample& sample, std::size_t dimension) {
   for (const auto& [data, noise] : sample.groups) {
     check_points(data);
@@ -151,6 +183,13 @@ void check_law(const Estimate& estimate, std::size_t dimension) {
   for (const Atom& atom : estimate.atoms) {
     require(atom.point.size() == dimension && within(atom.point) && atom.share > 0.0, "atom");
     total += atom.share;
+  }
+  require(per_axis(estimate.columns, dimension), "column atoms");
+  for (const ColumnAtoms& column : estimate.columns) check(column);
+  require(estimate.is_proper() || estimate.transformed.empty(), "transformed field");
+  for (const TransformedField& term : estimate.transformed) {
+    check(term, estimate.density);
+    total += mass(term.latent);
   }
   const bool to_project =
       !estimate.is_proper() && estimate.density.patches.empty() && estimate.density.kernels.empty();

@@ -132,9 +132,16 @@ std::vector<double> LeftMass::knots() const {
   return result;
 }
 
+Cumulative::Summand::Summand(const Field& latent, Transform to_latent)
+    : left(latent, 1.0), right(latent, -1.0), transform(std::move(to_latent)) {}
+
 Cumulative::Cumulative(const Field& field, std::span<const Atom> atoms)
-    : left_(field, 1.0),
-      right_(field, -1.0),
+    : Cumulative({Summand(field, {})}, atoms, bounds_on(field, 0)) {}
+
+Cumulative::Cumulative(std::vector<Summand> summands, std::span<const Atom> atoms,
+                       const Bounds& bounds)
+    : summands_(std::move(summands)),
+      bounds_(bounds),
       atoms_before_(atoms.size() + 1),
       atoms_after_(atoms.size() + 1) {
   std::vector<Atom> sorted(atoms.begin(), atoms.end());
@@ -145,26 +152,44 @@ Cumulative::Cumulative(const Field& field, std::span<const Atom> atoms)
     atoms_before_[k + 1] = atoms_before_[k] + sorted[k].share;
     atoms_after_[back] = atoms_after_[back + 1] + sorted[back].share;
   }
-  median_ = first_true([&](double x) { return left_(x) + atoms_before_[atoms_up_to(x)] >= 0.5; });
+  median_ = first_true([&](double x) { return left_of(x) >= 0.5; });
 }
 
 std::size_t Cumulative::atoms_up_to(double x) const {
   return static_cast<std::size_t>(std::ranges::upper_bound(atom_points_, x) - atom_points_.begin());
 }
 
+double Cumulative::left_of(double x) const {
+  if (x < bounds_.lower || x >= bounds_.upper) return x < bounds_.lower ? 0.0 : 1.0;
+  double sum = atoms_before_[atoms_up_to(x)];
+  for (const Summand& summand : summands_) sum += summand.left(summand.transform(x).value);
+  return sum;
+}
+
+double Cumulative::right_of(double x) const {
+  if (x >= bounds_.upper) return 0.0;
+  double sum = atoms_after_[atoms_up_to(x)];
+  for (const Summand& summand : summands_) sum += summand.right(-summand.transform(x).value);
+  return sum;
+}
+
 double Cumulative::cdf(double x) const {
   if (std::isnan(x)) return x;
-  return x < median_ ? left_(x) + atoms_before_[atoms_up_to(x)] : std::max(1.0 - sf(x), 0.5);
+  return x < median_ ? left_of(x) : std::max(1.0 - sf(x), 0.5);
 }
 
 double Cumulative::sf(double x) const {
   if (std::isnan(x)) return x;
-  return x < median_ ? 1.0 - cdf(x) : std::min(right_(-x) + atoms_after_[atoms_up_to(x)], 0.5);
+  return x < median_ ? 1.0 - cdf(x) : std::min(right_of(x), 0.5);
 }
 
 double Cumulative::below(double x) const {
-  const double jump =
+  double jump =
       atoms_before_[atoms_up_to(x)] - atoms_before_[atoms_up_to(std::nextafter(x, -infinity))];
+  for (const Summand& summand : summands_) {
+    const Bounds span = summand.transform.interval(x);
+    if (span.lower < span.upper) jump += summand.left(span.upper) - summand.left(span.lower);
+  }
   return std::max(cdf(x) - jump, 0.0);
 }
 
@@ -178,8 +203,11 @@ double Cumulative::invert(double probability) const {
 }
 
 std::vector<double> Cumulative::knots() const {
-  std::vector<double> result = left_.knots();
-  result.insert(result.end(), atom_points_.begin(), atom_points_.end());
+  std::vector<double> result = atom_points_;
+  for (const auto& [left, right, transform] : summands_) {
+    for (const double z : left.knots()) result.push_back(transform.inverse(z));
+    result.insert(result.end(), transform.knots.begin(), transform.knots.end());
+  }
   std::ranges::sort(result);
   result.erase(std::ranges::unique(result).begin(), result.end());
   return result;

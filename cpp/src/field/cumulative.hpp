@@ -48,6 +48,16 @@ class LeftMass {
 /// Each half of the line is measured from its own end, so both tails keep their digits.
 class Cumulative {
  public:
+  /// A latent field, and the transform that leads to it.
+  struct Summand {
+    LeftMass left, right;
+    Transform transform;
+
+    Summand(const Field& latent, Transform to_latent);
+  };
+
+  /// Any mass beyond a bound counts as lying on it.
+  Cumulative(std::vector<Summand> summands, std::span<const Atom> atoms, const Bounds& bounds);
   Cumulative(const Field& field, std::span<const Atom> atoms);
 
   /// P(X <= x), P(X < x) and P(X > x).
@@ -66,8 +76,11 @@ class Cumulative {
 
  private:
   [[nodiscard]] std::size_t atoms_up_to(double x) const;
+  [[nodiscard]] double left_of(double x) const;
+  [[nodiscard]] double right_of(double x) const;
 
-  LeftMass left_, right_;
+  std::vector<Summand> summands_;
+  Bounds bounds_;
   std::vector<double> atom_points_;
   std::vector<double> atoms_before_, atoms_after_;  ///< One longer than `atom_points_`.
   double median_;
