@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import stats
 
 import lepski
 from fields import Handmade, blobs, gauss_rule, hump, patch
@@ -63,6 +64,33 @@ def steps(levels, cuts):
     """x is levels[k] where z lies between cuts k - 1 and k."""
     values = np.repeat([-FAR, *cuts, FAR], 2)[1:-1]
     return Map(np.repeat(np.array(levels, dtype=float), 2), values, np.ones(len(values)))
+
+
+def scores(law, knots):
+    """The normal scores of a law with a `cdf`, `sf` and `pdf`."""
+    below = law.cdf(knots)
+    z = np.where(below < 0.5, stats.norm.ppf(below), stats.norm.isf(law.sf(knots)))
+    return Map(
+        knots, np.maximum.accumulate(z), np.maximum(law.pdf(knots) / stats.norm.pdf(z), 1e-200)
+    )
+
+
+@dataclass
+class Comb:
+    """Normal peaks of one width."""
+
+    centres: np.ndarray
+    weights: np.ndarray
+    width: float
+
+    def cdf(self, x):
+        return stats.norm.cdf(x[:, None], self.centres, self.width) @ self.weights
+
+    def sf(self, x):
+        return stats.norm.sf(x[:, None], self.centres, self.width) @ self.weights
+
+    def pdf(self, x):
+        return stats.norm.pdf(x[:, None], self.centres, self.width) @ self.weights
 
 
 def column(values=(), width=0.01, discrete=False):
@@ -138,3 +166,10 @@ class HandmadeLaw:
 
     def density(self):
         return lepski.Density(_core.restored({}, {"bounds": self.bounds}, self.estimate()))
+
+    def fitted(self, count, bandwidth):
+        """As if it had been fitted to its own draws."""
+        rows = self.density().rvs(count, random_state=0)
+        sample = _core.state_of(lepski.fit(rows, bandwidth=bandwidth)._core)[0]
+        estimate = self.estimate() | {"bandwidth": np.array(bandwidth, dtype=float, ndmin=1)}
+        return lepski.Density(_core.restored(sample, {"bounds": self.bounds}, estimate))

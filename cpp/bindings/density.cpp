@@ -51,6 +51,16 @@ py::tuple to_pair(Intervals intervals) {
   return py::make_tuple(to_array(std::move(intervals.lower)), to_array(std::move(intervals.upper)));
 }
 
+py::tuple to_pair(const std::vector<Atom>& atoms) {
+  std::vector<double> points;
+  std::vector<double> shares;
+  for (const Atom& atom : atoms) {
+    points.insert(points.end(), atom.point.begin(), atom.point.end());
+    shares.push_back(atom.share);
+  }
+  return py::make_tuple(to_array(std::move(points)), to_array(std::move(shares)));
+}
+
 void define_law(Bound& bound) {
   define_query(bound, "cdf", &Density::cdf);
   define_query(bound, "sf", &Density::sf);
@@ -63,6 +73,12 @@ void define_law(Bound& bound) {
   });
   bound.def("mean",
             [](const Density& self) { return to_array(run(self, [&] { return self.mean(); })); });
+  bound.def("var",
+            [](const Density& self) { return to_array(run(self, [&] { return self.var(); })); });
+  bound.def("quadrature", [](const Density& self) {
+    WeightedNodes nodes = run(self, [&] { return self.quadrature(); });
+    return py::make_tuple(to_array(std::move(nodes.points)), to_array(std::move(nodes.weights)));
+  });
   bound.def("cov", [](const Density& self) {
     return to_array(run(self, [&] { return self.cov().values; }));
   });
@@ -136,11 +152,17 @@ void define_facts(Bound& bound) {
       .def("bounds", [](const Density& self) { return intervals(self.options().bounds); })
       .def("selection", [](const Density& self) { return self.estimate().selection; })
       .def("atoms",
+           [](const Density& self) { return to_pair(run(self, [&] { return self.atoms(); })); })
+      .def("column_atoms",
+           [](const Density& self, std::size_t axis) {
+             return to_pair(run(self, [&] { return self.column_atoms(axis); }));
+           })
+      .def("discrete",
            [](const Density& self) {
-             py::list atoms;
-             for (const Atom& atom : self.estimate().atoms)
-               atoms.append(py::make_tuple(to_array(atom.point), atom.share));
-             return atoms;
+             std::vector<bool> flags;
+             for (const ColumnAtoms& column : self.estimate().columns)
+               flags.push_back(column.discrete);
+             return flags;
            })
       .def("notices", [](const Density& self) {
         py::list notices;

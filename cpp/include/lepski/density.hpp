@@ -15,11 +15,16 @@
 
 namespace lepski {
 
-/// The smallest set that holds a given probability: the atoms, and where the density is at least
-/// `threshold`.
+/// The smallest set that holds a given probability: the point atoms, and where `logpdf` reaches the
+/// logarithm of `threshold`. If every column is discrete, the atoms too must reach it.
 struct Region {
   double threshold = 0.0;
   Intervals intervals;  ///< In one dimension, its pieces in order; else empty.
+};
+
+/// Row-major points, and weights that add up to 1.
+struct WeightedNodes {
+  std::vector<double> points, weights;
 };
 
 /// Points are row-major, `dimension()` values to each. A NaN in a query gives NaN, and no value
@@ -43,13 +48,19 @@ class Density {
   /// How many rows were fitted.
   [[nodiscard]] std::uint64_t rows() const;
 
-  /// Integrates to 1 less the atoms' share.
+  /// The points that hold mass by themselves, and the atoms of one axis's marginal law, ascending.
+  [[nodiscard]] std::vector<Atom> atoms() const;
+  [[nodiscard]] std::vector<Atom> column_atoms(std::size_t axis) const;
+
+  /// The density of what is not atoms. A discrete column is read as its nearest level within half a
+  /// width, with that level's mass over the width.
   [[nodiscard]] std::vector<double> pdf(std::span<const double> points) const;
 
   /// `pdf` on the product of `axes`, row-major.
   [[nodiscard]] std::vector<double> pdf_grid(std::span<const std::vector<double>> axes) const;
 
-  /// Finite at every finite point inside the bounds.
+  /// Finite at every finite point inside the bounds. On an atom, its mass is first added to `pdf`,
+  /// over the width of each column in which it is an atom.
   [[nodiscard]] std::vector<double> logpdf(std::span<const double> points) const;
 
   /// The partial derivative with `order[j]` along axis j. It selects its own smoothing, so it is
@@ -83,7 +94,12 @@ class Density {
   [[nodiscard]] std::vector<double> rvs(std::size_t count, std::uint64_t seed) const;
 
   [[nodiscard]] std::vector<double> mean() const;
+  [[nodiscard]] std::vector<double> var() const;
   [[nodiscard]] Matrix cov() const;
+
+  /// The weighted sum of a function over these nodes is its expectation. They are a quadrature rule
+  /// in one dimension, and fixed draws in more.
+  [[nodiscard]] WeightedNodes quadrature() const;
 
   /// E (X - about)^order in one dimension, for an order of at most 8.
   [[nodiscard]] double moment(int order, double about = 0.0) const;

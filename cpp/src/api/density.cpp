@@ -51,6 +51,18 @@ std::uint64_t Density::rows() const {
   return total;
 }
 
+std::vector<Atom> Density::atoms() const {
+  return dimension() == 1 && !estimate().transformed.empty() ? column_atoms(0) : estimate().atoms;
+}
+
+std::vector<Atom> Density::column_atoms(std::size_t axis) const {
+  if (axis >= dimension())
+    refuse("axis ", axis, " is out of range for ", dimension(), " dimension(s)");
+  // Not from the state's law, for which a named rule must first be projected.
+  return (estimate().is_proper() ? state_->law().atoms_on(axis)
+                                 : FittedLaw(estimate()).atoms_on(axis));
+}
+
 std::vector<double> Density::pdf(std::span<const double> points) const {
   state_->count(points);
   if (estimate().is_proper()) return state_->law().values(points);
@@ -127,6 +139,13 @@ std::vector<double> Density::bandwidth_at(std::span<const double> points) const 
     const double x = wrapped(finite[k], bounds_on(field, k % dimension()));
     finite[k] = std::isnan(x) ? 0.0 : std::clamp(x, -far, far);
   }
+  std::vector<double> slopes(finite.size(), 1.0);
+  const LawTerm* term = state_->mapped_term();
+  for (std::size_t k = 0; k < finite.size() && term != nullptr; ++k) {
+    const Transform::Image image = term->transform(k % dimension())(finite[k]);
+    finite[k] = image.value;
+    slopes[k] = image.slope;
+  }
   std::vector<double> result = direct ? fit.surface.direct->bandwidths_at(finite) : finite;
   const std::vector<BandwidthMap>& maps = state_->local_bandwidths();
   std::vector<Basis> duals;
@@ -138,8 +157,13 @@ std::vector<double> Density::bandwidth_at(std::span<const double> points) const 
     for (std::size_t m = 0; m < duals.size() && found == nullptr; ++m) {
       found = mapped_bandwidth(maps[m], duals[m], std::span(finite).subspan(start, dimension()));
     }
-    if (found == nullptr && !direct && !fit.bandwidth.empty()) found = fit.bandwidth.data();
+    const bool mapped = found != nullptr;
+    if (!mapped && !direct && !fit.bandwidth.empty()) found = fit.bandwidth.data();
     if (found != nullptr) std::copy_n(found, dimension(), target.begin());
+    for (std::size_t j = 0; j < dimension() && mapped; ++j) {
+      const bool flat = !(slopes[start + j] > 0.0) && !fit.bandwidth.empty();
+      target[j] = flat ? fit.bandwidth[j] : target[j] / slopes[start + j];
+    }
     if ((found == nullptr && !direct) ||
         std::ranges::any_of(points.subspan(start, dimension()),
                             [](double x) { return std::isnan(x); })) {

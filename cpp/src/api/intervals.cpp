@@ -12,7 +12,10 @@
 #include "field/normal_axis.hpp"
 #include "field/section.hpp"
 #include "inference/box_shares.hpp"
+#include "inference/merged_rows.hpp"
 #include "inference/noise_check.hpp"
+#include "sample/marginal.hpp"
+#include "sample/parts.hpp"
 
 namespace lepski {
 namespace {
@@ -22,6 +25,8 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 // A quantile's limits are sought between the fit's quantiles at these log-odds.
 constexpr double farthest_log_odds = 30.0;
 constexpr int bisection_steps = 22;
+
+constexpr double least_cell_rows = 10.0;
 
 double deviations_for(double level) {
   check_level(level);
@@ -98,6 +103,73 @@ std::vector<double> quantile_limits(const Density& density, const Density::State
   return points_at(outer);
 }
 
+/// The limits where some columns are discrete: those of the probability of each point's levels over
+/// their widths, times those of the other columns' density among the rows at these levels.
+Intervals band_by_levels(const Density& density, const Density::State& state,
+                         std::span<const double> points, double level) {
+  const FittedLaw& law = state.law();
+  const std::size_t dimension = law.dimension();
+  std::vector<std::size_t> discrete;
+  std::vector<std::size_t> others;
+  for (std::size_t j = 0; j < dimension; ++j) (law.is_discrete(j) ? discrete : others).push_back(j);
+  const std::size_t count = points.size() / dimension;
+  std::map<std::vector<double>, std::vector<std::size_t>> cells;
+  for (std::size_t i = 0; i < count; ++i) {
+    std::vector<double> levels;
+    for (const std::size_t j : discrete)
+      levels.push_back(law.snapped(points[i * dimension + j], j));
+    const auto is_level = [&](double x, std::size_t j) {
+      return is_column_atom(state.estimate, j, x);
+    };
+    if (std::ranges::equal(levels, discrete, is_level)) cells[levels].push_back(i);
+  }
+  Intervals band{std::vector<double>(count), std::vector<double>(count)};
+  for (const auto& cell : cells) {
+    const std::vector<double>& levels = cell.first;
+    const std::vector<std::size_t>& places = cell.second;
+    std::vector<double> lower(dimension, -infinity);
+    std::vector<double> upper(dimension, infinity);
+    double volume = 1.0;
+    for (std::size_t k = 0; k < discrete.size(); ++k) {
+      const double width = law.columns()[discrete[k]].width;
+      lower[discrete[k]] = levels[k] - 0.5 * width;
+      upper[discrete[k]] = levels[k] + 0.5 * width;
+      volume *= width;
+    }
+    const Intervals share = density.probability_interval(lower, upper, level);
+    const Sample rows = reweighted(state.sample, [&](std::span<const double> row) {
+      const auto in_cell = [&](std::size_t j) { return row[j] > lower[j] && row[j] <= upper[j]; };
+      return std::ranges::all_of(discrete, in_cell) ? 1.0 : 0.0;
+    });
+    Intervals within{std::vector(places.size(), 1.0), std::vector(places.size(), 1.0)};
+    if (!others.empty()) {
+      std::vector<double> rest;
+      for (const std::size_t i : places) {
+        for (const std::size_t j : others) rest.push_back(points[i * dimension + j]);
+      }
+      // Too few rows say nothing of the other columns, whose own marginal law then stands in.
+      const Density all = density.marginal(others);
+      const Sample loose = reweighted(rows, [&](std::span<const double> row) {
+        const auto on_atom = [&](std::size_t j) {
+          return is_column_atom(state.estimate, j, row[j]);
+        };
+        return std::ranges::any_of(others, on_atom) ? 0.0 : 1.0;
+      });
+      const bool few = loose.groups.empty() || effective_size(loose) < least_cell_rows;
+      within = few ? all.pdf_interval(rest, level)
+                   : Density(marginal_sample(rows, others), all.options(),
+                             density.conditional(discrete, levels).estimate())
+                         .pdf_interval(rest, level);
+      if (few) std::ranges::fill(within.lower, 0.0);
+    }
+    for (std::size_t k = 0; k < places.size(); ++k) {
+      band.lower[places[k]] = share.lower[0] * within.lower[k] / volume;
+      band.upper[places[k]] = share.upper[0] * within.upper[k] / volume;
+    }
+  }
+  return band;
+}
+
 }  // namespace
 
 Intervals Density::pdf_interval(std::span<const double> points, double level) const {
@@ -105,10 +177,12 @@ Intervals Density::pdf_interval(std::span<const double> points, double level) co
   state_->require_rows("pdf_interval");
   require_lattice(dimension(), "pdf_interval takes");
   const std::vector<double> fit = pdf(points);
-  Intervals intervals = state_->band().at(points, deviations);
+  Intervals intervals = std::ranges::any_of(estimate().columns, &ColumnAtoms::discrete)
+                            ? band_by_levels(*this, *state_, points, level)
+                            : state_->band().at(points, deviations);
   for (std::size_t k = 0; k < points.size(); ++k) {
     const Bounds bounds = options().bounds.empty() ? Bounds{} : options().bounds[k % dimension()];
-    if (!is_inside(bounds, wrapped(points[k], bounds)))
+    if (!is_inside(bounds, wrapped(points[k], bounds)) && fit[k / dimension()] == 0.0)
       intervals.lower[k / dimension()] = intervals.upper[k / dimension()] = 0.0;
   }
   widen(intervals, fit);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "api/state.hpp"
+#include "base/bounds.hpp"
 #include "base/messages.hpp"
 #include "base/power_integrals.hpp"
 #include "base/threads.hpp"
@@ -11,6 +12,7 @@
 #include "field/field_queries.hpp"
 #include "field/normal_axis.hpp"
 #include "field/spline_axis.hpp"
+#include "law/moments.hpp"
 
 namespace lepski {
 namespace {
@@ -108,14 +110,50 @@ std::vector<double> Density::rvs(std::size_t count, std::uint64_t seed) const {
   return state_->law().draw(count, seed);
 }
 
-std::vector<double> Density::mean() const { return state_->moments().mean; }
-Matrix Density::cov() const { return state_->moments().covariance; }
+std::vector<double> Density::mean() const { return state_->moments(false).mean; }
+Matrix Density::cov() const { return state_->moments(true).covariance; }
+
+std::vector<double> Density::var() const {
+  std::vector<double> variances(dimension());
+  for (std::size_t j = 0; j < dimension(); ++j)
+    variances[j] = state_->moments(false).covariance(j, j);
+  return variances;
+}
+
+WeightedNodes Density::quadrature() const {
+  const FittedLaw& law = state_->law();
+  if (dimension() > 1) {
+    const std::size_t count = dimension() <= max_lattice_dimension ? 1U << 18U : 1U << 15U;
+    return {law.draw(count, 0), std::vector(count, 1.0 / static_cast<double>(count))};
+  }
+  WeightedNodes nodes;
+  const auto add = [&](double x, double weight) {
+    // Past a bound there is only a trace, but a function may not be defined there.
+    if (!is_inside(law.bounds()[0], x) || weight == 0.0) return;
+    nodes.points.push_back(x);
+    nodes.weights.push_back(weight);
+  };
+  for (const LawTerm& term : law.terms()) {
+    if (!(term.mass() > 0.0)) continue;
+    for (const auto& [x, weight] : axis_quadrature(term, 0)) add(x, weight * term.mass());
+  }
+  for (const Atom& atom : law.atoms()) add(atom.point[0], atom.share);
+  return nodes;
+}
 
 double Density::moment(int order, double about) const {
   state_->require_line("moment");
   if (order < 0 || order > max_moment_order)
     refuse("order must be from 0 to ", max_moment_order, "; got ", order);
-  double total = line_moment(state_->proper(), order, about);
+  double total = 0.0;
+  for (const LawTerm& term : state_->law().terms()) {
+    if (term.is_plain()) {
+      total += line_moment(term.latent(), order, about);
+      continue;
+    }
+    for (const auto& [x, weight] : axis_quadrature(term, 0))
+      total += term.mass() * weight * raised(x - about, order);
+  }
   for (const Atom& atom : estimate().atoms)
     total += atom.share * std::pow(atom.point[0] - about, order);
   return total;

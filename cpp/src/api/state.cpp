@@ -1,13 +1,15 @@
 #include "api/state.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/messages.hpp"
+#include "base/random.hpp"
 #include "estimators/automatic/local_bandwidth.hpp"
 #include "estimators/estimate.hpp"
 #include "field/field_queries.hpp"
-#include "field/pieces.hpp"
 #include "field/section.hpp"
+#include "law/moments.hpp"
 
 namespace lepski {
 namespace {
@@ -17,6 +19,53 @@ Estimate with_dimension(Estimate estimate, const Sample& sample) {
   estimate.density.dimension = sample.dimension();
   estimate.surface.field.dimension = sample.dimension();
   return estimate;
+}
+
+/// The rows on the term's latent axes. Those on a jump are spread over it as the term's mass is.
+Sample latent_rows(const LawTerm& term, Sample sample) {
+  Random random(0);
+  for (auto& [data, noise] : sample.groups) {
+    for (std::size_t j = 0; j < data.dimension; ++j) {
+      const Transform& transform = term.transform(j);
+      if (transform.is_identity()) continue;
+      noise = {};
+      const Cumulative& latent = term.jumps(j).axis_law().cumulative;
+      const Quantiles quantiles(latent);
+      for (std::size_t k = j; k < data.points.size(); k += data.dimension) {
+        const Bounds span = transform.interval(data.points[k]);
+        data.points[k] = span.upper;
+        if (!(span.lower < span.upper)) continue;
+        const double share =
+            std::lerp(latent.cdf(span.lower), latent.cdf(span.upper), random.uniform());
+        data.points[k] = std::clamp(quantiles(share), span.lower, span.upper);
+      }
+      data.lower[j] = transform.interval(data.lower[j]).lower;
+      data.upper[j] = transform(data.upper[j]).value;
+    }
+    data.cell = data.extents = {};
+    data.columns = {};
+  }
+  return sample;
+}
+
+std::vector<BandwidthMap> bandwidths_of(const LawTerm& term, const Sample& sample) {
+  if (!term.has_transforms()) return equivalent_bandwidths(term.latent(), sample);
+  Field latent = term.latent();
+  normalise(latent);
+  std::vector<BandwidthMap> maps = equivalent_bandwidths(latent, latent_rows(term, sample));
+  if (term.is_plain()) return maps;
+  // Slopes act along the data's axes, so the bandwidths must too.
+  for (auto& [lattice, bandwidths] : maps) {
+    Matrix rotation(lattice.dimension);
+    for (std::size_t k = 0; k < rotation.values.size(); ++k) {
+      const Coordinates& step = lattice.steps[k / rotation.size];
+      rotation.values[k] = step[k % rotation.size] / std::hypot(step[0], step[1], step[2]);
+    }
+    const auto dimension = static_cast<std::ptrdiff_t>(lattice.dimension);
+    for (auto node = bandwidths.begin(); node != bandwidths.end(); node += dimension)
+      std::ranges::copy(along_data_axes({node, node + dimension}, rotation), node);
+  }
+  return maps;
 }
 
 }  // namespace
@@ -36,7 +85,7 @@ double Density::State::atom_share() const {
 
 const Field& Density::State::proper() const {
   const Field& given = estimate.density;
-  if (estimate.is_proper() || !given.patches.empty() || !given.kernels.empty()) return given;
+  if (estimate.is_proper() || has_pieces(given)) return given;
   return projection_.get([&] { return projected(estimate.surface, 1.0 - atom_share()); });
 }
 
@@ -49,11 +98,20 @@ const Evaluator& Density::State::surface_values() const {
   return surface_values_.get([&] { return Evaluator(estimate.surface.field); });
 }
 
+const LawTerm* Density::State::mapped_term() const {
+  if (!estimate.is_proper()) return nullptr;
+  const LawTerm* heaviest = nullptr;
+  for (const LawTerm& term : law().terms()) {
+    if (!term.latent().patches.empty() && (heaviest == nullptr || term.mass() > heaviest->mass()))
+      heaviest = &term;
+  }
+  return heaviest;
+}
+
 const std::vector<BandwidthMap>& Density::State::local_bandwidths() const {
-  if (!estimate.is_proper() || estimate.bandwidth.empty() || sample.groups.empty())
+  if (mapped_term() == nullptr || estimate.bandwidth.empty() || sample.groups.empty())
     return estimate.local_bandwidths;
-  return equivalent_bandwidths_.get(
-      [&] { return equivalent_bandwidths(estimate.density, sample); });
+  return equivalent_bandwidths_.get([&] { return bandwidths_of(*mapped_term(), sample); });
 }
 
 const Surface& Density::State::derivative(const std::vector<int>& order) const {
@@ -71,14 +129,9 @@ std::size_t Density::State::count(std::span<const double> points) const {
   return points.size() / dimension();
 }
 
-const Moments& Density::State::moments() const {
-  return moments_.get([&] {
-    MomentSum sum(dimension());
-    sum.add(proper());
-    const Matrix none(dimension());
-    for (const Atom& atom : estimate.atoms) sum.add(atom.share, atom.point, none, 0.0);
-    return sum.moments();
-  });
+const Moments& Density::State::moments(bool correlated) const {
+  correlated = correlated && !estimate.transformed.empty();
+  return moments_.get(correlated, [&] { return law_moments(law(), correlated); });
 }
 
 const ConfidenceBand& Density::State::band() const {

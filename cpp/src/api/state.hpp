@@ -32,12 +32,17 @@ struct Density::State {
   /// What `pdf` of a named rule shows, apart from any direct sum.
   [[nodiscard]] const Evaluator& surface_values() const;
 
-  /// The estimate's own, or for the default fit those that it amounts to.
+  /// The heaviest term with patches, if there is one.
+  [[nodiscard]] const LawTerm* mapped_term() const;
+
+  /// The estimate's own, or for the default fit those that it amounts to, on the latent axes of
+  /// `mapped_term`.
   [[nodiscard]] const std::vector<BandwidthMap>& local_bandwidths() const;
 
   [[nodiscard]] const Surface& derivative(const std::vector<int>& order) const;
 
-  [[nodiscard]] const Moments& moments() const;
+  /// See law_moments.
+  [[nodiscard]] const Moments& moments(bool correlated) const;
 
   /// These two need the rows, and at most three dimensions.
   [[nodiscard]] const ConfidenceBand& band() const;
@@ -56,7 +61,7 @@ struct Density::State {
   Lazy<Evaluator> surface_values_;
   LazyMap<std::vector<int>, Surface> derivatives_;
   Lazy<std::vector<BandwidthMap>> equivalent_bandwidths_;
-  Lazy<Moments> moments_;
+  LazyMap<bool, Moments> moments_;
   Lazy<ConfidenceBand> band_;
   Lazy<Undersmoothing> undersmoothing_;
 };

@@ -11,6 +11,7 @@
 #include "field/field_queries.hpp"
 #include "field/section.hpp"
 #include "inference/constants.hpp"
+#include "inference/merged_rows.hpp"
 #include "inference/undersmoothing.hpp"
 #include "sample/parts.hpp"
 
@@ -65,6 +66,9 @@ ConfidenceBand::ConfidenceBand(const Sample& sample, const Options& options,
                                const Estimate& estimate)
     : frame_{.dimension = sample.dimension()} {
   Sample rows = reweighted(with_centred_noise(sample), [&](std::span<const double> point) {
+    for (std::size_t j = 0; j < point.size(); ++j) {
+      if (is_column_atom(estimate, j, point[j])) return 0.0;
+    }
     const auto here = [&](const Atom& atom) { return std::ranges::equal(atom.point, point); };
     return std::ranges::any_of(estimate.atoms, here) ? 0.0 : 1.0;
   });

@@ -41,6 +41,7 @@ double spread_of(const WeightedPoints& data, std::size_t index, std::size_t axis
   };
   if (std::ranges::any_of(estimate.atoms, here)) return 0.0;
   const double x = data.point(index)[axis];
+  if (is_column_atom(estimate, axis, x)) return 0.0;
   return std::min(width, 2.0 * std::min(x - data.lower[axis], data.upper[axis] - x));
 }
 
@@ -68,6 +69,10 @@ void spread_out(WeightedPoints& marginal, const WeightedPoints& whole,
 }
 
 }  // namespace
+
+bool is_column_atom(const Estimate& estimate, std::size_t axis, double x) {
+  return !estimate.columns.empty() && std::ranges::binary_search(estimate.columns[axis].values, x);
+}
 
 double share_below(const WeightedPoints& data, std::size_t index, std::size_t axis, double limit,
                    const Estimate& estimate) {

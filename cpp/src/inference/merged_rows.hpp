@@ -11,6 +11,9 @@
 
 namespace lepski::inline inference {
 
+/// Whether x is one of the values that hold mass of their own on an axis.
+bool is_column_atom(const Estimate& estimate, std::size_t axis, double x);
+
 /// The share of one point's rows that lie at or below `limit` on an axis. Lone rows, atoms and
 /// rounded values are not spread.
 double share_below(const WeightedPoints& data, std::size_t index, std::size_t axis, double limit,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 
 #include "base/bounds.hpp"
 #include "base/guide_table.hpp"
@@ -64,6 +65,25 @@ void FittedLaw::add(std::span<const TransformedField> transformed) {
     all_atoms_[j] = {columns_[j].width, columns_[j].discrete};
     if (columns_[j].discrete) levels_[j] = all_atoms_[j];
   }
+}
+
+std::size_t FittedLaw::discrete_axes() const {
+  return static_cast<std::size_t>(std::ranges::count_if(levels_, &AxisReading::discrete));
+}
+
+std::vector<Atom> FittedLaw::atoms_on(std::size_t axis) const {
+  std::map<double, double> shares;
+  for (const Atom& atom : atoms_) shares[atom.point[axis]] += atom.share;
+  for (const LawTerm& term : terms_) {
+    const Jumps& jumps = term.jumps(axis);
+    for (std::size_t k = 0; k < jumps.points().size(); ++k)
+      shares[jumps.points()[k]] += term.mass() * jumps.share(k);
+  }
+  std::vector<Atom> atoms;
+  for (const auto& [value, share] : shares) {
+    if (share > 0.0) atoms.push_back({{value}, share});
+  }
+  return atoms;
 }
 
 double FittedLaw::mass() const {
@@ -145,7 +165,7 @@ std::vector<double> FittedLaw::values(std::span<const double> points, bool exact
   points = snapped(points, moved);
   std::vector<double> sums;
   for (const LawTerm& term : terms_) add_to(sums, term.values(points, levels_, exact));
-  if (!atoms_.empty() && std::ranges::all_of(levels_, &AxisReading::discrete)) {
+  if (!atoms_.empty() && discrete_axes() == dimension()) {
     std::vector<double> found = log_atom_values(points);
     for (double& value : found) value = std::exp(value);
     add_to(sums, std::move(found));
@@ -174,7 +194,7 @@ std::vector<double> FittedLaw::grid(std::span<const std::vector<double>> axes) c
     for (double& x : lines[j]) x = snapped(x, j);
     size *= lines[j].size();
   }
-  if (size == 0 || (!atoms_.empty() && std::ranges::all_of(levels_, &AxisReading::discrete)))
+  if (size == 0 || (!atoms_.empty() && discrete_axes() == dimension()))
     return values(grid_points(lines, 0, size), true);
   std::vector<double> sums;
   for (const LawTerm& term : terms_) add_to(sums, term.grid(lines, levels_));
@@ -214,15 +234,18 @@ double FittedLaw::box_mass(std::span<const Bounds> box) const {
   return total;
 }
 
-std::vector<double> FittedLaw::draw(std::size_t count, std::uint64_t seed) const {
+std::vector<double> FittedLaw::draw(std::size_t count, std::uint64_t seed, bool with_atoms) const {
   // The first term draws the point atoms too: if there are any, it is the plain one.
   const auto draws_of = [&](std::size_t t, std::size_t size, std::uint64_t stream) {
-    const Sampler& sampler = samplers_.get(
-        t, [&] { return Sampler(terms_[t].latent(), atoms_.first(t == 0 ? atoms_.size() : 0)); });
+    const bool atoms = with_atoms && t == 0 && !atoms_.empty();
+    const Sampler& sampler = samplers_.get({t, atoms}, [&] {
+      return Sampler(terms_[t].latent(), atoms_.first(atoms ? atoms_.size() : 0));
+    });
     return sampler.draw(size, stream);
   };
   if (is_one_field()) return draws_of(0, count, seed);
-  const double total = mass();
+  double total = mass();
+  for (const Atom& atom : atoms_) total -= with_atoms ? 0.0 : atom.share;
   std::vector<double> shares(terms_.size(), 1.0);
   for (std::size_t t = terms_.size(); t-- > 1;)
     shares[t - 1] = std::max(shares[t] - terms_[t].mass() / total, 0.0);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/lazy.hpp"
@@ -38,7 +39,12 @@ class FittedLaw {
   [[nodiscard]] std::span<const Atom> atoms() const { return atoms_; }
   [[nodiscard]] std::span<const ColumnAtoms> columns() const { return columns_; }
   [[nodiscard]] bool is_discrete(std::size_t axis) const { return levels_[axis].discrete; }
+  [[nodiscard]] std::size_t discrete_axes() const;
+  [[nodiscard]] bool is_one_field() const;  ///< Apart from atoms, it is one plain field.
   [[nodiscard]] double mass() const;
+
+  /// The atoms of one axis's marginal law, ascending.
+  [[nodiscard]] std::vector<Atom> atoms_on(std::size_t axis) const;
 
   /// The density of the continuous part. A discrete column is read as its nearest level within half
   /// a width, with the level's mass over the width. See LawTerm::values for `exact`.
@@ -56,8 +62,9 @@ class FittedLaw {
   /// P(lower < X <= upper on every axis), for a box that crosses no periodic axis's seam.
   [[nodiscard]] double box_mass(std::span<const Bounds> box) const;
 
-  /// The same on any thread count.
-  [[nodiscard]] std::vector<double> draw(std::size_t count, std::uint64_t seed) const;
+  /// The same on any thread count. Without `with_atoms`, from the terms alone.
+  [[nodiscard]] std::vector<double> draw(std::size_t count, std::uint64_t seed,
+                                         bool with_atoms = true) const;
 
   /// These are for one dimension. A quantile's probability is in (0, 1).
   [[nodiscard]] const Cumulative& cumulative() const;
@@ -76,7 +83,6 @@ class FittedLaw {
 
   /// The bounds cut the trace of mass that a transformed term has beyond them.
   void cut(std::span<const double> points, double outside, std::span<double> results) const;
-  [[nodiscard]] bool is_one_field() const;
 
   std::vector<Bounds> bounds_;
   std::deque<LawTerm> terms_;
@@ -86,7 +92,7 @@ class FittedLaw {
   Lazy<std::vector<Atom>> sorted_atoms_;
   Lazy<Cumulative> cumulative_;
   Lazy<Quantiles> quantiles_;
-  LazyMap<std::size_t, Sampler> samplers_;
+  LazyMap<std::pair<std::size_t, bool>, Sampler> samplers_;
 };
 
 }  // namespace lepski::inline law

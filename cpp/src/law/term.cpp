@@ -153,11 +153,17 @@ Quadrature LawTerm::axis_rule(std::size_t axis, double x, const AxisReading& rea
   return rule;
 }
 
-Cubature LawTerm::cubature(std::span<const std::size_t> axes, std::span<const double> point,
-                           const Reading& reading) const {
+std::size_t LawTerm::jumps_at(std::span<const std::size_t> axes, std::span<const double> point,
+                              const Reading& reading) const {
   std::size_t count = 0;
   for (std::size_t k = 0; k < axes.size(); ++k)
     count += reading[axes[k]].width > 0.0 && jumps_[axes[k]].find(point[k]) ? 1U : 0U;
+  return count;
+}
+
+Cubature LawTerm::cubature(std::span<const std::size_t> axes, std::span<const double> point,
+                           const Reading& reading) const {
+  const std::size_t count = jumps_at(axes, point, reading);
   std::vector<Quadrature> rules;
   for (std::size_t k = 0; k < axes.size(); ++k) {
     const std::size_t j = axes[k];

@@ -37,10 +37,13 @@ class LawTerm {
   [[nodiscard]] std::size_t dimension() const { return latent_->dimension; }
   [[nodiscard]] const Transform& transform(std::size_t axis) const;
   [[nodiscard]] const Jumps& jumps(std::size_t axis) const { return jumps_[axis]; }
-  [[nodiscard]] bool is_plain() const;
+  [[nodiscard]] bool has_transforms() const { return !transforms_.empty(); }
+  [[nodiscard]] bool is_plain() const;  ///< Any transforms are identities.
   [[nodiscard]] double mass() const;
 
-  /// Unless `exact`, scattered points may take the latent field's shortcuts (see shortcuts.hpp).
+  /// Of the latent field. Unless `exact`, it may take shortcuts (see shortcuts.hpp).
+  [[nodiscard]] const Evaluator& evaluator(bool exact) const;
+
   [[nodiscard]] std::vector<double> values(std::span<const double> points, const Reading& reading,
                                            bool exact) const;
   [[nodiscard]] std::vector<double> log_values(std::span<const double> points,
@@ -56,13 +59,16 @@ class LawTerm {
   [[nodiscard]] Cubature cubature(std::span<const std::size_t> axes, std::span<const double> point,
                                   const Reading& reading) const;
 
+  /// On how many jumps that are read such a point lies.
+  [[nodiscard]] std::size_t jumps_at(std::span<const std::size_t> axes,
+                                     std::span<const double> point, const Reading& reading) const;
+
   /// Maps latent points to the data's units.
   void invert(std::span<double> points) const;
 
  private:
   enum class Scale : std::uint8_t { linear, logarithmic };
 
-  [[nodiscard]] const Evaluator& evaluator(bool exact) const;
   [[nodiscard]] Quadrature axis_rule(std::size_t axis, double x, const AxisReading& reading,
                                      std::size_t most) const;
   [[nodiscard]] std::vector<double> evaluate(std::span<const double> points, const Reading& reading,

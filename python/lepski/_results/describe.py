@@ -11,11 +11,12 @@ import numpy as np
 from lepski._inputs.units import PLAIN
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     from numpy.typing import ArrayLike
 
     from lepski._inputs.units import Unit
+    from lepski._results.answers import Atoms
     from lepski._results.facts import Facts
 
 _MOST_ATOMS_SHOWN = 4
@@ -48,14 +49,28 @@ def _ranges(
     )
 
 
-def _atoms(density: Facts, units: Sequence[Unit]) -> str:
-    points, shares = density.atoms
+def _atoms(atoms: Atoms, units: Sequence[Unit]) -> str:
+    points, shares = atoms
     shown = [
         f"{100 * shares[k]:.3g}% at {_numbers(points[k], units)}"
         for k in np.argsort(-shares)[:_MOST_ATOMS_SHOWN]
     ]
     more = len(shares) - len(shown)
     return "; ".join(shown) + (f"; and {more} more" if more else "")
+
+
+def _columns(density: Facts, units: Sequence[Unit]) -> Iterator[tuple[str, str]]:
+    """A row for each column that is discrete, or has more mass on its atoms than points hold."""
+    in_points = density.atoms.shares.sum()
+    for axis, (atoms, unit) in enumerate(zip(density.column_atoms, units, strict=True)):
+        name = density.names[axis] if density.names else f"column {axis}"
+        prefix = f"{name}: " * (density.dimension > 1)
+        if density.discrete[axis] and len(atoms.points):
+            first, last = (_value(atoms.points[k], unit) for k in (0, -1))
+            span = f"values from {first} to {last}" if len(atoms.points) > 1 else f"value, {first}"
+            yield "discrete", f"{prefix}{len(atoms.points)} {span}"
+        elif atoms.shares.sum() > in_points + 1e-9:
+            yield "column atoms", prefix + _atoms(atoms, [unit])
 
 
 def _method(density: Facts) -> str:
@@ -87,7 +102,8 @@ def rows(density: Facts) -> list[tuple[str, str]]:
         ("bounds", _ranges(density.bounds, density.periodic, units)),
         ("edges", _ranges(density.edges, [False] * density.dimension, units)),
         ("rounding", _numbers(density.rounding, spans) if density.rounding.any() else ""),
-        ("atoms", _atoms(density, units)),
+        *_columns(density, units),
+        ("atoms", _atoms(density.atoms, units)),
     ]
     return [fact for fact in facts if fact[1]]
 

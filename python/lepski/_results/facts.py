@@ -113,11 +113,23 @@ class Facts:
 
     @property
     def atoms(self) -> Atoms:
-        """Points that hold mass by themselves. `pdf` leaves them out, and `cdf` jumps at them."""
-        atoms = self._core.atoms()
-        points = np.array([point for point, _ in atoms], dtype=float)
-        shares = np.array([share for _, share in atoms], dtype=float)
+        """Points that hold mass by themselves. `cdf` jumps at them."""
+        points, shares = self._core.atoms()
         return Atoms(read_only(self._as_rows(points)), read_only(shares))
+
+    @property
+    def column_atoms(self) -> tuple[Atoms, ...]:
+        """For each column, the values that hold mass of their own: the `atoms` of its marginal."""
+        found = (self._core.column_atoms(axis) for axis in range(self._dimension))
+        return tuple(
+            Atoms(read_only(typed_columns(values, (unit,))), read_only(shares))
+            for (values, shares), unit in zip(found, self._layout.units, strict=True)
+        )
+
+    @property
+    def discrete(self) -> tuple[bool, ...]:
+        """Whether each column takes only the values in its `column_atoms`."""
+        return tuple(self._core.discrete()) or (False,) * self._dimension
 
     @property
     def rounding(self) -> NDArray[Any]:

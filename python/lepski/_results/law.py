@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """A highest-density region: the atoms, and wherever the density is at least `threshold`.
+    """A highest-density region: the atoms, and wherever `logpdf` reaches log(`threshold`).
+
+    If every column is discrete, it is the likeliest values alone.
 
     Attributes
     ----------
@@ -45,7 +47,7 @@ class Region:
         density = self._density._in_numbers()
         rows = points.reshape(-1, density.dimension)
         inside = density.logpdf(rows) >= np.log(self.threshold)
-        for atom in density.atoms.points:
+        for atom in () if all(density.discrete) else density.atoms.points:
             inside |= (rows == atom).all(axis=1)
         return inside.reshape(shape)[()]
 
@@ -59,7 +61,8 @@ class Law(Facts):
         """The density at each point.
 
         A named rule's estimate is returned as it is, so it may dip below zero. With atoms, it
-        integrates to 1 less their share.
+        integrates to 1 less their share. A `discrete` column is read as its nearest value, with
+        that value's probability over the column's step: for counts, ``pdf(k)`` is P(X = k).
         """
         return self._at_points(self._core.pdf, x)
 
@@ -81,7 +84,11 @@ class Law(Facts):
         return values if len(lines) == 1 else values.reshape([line.size for line in lines])
 
     def logpdf(self, x: Any) -> Any:
-        """The logarithm of the density. It is finite at every finite point inside the bounds."""
+        """The logarithm of the density. It is finite at every finite point inside the bounds.
+
+        Exactly on an atom, the atom's mass is first added to `pdf`, spread over the column's step
+        or else a hundredth of its spread. So a common value scores high, in any units.
+        """
         return self._at_points(self._core.logpdf, x)
 
     def cdf(self, x: Any) -> Any:
@@ -134,11 +141,11 @@ class Law(Facts):
 
     def var(self) -> Any:
         """The variance on each axis."""
-        return self._per_axis(self.cov().diagonal().copy())
+        return self._per_axis(self._core.var())
 
     def std(self) -> Any:
         """The standard deviation on each axis."""
-        return self._per_axis(self._as_differences(np.sqrt(self.cov().diagonal())))
+        return self._per_axis(self._as_differences(np.sqrt(self._core.var())))
 
     def median(self) -> Any:
         """The median on each axis."""
@@ -154,13 +161,39 @@ class Law(Facts):
         values = [line.moment(order, line.mean()[0] if central else 0.0) for line in lines]
         return self._per_axis(np.array(values))
 
+    def expect(self, function: Callable[[NDArray[Any]], ArrayLike]) -> Any:
+        """The mean of ``function(X)``.
+
+        Parameters
+        ----------
+        function : callable
+            It is called once, with k points of shape (k,) in one dimension and (k, d) in more, and
+            returns an array whose first axis has length k. The points are a quadrature rule in one
+            dimension and fixed draws in more. For an indicator, `probability` is more accurate.
+        """
+        points, weights = self._core.quadrature()
+        values = np.asarray(function(self._as_rows(points)))
+        if values.shape[:1] != weights.shape:
+            raise ValueError(
+                f"function must return one value for each of the {len(weights)} points that it is "
+                f"given; got shape {values.shape}"
+            )
+        return np.tensordot(weights, values, axes=1)[()]
+
+    def entropy(self) -> float:
+        """The mean of ``-logpdf``, in nats: the differential entropy, or for counts Shannon's."""
+        points, weights = self._core.quadrature()
+        logs = self._core.logpdf(points)
+        return float(-weights[logs > -np.inf] @ logs[logs > -np.inf])
+
     def modes(self, *, min_share: float = 1e-3) -> NDArray[Any]:
         """The peaks of `pdf`, highest first: shape (k,) in one dimension, and (k, d) in more.
 
         Parameters
         ----------
         min_share : float
-            Leave out a peak whose basin holds less of the mass than this. Atoms are never modes.
+            Leave out a peak whose basin holds less of the mass than this. Atoms are never modes,
+            but on a discrete column a mode is a value likelier than its neighbours.
         """
         return self._as_rows(self._core.modes(min_share))
 

@@ -42,11 +42,15 @@ def check_version(version: object) -> None:
 
 def _is_sum_over_rows(estimate: dict[str, Any], rows: int) -> bool:
     """Components that share a shape at several centres are kernels, at rows or at their images."""
-    law = estimate["density"]
-    centres = (group["centres"].reshape(-1, law["dimension"]) for group in law["blobs"])
-    kernels = sum(len(points) for points in centres if (points != points[:1]).any())
+    fields = [estimate["density"], *(term["latent"] for term in estimate["transformed"])]
     direct = estimate["raw"] is not None and estimate["raw"]["direct"] is not None
-    return direct or kernels > (rows / 2 if law["patches"] else 0)
+    return direct or any(_lists_rows(field, rows) for field in fields)
+
+
+def _lists_rows(field: dict[str, Any], rows: int) -> bool:
+    centres = (group["centres"].reshape(-1, field["dimension"]) for group in field["blobs"])
+    kernels = sum(len(points) for points in centres if (points != points[:1]).any())
+    return kernels > (rows / 2 if field["patches"] else 0)
 
 
 def without_rows(state: dict[str, Any]) -> dict[str, Any]:
