@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 import lepski
-from fields import Handmade, blobs, gauss_rule, hump, patch
+from fields import Handmade, blobs, gauss_rule, hump, limits, patch
 from lepski import _core
 
 FAR = 1e6
@@ -173,3 +173,58 @@ class HandmadeLaw:
         sample = _core.state_of(lepski.fit(rows, bandwidth=bandwidth)._core)[0]
         estimate = self.estimate() | {"bandwidth": np.array(bandwidth, dtype=float, ndmin=1)}
         return lepski.Density(_core.restored(sample, {"bounds": self.bounds}, estimate))
+
+
+TILTED = [[0.25, 0.2], [-0.08, 0.1]]
+COUNTS = steps([0, 1, 2, 4], [-0.4, 0.3, 1.2])
+LEVELS = column([0, 1, 2, 4], 1, discrete=True)
+
+
+def correlated(dimension, correlation):
+    return np.eye(dimension) * (1 - correlation) + correlation
+
+
+def line():
+    terms = [([logarithm()], spline([41], [[0.2]], 0.5)), ([asinh()], normal([0.5], 0.8, 0.3))]
+    return HandmadeLaw(terms, normal([1.0], 2.0, 0.1), {2.0: 0.1}, [column([2.0])])
+
+
+def plane():
+    terms = [
+        ([logarithm(), asinh()], spline([41, 31], TILTED, 0.5)),
+        ([Map(), asinh(2.0)], spline([31, 35], np.diag([0.3, 0.2]), 0.3)),
+    ]
+    return HandmadeLaw(terms, normal([1, 0], np.diag([2.0, 3.0]), 0.2))
+
+
+def zeros():
+    """The first column has zeros, and one point on that line is an atom."""
+    terms = [
+        ([censored(), asinh()], spline([41, 31], TILTED, 0.6)),
+        ([censored(0.2), Map()], normal([0, 1], correlated(2, 0.7), 0.3)),
+    ]
+    columns = [column([0], 0.02), column([], 0.05)]
+    return HandmadeLaw(terms, None, {(0.0, 1.5): 0.1}, columns, [limits(0), limits()])
+
+
+def counts():
+    """The first column is discrete."""
+    terms = [
+        ([COUNTS, asinh()], spline([41, 31], TILTED, 0.6)),
+        ([COUNTS, Map()], normal([0, 1], correlated(2, 0.9), 0.4)),
+    ]
+    return HandmadeLaw(terms, columns=[LEVELS, column()])
+
+
+def table(dimension=3, correlation=0.5):
+    """Every column is discrete."""
+    latent = normal(np.zeros(dimension), correlated(dimension, correlation))
+    return HandmadeLaw([([COUNTS] * dimension, latent)], columns=[LEVELS] * dimension)
+
+
+def poisson():
+    levels = np.arange(15.0)
+    shares = stats.poisson.pmf(levels, 3.5) + 0.1 * (levels == 10)
+    floor = normal([4], 40.0, 1e-9)
+    atoms = dict(zip(levels, (1 - 1e-9) * shares / shares.sum(), strict=True))
+    return HandmadeLaw([], floor, atoms, [column(levels, 1, discrete=True)])

@@ -10,64 +10,26 @@ from scipy import ndimage, stats
 import lepski
 from fields import Handmade, blobs, gauss_rule, limits
 from laws import (
+    COUNTS,
+    LEVELS,
     Comb,
     HandmadeLaw,
     Map,
     asinh,
     censored,
     column,
+    correlated,
+    counts,
+    line,
     logarithm,
     normal,
+    plane,
+    poisson,
     scores,
     spline,
-    steps,
+    table,
+    zeros,
 )
-
-TILTED = [[0.25, 0.2], [-0.08, 0.1]]
-COUNTS = steps([0, 1, 2, 4], [-0.4, 0.3, 1.2])
-LEVELS = column([0, 1, 2, 4], 1, discrete=True)
-
-
-def correlated(dimension, correlation):
-    return np.eye(dimension) * (1 - correlation) + correlation
-
-
-def line():
-    terms = [([logarithm()], spline([41], [[0.2]], 0.5)), ([asinh()], normal([0.5], 0.8, 0.3))]
-    return HandmadeLaw(terms, normal([1.0], 2.0, 0.1), {2.0: 0.1}, [column([2.0])])
-
-
-def plane():
-    terms = [
-        ([logarithm(), asinh()], spline([41, 31], TILTED, 0.5)),
-        ([Map(), asinh(2.0)], spline([31, 35], np.diag([0.3, 0.2]), 0.3)),
-    ]
-    return HandmadeLaw(terms, normal([1, 0], np.diag([2.0, 3.0]), 0.2))
-
-
-def zeros():
-    """The first column has zeros, and one point on that line is an atom."""
-    terms = [
-        ([censored(), asinh()], spline([41, 31], TILTED, 0.6)),
-        ([censored(0.2), Map()], normal([0, 1], correlated(2, 0.7), 0.3)),
-    ]
-    columns = [column([0], 0.02), column([], 0.05)]
-    return HandmadeLaw(terms, None, {(0.0, 1.5): 0.1}, columns, [limits(0), limits()])
-
-
-def counts():
-    """The first column is discrete."""
-    terms = [
-        ([COUNTS, asinh()], spline([41, 31], TILTED, 0.6)),
-        ([COUNTS, Map()], normal([0, 1], correlated(2, 0.9), 0.4)),
-    ]
-    return HandmadeLaw(terms, columns=[LEVELS, column()])
-
-
-def table(dimension=3, correlation=0.5):
-    """Every column is discrete."""
-    latent = normal(np.zeros(dimension), correlated(dimension, correlation))
-    return HandmadeLaw([([COUNTS] * dimension, latent)], columns=[LEVELS] * dimension)
 
 
 def cloud(dimension, count=300):
@@ -160,14 +122,6 @@ def test_quantiles_invert_the_distribution_function():
     x = f.ppf(q)
     assert_allclose(f.cdf(x)[x != 2], q[x != 2], atol=1e-9)
     assert (x == 2).mean() == pytest.approx(0.1, abs=0.003)
-
-
-def poisson():
-    levels = np.arange(15.0)
-    shares = stats.poisson.pmf(levels, 3.5) + 0.1 * (levels == 10)
-    floor = normal([4], 40.0, 1e-9)
-    atoms = dict(zip(levels, (1 - 1e-9) * shares / shares.sum(), strict=True))
-    return HandmadeLaw([], floor, atoms, [column(levels, 1, discrete=True)])
 
 
 def test_a_discrete_line():
@@ -428,3 +382,34 @@ def test_bands_stay_near_the_density(make):
     assert (upper < 2 * f.pdf(x)).all()
     lower, upper = f.marginal(0).quantile_interval(0.8)
     assert lower <= f.marginal(0).ppf(0.8) <= upper < lower + 1.1
+
+
+@pytest.mark.parametrize(("shift", "unit"), [(1.7e9, 10.0), (0, 1e-100), (0, 1e100)])
+def test_answers_follow_a_change_of_units(shift, unit):
+    law = counts()
+    law.terms[1][0][1] = asinh(0.5)
+    f = law.density()
+    for maps, _ in law.terms:
+        maps[1] = Map(shift + unit * maps[1].knots, maps[1].values, maps[1].slopes / unit)
+    g = law.density()
+    for query in (lambda h: h.mean()[1], lambda h: h.conditional({0: 1}).median()):
+        assert (query(g) - shift) / unit == pytest.approx(query(f), abs=1e-6)
+    assert_allclose((g.modes() - [0, shift]) / [1, unit], f.modes(), atol=1e-3)
+    assert_allclose(g.std() / [1, unit], f.std(), 1e-6)
+    assert g.marginal(1).region().threshold * unit == pytest.approx(
+        f.marginal(1).region().threshold
+    )
+
+
+def test_a_periodic_axis_beside_a_latent_bound():
+    circle = limits(0, 6, periodic=True)
+    latent = normal([5.8, 0], np.eye(2), 2.0)
+    latent.bounds = [circle, limits(0)]
+    f = HandmadeLaw([([Map(), asinh()], latent)], bounds=[circle, limits(0)]).density()
+    assert f.pdf([-0.2, 0]) == pytest.approx(1 / np.pi, rel=1e-3)
+    assert f.probability([5.3, -1], [0.3, np.inf]) == pytest.approx(2 * stats.norm.cdf(0.5) - 1)
+    assert_allclose(f.modes(), [[5.8, 0]], atol=1e-3)
+    assert f.conditional({0: 11.8}).median() == pytest.approx(np.sinh(stats.norm.ppf(0.75)), 1e-4)
+    draws = f.rvs(50_000, random_state=0)
+    assert_allclose(f.mean(), draws.mean(axis=0), atol=0.03)
+    assert draws.min() >= 0

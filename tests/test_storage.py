@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 
+import laws
 import lepski
 from lepski._density import _restored
 from saved import remake
@@ -246,6 +247,7 @@ def use(f):
     calls = [lambda query=query: query(x) for query in queries]
     calls += [f.cov, f.rvs, f.median, f.modes, f.check_noise, f.__repr__, f.marginal(0).region]
     calls += [lambda: f.conditional({0: 0.4}).rvs(), lambda: f.derivative(x, [1] * f.dimension)]
+    calls += [f.entropy, lambda: f.conditional({0: 0.0}).modes(), lambda: f.logpdf(0 * x)]
     for call in calls:
         with contextlib.suppress(ValueError), np.errstate(all="ignore"):
             call()
@@ -254,7 +256,9 @@ def use(f):
 def test_damaged_states_are_refused_or_harmless(fits):
     """Set LEPSKI_FUZZ to a larger count for a longer run."""
     rng = np.random.default_rng(0)
-    states = [f._state() for f in fits.values()]
+    handmade = [laws.line().fitted(200, 0.3), laws.poisson().density()]
+    handmade += [make().fitted(200, [0.3, 0.3]) for make in (laws.zeros, laws.counts)]
+    states = [f._state() for f in [*fits.values(), *handmade]]
     count = int(os.environ.get("LEPSKI_FUZZ", "180"))
     refused = 0
     for trial in range(count):
