@@ -116,6 +116,7 @@ Intervals band_by_levels(const Density& density, const Density::State& state,
   std::map<std::vector<double>, std::vector<std::size_t>> cells;
   for (std::size_t i = 0; i < count; ++i) {
     std::vector<double> levels;
+    levels.reserve(discrete.size());
     for (const std::size_t j : discrete)
       levels.push_back(law.snapped(points[i * dimension + j], j));
     const auto is_level = [&](double x, std::size_t j) {

@@ -273,6 +273,7 @@ std::vector<double> FittedLaw::draw(std::size_t count, std::uint64_t seed, bool 
 const Cumulative& FittedLaw::cumulative() const {
   return cumulative_.get([&] {
     std::vector<Cumulative::Summand> summands;
+    summands.reserve(terms_.size());
     for (const LawTerm& term : terms_) summands.emplace_back(term.latent(), term.transform(0));
     return Cumulative(std::move(summands), atoms_, bounds_[0]);
   });

@@ -14,7 +14,7 @@ namespace lepski::inline law {
 std::vector<double> breakpoints(const LawTerm& term, std::size_t axis);
 
 /// Nodes in the data's units, with weights that add up to 1, for the law of one axis of a term. It
-/// integrates a smooth function to about 1e-7, and atoms exactly.
+/// integrates a smooth function to 1e-6, and atoms exactly.
 Quadrature axis_quadrature(const LawTerm& term, std::size_t axis);
 
 /// Exact for plain terms and atoms. A transformed term's means and variances are by quadrature.

@@ -25,11 +25,11 @@ constexpr std::size_t hypercube_points = 128;
 // 128 MiB of values.
 constexpr double max_latent_grid = 1 << 24;
 
-/// The most nodes on each of `count` jumps. Off a lattice a value costs about a hundred times more,
-/// so there a point gets at most 256 nodes in all.
+/// The most nodes on each of `count` jumps: fewer off a lattice, where a value costs far more. For
+/// three jumps of a correlated normal law, 6 nodes err by up to 30%.
 std::size_t node_limit(std::size_t dimension, std::size_t count) {
   if (dimension <= max_lattice_dimension || count <= 1) return 64;
-  return count == 2 ? 16 : 6;
+  return count == 2 ? 16 : 12;
 }
 
 Cubature product_of(std::span<const Quadrature> rules) {
@@ -56,6 +56,7 @@ Cubature product_of(std::span<const Quadrature> rules) {
 /// stands for. The mean of their weights times a function estimates the rule's sum.
 Quadrature resampled(const Quadrature& rule, const Evaluator& marginal, std::size_t axis) {
   std::vector<double> places;
+  places.reserve(rule.size());
   for (const Abscissa& node : rule) places.push_back(node.z);
   const std::vector<double> heights = marginal.values(places);
   std::vector<double> masses;
@@ -287,6 +288,7 @@ std::vector<double> LawTerm::grid(std::span<const std::vector<double>> axes,
 
 double LawTerm::box_mass(std::span<const Bounds> box) const {
   std::vector<Bounds> sides;
+  sides.reserve(box.size());
   for (std::size_t j = 0; j < box.size(); ++j)
     sides.push_back({transform(j)(box[j].lower).value, transform(j)(box[j].upper).value});
   return field::box_mass(*latent_, sides);
