@@ -9,7 +9,7 @@
 #include "lepski/density.hpp"
 #include "lepski/kernel.hpp"
 #include "lepski/selection.hpp"
-#include "sample/subset.hpp"
+#include "sample/subsets.hpp"
 
 namespace lepski::bindings {
 namespace {

@@ -15,6 +15,7 @@
 #include "field/field_queries.hpp"
 #include "field/normal_axis.hpp"
 #include "field/tabulate.hpp"
+#include "grid/interpolation.hpp"
 #include "lepski/fit.hpp"
 
 namespace lepski {

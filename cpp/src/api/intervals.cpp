@@ -16,6 +16,7 @@
 #include "inference/noise_check.hpp"
 #include "sample/marginal.hpp"
 #include "sample/parts.hpp"
+#include "sample/subsets.hpp"
 
 namespace lepski {
 namespace {

@@ -11,6 +11,7 @@
 #include "field/field_queries.hpp"
 #include "field/section.hpp"
 #include "field/tabulate.hpp"
+#include "grid/interpolation.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski::inline field {

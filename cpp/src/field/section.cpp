@@ -15,6 +15,7 @@
 #include "field/pieces.hpp"
 #include "field/spline_axis.hpp"
 #include "field/tabulate.hpp"
+#include "grid/interpolation.hpp"
 
 namespace lepski::inline field {
 namespace {

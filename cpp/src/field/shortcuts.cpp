@@ -9,6 +9,7 @@
 #include "field/normal_axis.hpp"
 #include "field/pieces.hpp"
 #include "field/tabulate.hpp"
+#include "grid/interpolation.hpp"
 
 namespace lepski::inline field {
 namespace {

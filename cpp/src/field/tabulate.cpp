@@ -1,9 +1,7 @@
 #include "field/tabulate.hpp"
 
 #include <algorithm>
-#include <numbers>
 
-#include "base/separable.hpp"
 #include "field/pieces.hpp"
 
 namespace lepski::inline field {
@@ -21,23 +19,6 @@ std::vector<double> node_points(const Lattice& lattice, std::size_t begin, std::
     node += run;
   }
   return points;
-}
-
-// The inverse of the filter (1, 4, 1) / 6 is one recursion in each direction.
-Patch interpolating_patch(const Lattice& lattice, std::vector<double> values) {
-  constexpr double pole = std::numbers::sqrt3 - 2.0;
-  for (std::size_t axis = 0; axis < lattice.dimension; ++axis) {
-    const AxisView view(lattice.shape, axis);
-    const std::size_t size = view.length * view.inner;
-    for (std::size_t outer = 0; outer < view.outer; ++outer) {
-      double* block = values.data() + outer * size;
-      for (std::size_t k = view.inner; k < size; ++k) block[k] += pole * block[k - view.inner];
-      for (std::size_t k = size - view.inner; k < size; ++k) block[k] /= 1.0 - pole * pole;
-      for (std::size_t k = size - view.inner; k-- > 0;) block[k] += pole * block[k + view.inner];
-    }
-    for (double& value : values) value *= -6.0 * pole;
-  }
-  return {lattice, std::move(values), {}};
 }
 
 }  // namespace lepski::inline field

@@ -1,4 +1,4 @@
-// From values at a lattice's nodes to a patch.
+// The points at which a function is tabulated on a lattice.
 #pragma once
 
 #include <vector>
@@ -9,8 +9,5 @@ namespace lepski::inline field {
 
 /// The position of the nodes from `begin` to `end`, row-major.
 std::vector<double> node_points(const Lattice& lattice, std::size_t begin, std::size_t end);
-
-/// The spline through `values`, which are taken to be zero past the lattice.
-Patch interpolating_patch(const Lattice& lattice, std::vector<double> values);
 
 }  // namespace lepski::inline field

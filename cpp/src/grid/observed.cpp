@@ -34,7 +34,7 @@ void pool(const Group& group, double total, std::span<const double> frequencies,
 
 void finish_pooling(Observed& sums) {
   for (std::size_t i = 0; i < sums.spectrum.size(); ++i) {
-    const double transfer = std::sqrt(sums.transfer[i].real() + least_power);
+    const double transfer = std::sqrt(sums.transfer[i].real() + least_ridge);
     sums.transfer[i] = transfer;
     sums.spectrum[i] /= transfer;
     if (sums.transfer_variance.empty()) continue;
@@ -68,13 +68,16 @@ Observed observe(const Sample& sample, const Lattice& lattice) {
     }
     finish_pooling(observed);
   }
-  if (std::ranges::all_of(sample.groups, [](const Group& g) { return g.noise.may_vanish(); })) {
-    observed.ridge = 1.0 / observed.size;
-  }
+  observed.ridge = pooled_ridge(sample);
   AxisFactors factors = spline_correction(lattice);
   for (double& factor : factors[0]) factor /= total;
   multiply_separable(observed.spectrum, half_shape(lattice), factors);
   return observed;
+}
+
+double pooled_ridge(const Sample& sample) {
+  const auto may_vanish = [](const Group& group) { return group.noise.may_vanish(); };
+  return ridge_for(std::ranges::all_of(sample.groups, may_vanish), effective_size(sample));
 }
 
 Spectrum with_noise(const Observed& observed, Spectrum spectrum) {
@@ -84,9 +87,7 @@ Spectrum with_noise(const Observed& observed, Spectrum spectrum) {
 
 Spectrum inverse_transfer(const Observed& observed) {
   Spectrum inverse = observed.transfer;
-  for (std::size_t i = 0; i < inverse.size(); ++i) {
-    inverse[i] = std::conj(inverse[i]) * (1.0 / transfer_power(observed, i));
-  }
+  for (Complex& entry : inverse) entry = ridge_inverse(entry, observed.ridge);
   // The ridge must not cost the estimate its mass.
   if (!inverse.empty()) inverse.front() = 1.0;
   return inverse;
@@ -102,9 +103,7 @@ Spectrum deconvolved(const Observed& observed) {
 std::vector<double> variance_gain(const Observed& observed) {
   std::vector<double> gain(observed.spectrum.size(), 1.0);
   for (std::size_t i = 0; i < observed.transfer.size(); ++i) {
-    // Unlike the inverse itself, the gain does not fall back to zero where the transfer is lost:
-    // a bandwidth that reaches there must not look cheap.
-    gain[i] = 1.0 / transfer_power(observed, i);
+    gain[i] = ridge_gain(std::norm(observed.transfer[i]), observed.ridge);
   }
   for (std::size_t i = 0; i < observed.transfer_variance.size(); ++i) {
     const double signal = std::min(1.0, std::norm(observed.spectrum[i]) * gain[i]);

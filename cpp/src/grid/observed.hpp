@@ -8,12 +8,17 @@
 #include "lepski/field.hpp"
 #include "lepski/lattice.hpp"
 #include "lepski/sample.hpp"
+#include "noise/inverse.hpp"
 
 namespace lepski::inline grid {
 
 /// Spreads `amounts`, one for each point, onto the nodes by cubic B-splines. Indices wrap, so
 /// points outside the lattice fold back into it.
 std::vector<double> spread(const WeightedPoints& data, std::span<const double> amounts,
+                           const Lattice& lattice);
+
+/// The same for every group's `weights` or `squared_weights`, whatever its noise.
+std::vector<double> spread(const Sample& sample, std::vector<double> WeightedPoints::* amounts,
                            const Lattice& lattice);
 
 /// E spectrum = transfer F[f], and its variance is at most 1 / size at every frequency. F[f] is
@@ -28,23 +33,23 @@ struct Observed {
   Spectrum transfer;                      ///< 1 - alpha + alpha F[g](t); empty without noise.
   std::vector<double> transfer_variance;  ///< Empty unless the noise law is itself estimated.
   double size = 0.0;                      ///< The effective number of rows.
-  double ridge = 0.0;                     ///< Positive where the transfer may vanish.
+  double ridge = least_ridge;
 };
 
 Observed observe(const Sample& sample, const Lattice& lattice);
 
-/// Keeps the fourth power of 1 / transfer finite where normal noise underflows.
-inline constexpr double least_power = 1e-60;
+/// The ridge for the pooled noise, whose transform can vanish only if every group's can.
+double pooled_ridge(const Sample& sample);
 
 /// |transfer|^2 at one frequency, with the ridge, and safe to divide by.
 inline double transfer_power(const Observed& observed, std::size_t index) {
-  return std::norm(observed.transfer[index]) + observed.ridge + least_power;
+  return std::norm(observed.transfer[index]) + observed.ridge;
 }
 
 /// A density's transform as the rows would show it: times the transfer, if there is one.
 Spectrum with_noise(const Observed& observed, Spectrum spectrum);
 
-/// 1 / transfer, or conj(transfer) / (|transfer|^2 + ridge); empty without noise.
+/// The `ridge_inverse` of the transfer; empty without noise.
 Spectrum inverse_transfer(const Observed& observed);
 
 /// The unsmoothed estimate of F[f]: spectrum times `inverse_transfer`.

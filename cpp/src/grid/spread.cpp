@@ -1,4 +1,5 @@
 #include <cmath>
+#include <utility>
 
 #include "base/simd.hpp"
 #include "base/spline.hpp"
@@ -120,6 +121,17 @@ std::vector<double> spread(const WeightedPoints& data, std::span<const double> a
     for (const std::size_t j : wrapped[1]) {
       for (const std::size_t k : wrapped[2]) nodes[(i * shape[1] + j) * shape[2] + k] += *next++;
     }
+  }
+  return nodes;
+}
+
+std::vector<double> spread(const Sample& sample, std::vector<double> WeightedPoints::* amounts,
+                           const Lattice& lattice) {
+  std::vector<double> nodes;
+  for (const auto& [data, noise] : sample.groups) {
+    std::vector<double> own = spread(data, data.*amounts, lattice);
+    for (std::size_t i = 0; i < nodes.size(); ++i) own[i] += nodes[i];
+    nodes = std::move(own);
   }
   return nodes;
 }

@@ -14,6 +14,7 @@
 #include "inference/merged_rows.hpp"
 #include "inference/undersmoothing.hpp"
 #include "sample/parts.hpp"
+#include "sample/subsets.hpp"
 
 namespace lepski::inline inference {
 namespace {

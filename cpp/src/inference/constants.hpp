@@ -6,8 +6,9 @@
 
 namespace lepski::inline inference::tuning {
 
-/// Where the start is sought, below the default fit's bandwidth.
-inline constexpr std::array shares_of_fitted_bandwidth{0.33, 0.41, 0.51, 0.64, 0.8, 1.0};
+/// The start is sought so many steps of this ratio below the default fit's bandwidth.
+inline constexpr int start_steps = 5;
+inline constexpr double start_ratio = 1.25;
 
 /// The global rule's bandwidth shrinks by steps of this ratio, to leave its bias behind.
 inline constexpr double undersmoothing_step = 0.96;

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
-#include <stdexcept>
 
 #include "estimators/rules/engine.hpp"
-#include "estimators/rules/layout.hpp"
+#include "grid/filters.hpp"
 #include "grid/frequencies.hpp"
+#include "grid/layout.hpp"
 #include "inference/constants.hpp"
 #include "sample/rounding.hpp"
 #include "sample/statistics.hpp"
+#include "select/candidates.hpp"
 
 namespace lepski::inline inference {
 namespace {
@@ -20,30 +20,23 @@ namespace {
 constexpr std::array<double, max_lattice_dimension> oversampling{4.0, 3.0, 2.0};
 constexpr std::array<double, max_lattice_dimension> most_nodes{4096, 256, 64};
 
-/// The default fit can resolve more than a linear estimate can divide out of the noise, which
-/// is where sampling error is amplified past 1.
+/// The default fit can resolve more than a linear estimate can divide out of the noise.
 void lift_above_noise(std::vector<double>& bandwidths, const Sample& sample, const Target& target,
                       std::size_t axis) {
-  if (!has_noise(sample)) return;
-  const double most_amplification = std::sqrt(effective_size(sample));
-  const auto drowned = [&](double bandwidth) {
-    const Passband band = passband(sample, target, axis, bandwidth);
-    return !band.decays || band.amplification > most_amplification;
-  };
+  const auto swamped = [&](double h) { return swamped_by_noise(sample, target, axis, h); };
   double widest = bandwidths.back();
-  for (int step = 0; step < 256 && drowned(widest); ++step) widest *= 1.1;
-  std::erase_if(bandwidths, drowned);
+  for (int step = 0; step < 256 && swamped(widest); ++step) widest *= 1.1;
+  std::erase_if(bandwidths, swamped);
   if (bandwidths.empty()) bandwidths = {widest};
 }
 
 std::vector<double> starting_bandwidth(const Sample& sample, std::span<const Bounds> bounds,
-                                       Candidates candidates) {
+                                       BandwidthLists candidates) {
   std::vector<double> only;
   for (const std::vector<double>& axis : candidates)
     only.insert(only.end(), axis.begin(), axis.end());
   if (only.size() == sample.dimension()) return only;
   Options options;
-  options.rule = Rule::global;
   options.bounds.assign(bounds.begin(), bounds.end());
   // A full search in three dimensions could pass the limit on the size of a family.
   options.isotropic = candidates.size() == max_lattice_dimension;
@@ -52,13 +45,7 @@ std::vector<double> starting_bandwidth(const Sample& sample, std::span<const Bou
     for (std::vector<double>& axis : candidates) axis.erase(axis.begin(), axis.end() - levels);
   }
   options.candidates = std::move(candidates);
-  try {
-    return estimate_on_lattice(sample, options, {}).bandwidth;
-  } catch (const std::invalid_argument&) {
-    // The default fit can be finer than one grid holds. The rule's own candidates stop short of it.
-    options.candidates.clear();
-    return estimate_on_lattice(sample, options, {}).bandwidth;
-  }
+  return global_bandwidth(sample, options);
 }
 
 Lattice kernel_lattice(const Sample& sample, const Target& target,
@@ -80,21 +67,9 @@ Lattice kernel_lattice(const Sample& sample, const Target& target,
   return lattice;
 }
 
-/// The integral over all frequencies, divided by (2 pi)^d, of `values` times the squared filter.
-double filtered_sum(std::vector<double> values, const Lattice& lattice, const AxisFactors& filter) {
-  const Shape shape = half_shape(lattice);
-  multiply_separable(values, shape, filter);
-  multiply_separable(values, shape, filter);
-  multiply_separable(values, shape, parseval_weights(lattice));
-  return std::reduce(values.begin(), values.end()) /
-         (lattice.cell_volume() * static_cast<double>(lattice.size()));
-}
-
 /// The integral of the estimate's square: the mean of the density over its own law.
 double typical_density(const Observed& observed, const AxisFactors& filter) {
-  std::vector<double> power;
-  for (const Complex& entry : deconvolved(observed)) power.push_back(std::norm(entry));
-  return filtered_sum(std::move(power), observed.lattice, filter);
+  return filtered_energy(observed.lattice, power_of(deconvolved(observed)), filter);
 }
 
 /// The variance with the noise law's own error, over that without.
@@ -108,8 +83,8 @@ double inflation(const Observed& observed, const AxisFactors& filter) {
     own[i] = gain * (1.0 - power);
     added[i] = gain * observed.size * std::min(1.0, power * gain) * observed.transfer_variance[i];
   }
-  return 1.0 + filtered_sum(added, observed.lattice, filter) /
-                   filtered_sum(own, observed.lattice, filter);
+  return 1.0 + filtered_energy(observed.lattice, added, filter) /
+                   filtered_energy(observed.lattice, own, filter);
 }
 
 /// The filter times the size of the transform of a half-line on each axis.
@@ -124,7 +99,8 @@ AxisFactors integrated(AxisFactors filter, const Lattice& lattice) {
 
 }  // namespace
 
-Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds, Candidates candidates)
+Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds,
+                               BandwidthLists candidates)
     : sample(std::move(rows)), target(sample.dimension(), Kernel{}, bounds) {
   for (std::size_t j = 0; j < candidates.size(); ++j) {
     lift_above_noise(candidates[j], sample, target, j);
@@ -135,7 +111,7 @@ Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds, Cand
   observed = observe(sample, kernel_lattice(sample, target, bandwidth,
                                             tuning::least_bandwidth_share[target.dimension - 1]));
   const std::vector<double> gain = variance_gain(observed);
-  double energy = filtered_sum(gain, observed.lattice, filter());
+  double energy = filtered_energy(observed.lattice, gain, filter());
   const double most_energy = energy * tuning::most_variance_growth;
   const double least_energy = tuning::least_relative_variance[target.dimension - 1] *
                               std::pow(observed.size, tuning::least_variance_exponent) *
@@ -149,7 +125,7 @@ Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds, Cand
       const double finest = target.pass_frequency * resolution[j] / (1.5 * std::numbers::pi);
       if (bandwidth[j] > finest) bandwidth[j] *= tuning::undersmoothing_step;
     }
-    const double next = filtered_sum(gain, observed.lattice, filter());
+    const double next = filtered_energy(observed.lattice, gain, filter());
     const bool wanted =
         share >= tuning::usual_bandwidth_share[target.dimension - 1] && next <= most_energy;
     if (!(wanted || next <= least_energy)) {
@@ -163,28 +139,16 @@ Undersmoothing::Undersmoothing(Sample rows, std::span<const Bounds> bounds, Cand
   probability_inflation = inflation(observed, integrated(filter(), observed.lattice));
 }
 
-Candidates starting_bandwidths(const Options& options, const Estimate& estimate,
-                               std::span<const double> bandwidth) {
+BandwidthLists starting_bandwidths(const Options& options, const Estimate& estimate,
+                                   std::span<const double> bandwidth) {
   if (options.rule != Rule::automatic) return {};
   const bool search = bandwidth.size() > 1 || estimate.selection.criterion.empty();
-  Candidates candidates;
-  for (const double widest : bandwidth) {
-    std::vector<double>& axis = candidates.emplace_back();
-    for (const double share : tuning::shares_of_fitted_bandwidth) {
-      if (search || share == 1.0) axis.push_back(share * widest);
-    }
-  }
-  return candidates;
+  const int steps = search ? tuning::start_steps : 0;
+  return geometric_diagonal(bandwidth, tuning::start_ratio, -steps, 0).axes;
 }
 
 AxisFactors Undersmoothing::filter() const {
-  const Lattice& lattice = observed.lattice;
-  AxisFactors factors;
-  for (std::size_t j = 0; j < lattice.dimension; ++j) {
-    factors[j] =
-        target.kernel.filter(axis_frequencies(lattice, j), bandwidth[j] / lattice.steps[j][j]);
-  }
-  return factors;
+  return kernel_factors(observed.lattice, target.kernel, bandwidth);
 }
 
 }  // namespace lepski::inline inference

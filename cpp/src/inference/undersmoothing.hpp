@@ -6,20 +6,20 @@
 #include <vector>
 
 #include "base/separable.hpp"
-#include "estimators/rules/target.hpp"
 #include "grid/observed.hpp"
+#include "grid/target.hpp"
 #include "lepski/estimate.hpp"
 #include "lepski/sample.hpp"
 
 namespace lepski::inline inference {
 
 /// One list of bandwidths for each axis, or empty.
-using Candidates = std::vector<std::vector<double>>;
+using BandwidthLists = std::vector<std::vector<double>>;
 
 struct Undersmoothing {
   /// `rows` has centred noise, and at most three dimensions. The global rule chooses where to start
   /// among `candidates`, or among all bandwidths if there are none.
-  Undersmoothing(Sample rows, std::span<const Bounds> bounds, Candidates candidates);
+  Undersmoothing(Sample rows, std::span<const Bounds> bounds, BandwidthLists candidates);
 
   Sample sample;
   Target target;
@@ -43,7 +43,7 @@ struct Undersmoothing {
 /// The default rule has made the same comparisons already, and knows heaped values from structure,
 /// so on the line its `bandwidth` is the start. A marginal's, or that of several axes, can be too
 /// wide, and the start is sought below it.
-Candidates starting_bandwidths(const Options& options, const Estimate& estimate,
-                               std::span<const double> bandwidth);
+BandwidthLists starting_bandwidths(const Options& options, const Estimate& estimate,
+                                   std::span<const double> bandwidth);
 
 }  // namespace lepski::inline inference

@@ -11,6 +11,7 @@
 #include "field/field_queries.hpp"
 #include "field/patch_values.hpp"
 #include "field/tabulate.hpp"
+#include "grid/interpolation.hpp"
 
 namespace lepski::inline law {
 namespace {

@@ -11,6 +11,7 @@
 #include "sample/constants.hpp"
 #include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
+#include "sample/subsets.hpp"
 
 namespace lepski::inline sample {
 namespace {
@@ -135,66 +136,7 @@ double thrown_share(const Sample& sample, std::size_t axis, double distance) {
   return thrown / total_weight(sample);
 }
 
-/// The harmonic mean of the merged points' extents, which follows the cells where rows are densest.
-std::vector<double> usual_cells(const WeightedPoints& data) {
-  std::vector<double> cells(data.dimension);
-  for (std::size_t j = 0; j < data.dimension; ++j) {
-    double weight = 0.0;
-    double per_extent = 0.0;
-    for (std::size_t i = 0; i < data.size(); ++i) {
-      const double extent = data.extents[i * data.dimension + j];
-      if (extent == 0.0) continue;
-      weight += data.weights[i];
-      per_extent += data.weights[i] / extent;
-    }
-    if (weight > 0.0) cells[j] = weight / per_extent;
-  }
-  return cells;
-}
-
 }  // namespace
-
-Sample reweighted(const Sample& sample,
-                  const std::function<double(std::span<const double>)>& factor) {
-  Sample result;
-  for (const auto& [data, noise] : sample.groups) {
-    WeightedPoints kept;
-    kept.dimension = data.dimension;
-    kept.cell = data.cell;
-    // Starts reversed. A side that loses no point keeps its exact end, past the last centroid.
-    kept.lower = data.upper;
-    kept.upper = data.lower;
-    std::vector<double> lost_lower = data.upper;
-    std::vector<double> lost_upper = data.lower;
-    for (std::size_t i = 0; i < data.size(); ++i) {
-      const std::span<const double> point = data.point(i);
-      const double share = factor(point);
-      auto& lower = share > 0.0 ? kept.lower : lost_lower;
-      auto& upper = share > 0.0 ? kept.upper : lost_upper;
-      for (std::size_t j = 0; j < data.dimension; ++j) {
-        lower[j] = std::min(lower[j], std::max(point[j], data.lower[j]));
-        upper[j] = std::max(upper[j], std::min(point[j], data.upper[j]));
-      }
-      if (!(share > 0.0)) continue;
-      kept.points.insert(kept.points.end(), point.begin(), point.end());
-      for (std::size_t j = 0; j < data.dimension && !data.extents.empty(); ++j) {
-        kept.extents.push_back(data.extents[i * data.dimension + j]);
-      }
-      kept.weights.push_back(share * data.weights[i]);
-      kept.squared_weights.push_back(share * share * data.squared_weights[i]);
-      const double rows = effective_rows(data, i);
-      kept.rows += static_cast<std::uint64_t>(std::max(1.0, std::round(rows)));
-    }
-    if (kept.size() == 0) continue;
-    if (!kept.extents.empty()) kept.cell = usual_cells(kept);
-    for (std::size_t j = 0; j < data.dimension; ++j) {
-      if (kept.lower[j] < lost_lower[j]) kept.lower[j] = data.lower[j];
-      if (kept.upper[j] > lost_upper[j]) kept.upper[j] = data.upper[j];
-    }
-    result.groups.push_back({std::move(kept), noise});
-  }
-  return result;
-}
 
 std::pair<Sample, Sample> tapered(const Sample& sample,
                                   const std::function<double(std::span<const double>)>& progress) {

@@ -11,11 +11,6 @@
 
 namespace lepski::inline sample {
 
-/// Multiplies each point's weight by `factor(point)`, and drops the points and groups left with
-/// none. The result may have no groups.
-Sample reweighted(const Sample& sample,
-                  const std::function<double(std::span<const double>)>& factor);
-
 /// Two samples whose weights add up to this one's. The first has the points whose `progress` is
 /// below 0, the second those above 1, and a smooth taper shares out the rest.
 std::pair<Sample, Sample> tapered(const Sample& sample,

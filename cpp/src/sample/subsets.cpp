@@ -2,27 +2,55 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <numeric>
+#include <stdexcept>
 #include <utility>
 
 #include "base/random.hpp"
 #include "base/threads.hpp"
-#include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski::inline sample {
 namespace {
 
-void measure_range(WeightedPoints& data) {
-  data.lower.assign(data.dimension, std::numeric_limits<double>::infinity());
-  data.upper.assign(data.dimension, -std::numeric_limits<double>::infinity());
-  for (std::size_t i = 0; i < data.size(); ++i) {
-    for (std::size_t j = 0; j < data.dimension; ++j) {
-      data.lower[j] = std::min(data.lower[j], data.point(i)[j]);
-      data.upper[j] = std::max(data.upper[j], data.point(i)[j]);
-    }
+/// The effective number of rows in a point.
+std::int64_t rows_in(const WeightedPoints& data, std::size_t index) {
+  return std::max<std::int64_t>(1, std::llround(effective_rows(data, index)));
+}
+
+/// Copies a point, with its sum of weights and its sum of squared weights multiplied by these.
+void append(WeightedPoints& data, const WeightedPoints& source, std::size_t index,
+            double weight_factor = 1.0, double square_factor = 1.0) {
+  const std::size_t dimension = source.dimension;
+  if (data.size() == 0) {
+    data.dimension = dimension;
+    data.cell = source.cell;
   }
+  for (std::size_t entry = index * dimension; entry < (index + 1) * dimension; ++entry) {
+    data.points.push_back(source.points[entry]);
+    if (!source.extents.empty()) data.extents.push_back(source.extents[entry]);
+  }
+  data.weights.push_back(weight_factor * source.weights[index]);
+  data.squared_weights.push_back(square_factor * source.squared_weights[index]);
+}
+
+/// The harmonic mean of the merged points' extents, which follows the cells where rows are densest.
+std::vector<double> usual_cells(const WeightedPoints& data) {
+  std::vector<double> cells(data.dimension);
+  for (std::size_t j = 0; j < data.dimension; ++j) {
+    double weight = 0.0;
+    double per_extent = 0.0;
+    for (std::size_t i = 0; i < data.size(); ++i) {
+      const double extent = data.extents[i * data.dimension + j];
+      if (extent == 0.0) continue;
+      weight += data.weights[i];
+      per_extent += data.weights[i] / extent;
+    }
+    if (weight > 0.0) cells[j] = weight / per_extent;
+  }
+  return cells;
 }
 
 // Distance from the middle of the range, in units of the range. The range is exact, so the order of
@@ -45,15 +73,22 @@ std::vector<std::pair<float, std::size_t>> sorting_keys(const WeightedPoints& da
 
 }  // namespace
 
+void measure_range(WeightedPoints& data) {
+  data.lower.assign(data.dimension, std::numeric_limits<double>::infinity());
+  data.upper.assign(data.dimension, -std::numeric_limits<double>::infinity());
+  for (std::size_t i = 0; i < data.size(); ++i) {
+    for (std::size_t j = 0; j < data.dimension; ++j) {
+      data.lower[j] = std::min(data.lower[j], data.point(i)[j]);
+      data.upper[j] = std::max(data.upper[j], data.point(i)[j]);
+    }
+  }
+}
+
 WeightedPoints points_at(const WeightedPoints& data, std::span<const std::size_t> indices) {
   WeightedPoints subset;
   subset.dimension = data.dimension;
   subset.points.reserve(indices.size() * data.dimension);
-  for (const std::size_t index : indices) {
-    subset.points.insert(subset.points.end(), data.point(index).begin(), data.point(index).end());
-    subset.weights.push_back(data.weights[index]);
-    subset.squared_weights.push_back(data.squared_weights[index]);
-  }
+  for (const std::size_t index : indices) append(subset, data, index);
   const double share = static_cast<double>(indices.size()) / static_cast<double>(data.size());
   subset.rows = static_cast<std::uint64_t>(std::round(share * static_cast<double>(data.rows)));
   measure_range(subset);
@@ -103,61 +138,96 @@ Sample thinned(const Sample& sample, std::size_t limit) {
   return kept;
 }
 
-std::vector<double> robust_scales(const Sample& sample) {
-  const Matrix covariance = moments(pooled(sample)).covariance;
-  std::vector<double> scales;
-  for (std::size_t j = 0; j < sample.dimension(); ++j) {
-    const std::vector<Tally> values = tallies(sample, j);
-    double total = 0.0;
-    for (const Tally& tally : values) total += tally.rows;
-    double lower = values.front().value;
-    double upper = lower;
-    double below = 0.0;
-    for (const Tally& tally : values) {
-      // Just off the quarters, so that rounding in the sums cannot pick another row.
-      if (below < 0.250001 * total) lower = tally.value;
-      if (below < 0.749999 * total) upper = tally.value;
-      below += tally.rows;
-    }
-    const double deviation = std::sqrt(covariance(j, j));
-    const double scale = upper > lower ? std::min(deviation, (upper - lower) / 1.349) : deviation;
-    scales.push_back(scale > 0 ? scale : 1.0);
+std::vector<Pick> every_point(const Sample& sample) {
+  std::vector<Pick> picks;
+  for (std::size_t group = 0; group < sample.groups.size(); ++group) {
+    for (std::size_t i = 0; i < sample.groups[group].data.size(); ++i) picks.push_back({group, i});
   }
-  return scales;
+  return picks;
 }
 
-Sample mapped(Sample sample, std::span<const double> matrix) {
-  const std::size_t columns = sample.dimension();
-  for (auto& [data, noise] : sample.groups) {
-    std::vector<double> points;
-    points.reserve(data.size() * matrix.size() / columns);
+Sample subset(const Sample& sample, std::span<const Pick> picks) {
+  Sample result;
+  result.groups.resize(sample.groups.size());
+  for (const auto& [group, index, share] : picks) {
+    const auto& [source, noise] = sample.groups[group];
+    Group& kept = result.groups[group];
+    if (kept.data.size() == 0) kept.noise = noise;
+    append(kept.data, source, index, share, share);
+    kept.data.rows += std::llround(share * static_cast<double>(rows_in(source, index)));
+  }
+  std::erase_if(result.groups, [](const Group& group) { return group.data.size() == 0; });
+  for (Group& group : result.groups) measure_range(group.data);
+  return result;
+}
+
+std::array<Sample, 2> split_in_half(const Sample& sample) {
+  std::vector<Pick> points = every_point(sample);
+  std::ranges::sort(points, [&](const Pick& a, const Pick& b) {
+    if (a.group != b.group) return a.group < b.group;
+    const WeightedPoints& data = sample.groups[a.group].data;
+    const auto [first, second] = std::ranges::mismatch(data.point(a.index), data.point(b.index));
+    if (first != data.point(a.index).end()) return *first < *second;
+    return data.weights[a.index] < data.weights[b.index];
+  });
+  std::int64_t left = 0;
+  for (const Pick& pick : points) left += rows_in(sample.groups[pick.group].data, pick.index);
+  if (left < 2) {
+    throw std::invalid_argument(
+        "rule=\"plugin\" splits the data in half and needs at least 2 rows, but got 1.");
+  }
+
+  // Selection sampling, so that the first half gets exactly floor(n / 2) rows.
+  Random random(1603'03934);
+  std::int64_t wanted = left / 2;
+  std::array<std::vector<Pick>, 2> halves;
+  for (const Pick& pick : points) {
+    const std::int64_t rows = rows_in(sample.groups[pick.group].data, pick.index);
+    const double chance = static_cast<double>(wanted) / static_cast<double>(left);
+    const std::int64_t drawn = random.binomial(rows, chance);
+    left -= rows;
+    const std::int64_t taken =
+        std::clamp(drawn, std::max<std::int64_t>(0, wanted - left), std::min(rows, wanted));
+    wanted -= taken;
+    const double share = static_cast<double>(taken) / static_cast<double>(rows);
+    if (taken > 0) halves[0].push_back({pick.group, pick.index, share});
+    if (taken < rows) halves[1].push_back({pick.group, pick.index, 1.0 - share});
+  }
+  return {subset(sample, halves[0]), subset(sample, halves[1])};
+}
+
+Sample reweighted(const Sample& sample,
+                  const std::function<double(std::span<const double>)>& factor) {
+  Sample result;
+  for (const auto& [data, noise] : sample.groups) {
+    WeightedPoints kept;
+    // Starts reversed. A side that loses no point keeps its exact end, past the last centroid.
+    kept.lower = data.upper;
+    kept.upper = data.lower;
+    std::vector<double> lost_lower = data.upper;
+    std::vector<double> lost_upper = data.lower;
     for (std::size_t i = 0; i < data.size(); ++i) {
-      for (std::size_t start = 0; start < matrix.size(); start += columns) {
-        const std::span<const double> point = data.point(i);
-        points.push_back(std::inner_product(point.begin(), point.end(), &matrix[start], 0.0));
+      const std::span<const double> point = data.point(i);
+      const double share = factor(point);
+      auto& lower = share > 0.0 ? kept.lower : lost_lower;
+      auto& upper = share > 0.0 ? kept.upper : lost_upper;
+      for (std::size_t j = 0; j < data.dimension; ++j) {
+        lower[j] = std::min(lower[j], std::max(point[j], data.lower[j]));
+        upper[j] = std::max(upper[j], std::min(point[j], data.upper[j]));
       }
+      if (!(share > 0.0)) continue;
+      append(kept, data, i, share, share * share);
+      kept.rows += rows_in(data, i);
     }
-    data.points = std::move(points);
-    data.columns.clear();
-    data.dimension = matrix.size() / columns;
-    measure_range(data);
-    if (!noise.none()) noise = noise.mapped(matrix);
+    if (kept.size() == 0) continue;
+    if (!kept.extents.empty()) kept.cell = usual_cells(kept);
+    for (std::size_t j = 0; j < data.dimension; ++j) {
+      if (kept.lower[j] < lost_lower[j]) kept.lower[j] = data.lower[j];
+      if (kept.upper[j] > lost_upper[j]) kept.upper[j] = data.upper[j];
+    }
+    result.groups.push_back({std::move(kept), noise});
   }
-  return sample;
-}
-
-Sample in_units(Sample sample, std::span<const double> scales) {
-  Matrix inverse(scales.size());
-  for (std::size_t j = 0; j < scales.size(); ++j) inverse(j, j) = 1 / scales[j];
-  return mapped(std::move(sample), inverse.values);
-}
-
-std::vector<Bounds> in_units(std::vector<Bounds> bounds, std::span<const double> scales) {
-  for (std::size_t j = 0; j < bounds.size(); ++j) {
-    bounds[j].lower /= scales[j];
-    bounds[j].upper /= scales[j];
-  }
-  return bounds;
+  return result;
 }
 
 }  // namespace lepski::inline sample

@@ -1,14 +1,18 @@
-// Subsets and copies of a sample that depend neither on the rows' order nor on their units.
+// Subsets of a sample. The random ones depend neither on the rows' order nor on their units.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
 
-#include "lepski/options.hpp"
 #include "lepski/sample.hpp"
 
 namespace lepski::inline sample {
+
+/// Sets `lower` and `upper` to the range of the points.
+void measure_range(WeightedPoints& data);
 
 WeightedPoints points_at(const WeightedPoints& data, std::span<const std::size_t> indices);
 
@@ -21,15 +25,26 @@ Sample shuffled(Sample sample);
 /// About `limit` points of a shuffled sample, or all of them if there are no more.
 Sample thinned(const Sample& sample, std::size_t limit);
 
-/// On each axis, the standard deviation or the normal law's equivalent of the quartile range,
-/// whichever is the smaller that is positive.
-std::vector<double> robust_scales(const Sample& sample);
+/// A share of the rows that one point stands for.
+struct Pick {
+  std::size_t group = 0;
+  std::size_t index = 0;
+  double share = 1.0;
+};
 
-/// The sample and its noise after x -> matrix x, for a row-major matrix.
-Sample mapped(Sample sample, std::span<const double> matrix);
+std::vector<Pick> every_point(const Sample& sample);
 
-/// The sample, its noise and its bounds, with axis j in units of scales[j].
-Sample in_units(Sample sample, std::span<const double> scales);
-std::vector<Bounds> in_units(std::vector<Bounds> bounds, std::span<const double> scales);
+/// Groups that are left with no point are dropped, so the result may have none.
+Sample subset(const Sample& sample, std::span<const Pick> picks);
+
+/// Two independent halves, by a fixed seed. The rows that a point stands for are thinned
+/// binomially, and the points are visited in sorted order, so the rows' own order does not matter.
+/// Throws std::invalid_argument with fewer than two rows.
+std::array<Sample, 2> split_in_half(const Sample& sample);
+
+/// Multiplies each point's weight by `factor(point)`, and drops the points and groups left with
+/// none. The result may have no groups.
+Sample reweighted(const Sample& sample,
+                  const std::function<double(std::span<const double>)>& factor);
 
 }  // namespace lepski::inline sample

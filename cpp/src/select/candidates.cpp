@@ -1,6 +1,7 @@
 #include "select/candidates.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <utility>
 
@@ -65,6 +66,24 @@ std::size_t Candidates::join(std::size_t first, std::size_t second) const {
     stride *= length;
   }
   return index;
+}
+
+std::vector<double> geometric_grid(double anchor, double ratio, int first, int last) {
+  std::vector<double> grid;
+  for (int k = first; k <= last; ++k) grid.push_back(anchor * std::pow(ratio, k));
+  return grid;
+}
+
+Candidates geometric_diagonal(std::span<const double> anchors, double ratio, int first, int last) {
+  Candidates candidates{.axes = {}, .isotropic = true};
+  for (const double anchor : anchors)
+    candidates.axes.push_back(geometric_grid(anchor, ratio, first, last));
+  return candidates;
+}
+
+// The margin keeps a factor that is a power of the ratio from losing a step to rounding.
+int steps_within(double factor, double ratio) {
+  return static_cast<int>(std::log(factor) / std::log(ratio) + 1e-9);
 }
 
 Candidates sorted_candidates(std::vector<std::vector<double>> axes, bool isotropic) {

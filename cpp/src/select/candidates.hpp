@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "lepski/selection.hpp"
@@ -39,6 +40,15 @@ struct Candidates {
   /// The candidate that has the larger bandwidth of the two on every axis.
   [[nodiscard]] std::size_t join(std::size_t first, std::size_t second) const;
 };
+
+/// anchor ratio^k for k = first, ..., last, which ascends for a ratio above 1.
+std::vector<double> geometric_grid(double anchor, double ratio, int first, int last);
+
+/// The same multiples of each axis's anchor.
+Candidates geometric_diagonal(std::span<const double> anchors, double ratio, int first, int last);
+
+/// How many whole steps of `ratio` fit in `factor`, which is 1 or more.
+int steps_within(double factor, double ratio);
 
 /// Puts a user's lists in order, and drops repeats unless the lists are read side by side. Throws
 /// std::invalid_argument if those of a diagonal differ in length.

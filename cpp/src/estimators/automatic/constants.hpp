@@ -12,16 +12,6 @@ namespace lepski::inline automatic::tuning {
 
 // Lattices.
 
-/// An open end is padded by (0.8 + 7 / sqrt(n)) standard deviations and 3% of the range, past which
-/// a normal sample's density is under a thousandth of its peak.
-inline constexpr double padding_deviations = 0.8;
-inline constexpr double small_sample_padding = 7.0;
-inline constexpr double padding_of_range = 0.03;
-
-/// The frame turns when the correlation matrix's determinant is below this, which saves 30% of the
-/// cells or more.
-inline constexpr double turning_determinant = 0.5;
-
 inline constexpr std::array most_grid_nodes{4096.0, 65536.0, 373248.0};
 inline constexpr std::array fewest_axis_nodes{128.0, 64.0, 32.0};
 
@@ -37,10 +27,6 @@ inline constexpr ParsevalConstants pilot_constants{
 /// Cells, in bandwidths. They are finer under noise, where a start can resolve more than a kernel.
 inline constexpr std::array cell_per_bandwidth{0.4, 0.45, 0.6};
 inline constexpr double noisy_cell_factor = 0.7;
-
-/// The kernel's passband ends at the Nyquist frequency when its bandwidth is 0.4 cells.
-inline constexpr double least_bandwidth_in_cells = 0.55;
-inline constexpr double least_bandwidth_in_steps = 0.4;
 
 /// Clusters are fitted on coarser cells: this wide in bandwidths, clean and noisy, or up to
 /// `cluster_cell_stretch` times that to stay within this share of the most nodes.

@@ -8,8 +8,9 @@
 
 #include "base/threads.hpp"
 #include "estimators/automatic/constants.hpp"
-#include "estimators/automatic/smoothing.hpp"
+#include "estimators/automatic/positivity.hpp"
 #include "estimators/automatic/wiener_shrinkage.hpp"
+#include "grid/filters.hpp"
 #include "grid/frequencies.hpp"
 #include "sample/statistics.hpp"
 #include "select/parseval.hpp"
@@ -50,8 +51,7 @@ Residual residual_of(std::span<const double> start, const BinnedGrid& grid, Spec
     residual.variance[i] += tuning::start_share * (expected / observed.size - residual.variance[i]);
     residual.spectrum[i] = observed.spectrum[i] - expected;
     if (!grid.noisy()) continue;
-    const Complex inverse = std::conj(observed.transfer[i]) *
-                            ((1.0 + ridge) / (std::norm(observed.transfer[i]) + ridge));
+    const Complex inverse = (1.0 + ridge) * ridge_inverse(observed.transfer[i], ridge);
     residual.spectrum[i] *= inverse;
     residual.gain[i] = std::norm(inverse);
     if (observed.transfer_variance.empty()) continue;

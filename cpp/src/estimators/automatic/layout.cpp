@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "estimators/automatic/constants.hpp"
-#include "estimators/automatic/smoothing.hpp"
+#include "grid/filters.hpp"
 #include "grid/frequencies.hpp"
 #include "sample/statistics.hpp"
 #include "select/parseval.hpp"
@@ -42,26 +42,22 @@ std::vector<double> clear_power(const BinnedGrid& grid) {
 /// Lepski's global L2 rule on the data themselves.
 Selection select_bandwidth(const BinnedGrid& grid) {
   const Lattice& lattice = grid.lattice;
-  const Spectrum spectrum = deconvolved(grid.observed);
   const std::vector<double> gain = variance_gain(grid.observed);
-  std::vector<double> power(spectrum.size());
-  std::ranges::transform(spectrum, power.begin(), [](Complex z) { return std::norm(z); });
+  std::vector<double> power = power_of(deconvolved(grid.observed));
   AxisFactors unblur = spline_correction(lattice);
   for (std::vector<double>& factors : unblur) {
     for (double& factor : factors) factor *= factor;
   }
   multiply_separable(power, half_shape(lattice), unblur);
-  const double roughness =
-      mean_product(lattice, clear_power(grid), std::vector<double>(power.size(), 1.0)) /
-      lattice.cell_volume();
+  const double roughness = spectrum_sum(lattice, clear_power(grid)) /
+                           (lattice.cell_volume() * static_cast<double>(lattice.size()));
 
   const double ratio = std::exp2(lattice.dimension == 1 ? 0.25 : 0.5);
   Candidates candidates;
   for (std::size_t j = 0; j < lattice.dimension; ++j) {
-    const double finest = grid.least_bandwidth(j);
-    std::vector<double>& axis = candidates.axes.emplace_back(1, 1.3 * grid.frame.deviation[j]);
-    while (axis.back() / ratio >= finest) axis.push_back(axis.back() / ratio);
-    std::ranges::reverse(axis);
+    const double top = 1.3 * grid.frame.deviation[j];
+    const int steps = steps_within(std::max(1.0, top / grid.least_bandwidth(j)), ratio);
+    candidates.axes.push_back(geometric_grid(top, ratio, -steps, 0));
   }
   return select_by_parseval({.lattice = lattice,
                              .power = power,
@@ -81,16 +77,16 @@ Coordinates chosen_coordinates(const Selection& selection) {
 std::optional<std::size_t> unresolved_axis(const BinnedGrid& grid) {
   const Lattice& lattice = grid.lattice;
   const std::vector<double> power = clear_power(grid);
-  const double total = mean_product(lattice, power, std::vector<double>(power.size(), 1.0));
+  const double total = spectrum_sum(lattice, power);
   std::optional<std::size_t> worst;
   double most = tuning::unresolved_share;
   for (std::size_t j = 0; j < lattice.dimension; ++j) {
     if (grid.frame.limits[j].periodic || grid.cell[j] < 2.0 * grid.frame.resolution[j]) continue;
     std::vector<double> high = axis_frequencies(lattice, j);
     for (double& entry : high) entry = std::abs(entry) > 1.0 ? 1.0 : 0.0;
-    std::vector<double> mask(power.size(), 1.0);
-    multiply_along(mask, half_shape(lattice), j, high);
-    const double share = mean_product(lattice, power, mask) / total;
+    std::vector<double> high_power = power;
+    multiply_along(high_power, half_shape(lattice), j, high);
+    const double share = spectrum_sum(lattice, std::move(high_power)) / total;
     if (share > most) worst = j;
     most = std::max(most, share);
   }

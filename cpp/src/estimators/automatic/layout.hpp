@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "estimators/automatic/binned_grid.hpp"
+#include "grid/binned_grid.hpp"
 #include "lepski/selection.hpp"
 
 namespace lepski::inline automatic {

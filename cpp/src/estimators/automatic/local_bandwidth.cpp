@@ -5,8 +5,9 @@
 #include <numbers>
 
 #include "estimators/automatic/constants.hpp"
-#include "estimators/automatic/smoothing.hpp"
 #include "estimators/automatic/wiener_shrinkage.hpp"
+#include "grid/constants.hpp"
+#include "grid/filters.hpp"
 #include "grid/frequencies.hpp"
 #include "grid/observed.hpp"
 #include "sample/statistics.hpp"
@@ -27,7 +28,7 @@ BandwidthMap map_of(const Patch& patch, const Sample& sample) {
   // Cells are in proportion to the global bandwidth, so the ladder counts them.
   Coordinates finest{1, 1, 1};
   for (std::size_t j = 0; j < dimension; ++j)
-    finest[j] = tuning::least_bandwidth_in_cells * cell_length(lattice, j);
+    finest[j] = grid::tuning::least_bandwidth_in_cells * cell_length(lattice, j);
   const auto nodes = static_cast<double>(*std::min_element(
       lattice.shape.begin(), lattice.shape.begin() + static_cast<std::ptrdiff_t>(dimension)));
   const auto rungs = static_cast<int>(2.0 * std::log2(nodes / 4.0));

@@ -7,7 +7,8 @@
 #include "base/linear_algebra.hpp"
 #include "base/separable.hpp"
 #include "base/spline.hpp"
-#include "estimators/automatic/smoothing.hpp"
+#include "estimators/automatic/positivity.hpp"
+#include "grid/filters.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski::inline automatic {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "estimators/automatic/binned_grid.hpp"
+#include "grid/binned_grid.hpp"
 
 namespace lepski::inline automatic {
 

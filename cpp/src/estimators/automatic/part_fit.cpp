@@ -2,11 +2,11 @@
 
 #include "estimators/automatic/constants.hpp"
 #include "estimators/automatic/correction.hpp"
-#include "estimators/automatic/finish.hpp"
 #include "estimators/automatic/moment_match.hpp"
 #include "estimators/automatic/shapes/periodic_cuts.hpp"
 #include "estimators/automatic/shrinkage.hpp"
 #include "estimators/automatic/start/margins.hpp"
+#include "grid/binned_patch.hpp"
 
 namespace lepski::inline automatic {
 

@@ -5,7 +5,8 @@
 #include <numeric>
 
 #include "estimators/automatic/constants.hpp"
-#include "estimators/automatic/smoothing.hpp"
+#include "estimators/automatic/positivity.hpp"
+#include "grid/filters.hpp"
 
 namespace lepski::inline automatic {
 

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "estimators/automatic/binned_grid.hpp"
 #include "estimators/automatic/calibrated.hpp"
 #include "estimators/automatic/start/start.hpp"
+#include "grid/binned_grid.hpp"
 
 namespace lepski::inline automatic {
 

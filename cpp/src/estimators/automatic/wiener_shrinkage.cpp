@@ -5,7 +5,8 @@
 #include <numeric>
 
 #include "base/products.hpp"
-#include "estimators/automatic/smoothing.hpp"
+#include "estimators/automatic/constants.hpp"
+#include "grid/filters.hpp"
 #include "grid/frequencies.hpp"
 
 namespace lepski::inline automatic {

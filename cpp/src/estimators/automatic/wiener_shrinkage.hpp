@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "estimators/automatic/binned_grid.hpp"
 #include "estimators/automatic/calibrated.hpp"
+#include "grid/binned_grid.hpp"
 
 namespace lepski::inline automatic {
 

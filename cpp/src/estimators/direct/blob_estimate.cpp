@@ -16,8 +16,8 @@
 #include "field/evaluator.hpp"
 #include "field/field_queries.hpp"
 #include "sample/rounding.hpp"
+#include "sample/scaling.hpp"
 #include "sample/statistics.hpp"
-#include "sample/subset.hpp"
 #include "sample/subsets.hpp"
 
 namespace lepski::inline direct {

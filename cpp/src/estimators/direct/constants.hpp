@@ -22,17 +22,14 @@ inline constexpr std::size_t probe_count = 1536;
 inline constexpr std::size_t probe_widths = 6;
 inline constexpr double probe_width_span = 1.0 / 12;
 
-/// The default chain starts at this many standard deviations, above the best bandwidth of any
-/// sample. It ends early once this share of an estimate's squared norm is error.
+/// The default bandwidth grid starts at this many standard deviations, above the best bandwidth of
+/// any sample. It ends early once this share of an estimate's squared norm is error.
 inline constexpr double widest_direct_kernel = 1.3;
-inline constexpr double chain_ratio = 1.15;
-inline constexpr std::size_t chain_length = 32;
+inline constexpr double grid_ratio = 1.15;
+inline constexpr int grid_levels = 32;
 inline constexpr double all_error_share = 0.9;
 
-/// It also ends before the noise multiplies the variance by the number of rows, or by this if more.
-inline constexpr double least_fatal_gain = 16.0;
-
-/// The most that an axis's share of the chain may differ from its share of the scale.
+/// The most that an axis's share of the bandwidth grid may differ from its share of the scale.
 inline constexpr double most_anisotropy = 3.0;
 
 /// A user's lattice is searched whole up to this size: three levels on four axes.
@@ -43,10 +40,10 @@ inline constexpr std::size_t most_direct_candidates = 81;
 inline constexpr double replica_penalty = 0.85;
 inline constexpr double replica_spreads = 2.0;
 
-/// The pointwise rule's chain runs from twice the global choice down to 0.56 of it.
-inline constexpr double local_chain_top = 2.0;
-inline constexpr double local_chain_ratio = 1.2;
-inline constexpr std::size_t local_chain_length = 8;
+/// The pointwise rule's bandwidth grid runs from twice the global choice down to 0.56 of it.
+inline constexpr double local_grid_top = 2.0;
+inline constexpr double local_grid_ratio = 1.2;
+inline constexpr int local_grid_levels = 8;
 
 // The default estimator. Gains are in held-out log-likelihood a row.
 

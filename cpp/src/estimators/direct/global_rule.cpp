@@ -10,6 +10,7 @@
 #include "estimators/direct/constants.hpp"
 #include "estimators/direct/probes.hpp"
 #include "field/direct/summation.hpp"
+#include "noise/inverse.hpp"
 #include "sample/statistics.hpp"
 #include "select/smoothness.hpp"
 
@@ -92,11 +93,11 @@ Selection select_by_replicas(const DirectSum& sum, Candidates candidates, double
   std::vector<Replicas> estimates;
   std::vector<double> penalty;
   std::vector<double> asymmetries;
-  // Once the noise multiplies the variance by n, the error exceeds any density's smoothed norm.
-  // The replicas cannot show that when a few rows hold most of the weight.
-  const double tolerable = std::log(std::max(effective_size(sum.sample), tuning::least_fatal_gain));
-  const auto drowned = [&](std::size_t c) {
-    return c > 0 && summation.log_variance_gain(candidates.bandwidth(c - 1)) > tolerable;
+  // The replicas cannot show that noise swamps an estimate when a few rows hold most of the weight.
+  const double rows = effective_size(sum.sample);
+  const auto next_is_swamped = [&](std::size_t c) {
+    return c > 0 &&
+           swamps(std::exp(summation.log_variance_gain(candidates.bandwidth(c - 1))), rows);
   };
   for (std::size_t c = candidates.size(); c-- > 0;) {
     estimates.insert(estimates.begin(), replicate(summation, probes, candidates.bandwidth(c)));
@@ -104,7 +105,7 @@ Selection select_by_replicas(const DirectSum& sum, Candidates candidates, double
     asymmetries.insert(asymmetries.begin(), asymmetry(own, p));
     penalty.insert(penalty.begin(), tuning::replica_penalty * asymmetries.front() * own.error);
     const bool all_error = own.error > tuning::all_error_share * own.estimate;
-    if (stop_early && estimates.size() > 2 && (all_error || drowned(c))) {
+    if (stop_early && estimates.size() > 2 && (all_error || next_is_swamped(c))) {
       for (std::vector<double>& axis : candidates.axes) {
         axis.erase(axis.begin(), axis.begin() + static_cast<std::ptrdiff_t>(c));
       }

@@ -16,8 +16,8 @@
 #include "estimators/rules/notices.hpp"
 #include "field/direct/summation.hpp"
 #include "sample/marginal.hpp"
+#include "sample/scaling.hpp"
 #include "sample/statistics.hpp"
-#include "sample/subset.hpp"
 #include "sample/subsets.hpp"
 #include "select/smoothness.hpp"
 
@@ -48,7 +48,6 @@ Matrix noise_frame(const Sample& sample) {
 std::vector<double> marginal_proportions(const DirectSum& sum) {
   const std::size_t dimension = sum.sample.dimension();
   Options options;
-  options.rule = Rule::global;
   options.kernel = sum.kernel;
   std::vector<double> chosen;
   for (std::size_t j = 0; j < dimension; ++j) {
@@ -57,7 +56,7 @@ std::vector<double> marginal_proportions(const DirectSum& sum) {
     if (!sum.bounds.empty()) options.bounds = {sum.bounds[j]};
     const Sample marginal = mapped(sum.sample, axis);
     const bool constant = moments(pooled(marginal)).covariance(0, 0) == 0;
-    chosen.push_back(constant ? 1.0 : estimate_on_lattice(marginal, options, {}).bandwidth.front());
+    chosen.push_back(constant ? 1.0 : global_bandwidth(marginal, options).front());
   }
   std::vector<double> sorted = chosen;
   std::ranges::sort(sorted);
@@ -69,25 +68,15 @@ std::vector<double> marginal_proportions(const DirectSum& sum) {
   return chosen;
 }
 
-/// `count` multiples of `top`, each `ratio` times the one before.
-Candidates chain(std::span<const double> top, double ratio, std::size_t count) {
-  Candidates candidates{{}, true};
-  for (const double bandwidth : top) {
-    std::vector<double>& axis = candidates.axes.emplace_back();
-    for (std::size_t k = count; k-- > 0;) axis.push_back(bandwidth / std::pow(ratio, k));
-  }
-  return candidates;
-}
-
-Candidates default_chain(const DirectSum& standard, std::span<const double> scales,
-                         bool isotropic) {
+Candidates default_candidates(const DirectSum& standard, std::span<const double> scales,
+                              bool isotropic) {
   std::vector<double> top(scales.size());
   std::ranges::transform(scales, top.begin(), [](double scale) { return 1 / scale; });
   if (!isotropic) top = marginal_proportions(standard);
   const double factor =
       tuning::widest_direct_kernel / gaussian_equivalent(standard.kernel) / geometric_mean(top);
   for (double& bandwidth : top) bandwidth *= factor;
-  return chain(top, tuning::chain_ratio, tuning::chain_length);
+  return geometric_diagonal(top, tuning::grid_ratio, 1 - tuning::grid_levels, 0);
 }
 
 // A lattice too large to search whole is searched from its smallest corner to its largest.
@@ -141,7 +130,7 @@ Selection select_globally(const DirectSum& sum, const Sample& whole, const Optio
   const double shrink =
       extrapolation(sum, effective_size(standard.sample), effective_size(sum.sample));
   const Candidates wanted =
-      given ? given_candidates(options) : default_chain(standard, scales, options.isotropic);
+      given ? given_candidates(options) : default_candidates(standard, scales, options.isotropic);
   Candidates candidates = wanted;
   for (std::size_t j = 0; given && j < scales.size(); ++j) {
     for (double& bandwidth : candidates.axes[j]) bandwidth /= scales[j] * shrink;
@@ -201,10 +190,11 @@ void add_grid_end_notice(Estimate& estimate, const Options& options) {
 
 LocalRule local_rule(std::span<const double> global, const Options& options) {
   std::vector<double> top(global.begin(), global.end());
-  for (double& bandwidth : top) bandwidth *= tuning::local_chain_top;
+  for (double& bandwidth : top) bandwidth *= tuning::local_grid_top;
   const Candidates candidates =
-      options.candidates.empty() ? chain(top, tuning::local_chain_ratio, tuning::local_chain_length)
-                                 : given_candidates(options);
+      options.candidates.empty()
+          ? geometric_diagonal(top, tuning::local_grid_ratio, 1 - tuning::local_grid_levels, 0)
+          : given_candidates(options);
   LocalRule rule;
   rule.candidates = candidates.axes;
   rule.isotropic = candidates.isotropic;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <string>
 #include <utility>
@@ -14,7 +15,6 @@
 #include "estimators/rules/notices.hpp"
 #include "field/direct/summation.hpp"
 #include "sample/statistics.hpp"
-#include "sample/subset.hpp"
 #include "sample/subsets.hpp"
 #include "select/printed_majorants.hpp"
 #include "select/smoothness.hpp"
@@ -113,8 +113,8 @@ std::vector<std::vector<double>> exponential_lattice(const WeightedPoints& data,
   std::vector<std::vector<double>> axes;
   for (const double own : ranges) {
     const double range = std::max(1.0, isotropic ? std::ranges::max(ranges) : own);
-    std::vector<double>& axis = axes.emplace_back();
-    for (int k = lowest; k <= std::ceil(std::log(range)); ++k) axis.push_back(std::exp(k));
+    const auto highest = static_cast<int>(std::ceil(std::log(range)));
+    axes.push_back(geometric_grid(1.0, std::numbers::e, lowest, highest));
   }
   return axes;
 }

@@ -9,6 +9,7 @@
 
 #include "estimators/direct/probes.hpp"
 #include "field/direct/summation.hpp"
+#include "grid/filters.hpp"
 #include "grid/frequencies.hpp"
 #include "grid/observed.hpp"
 #include "select/lp_norm.hpp"
@@ -99,12 +100,7 @@ class LatticeNorms final : public Norms {
 
  private:
   [[nodiscard]] AxisFactors filters(std::span<const double> bandwidth) const {
-    const Lattice& lattice = observed_.lattice;
-    AxisFactors factors;
-    for (std::size_t j = 0; j < lattice.dimension; ++j) {
-      factors[j] = kernel_.filter(axis_frequencies(lattice, j), bandwidth[j] / lattice.steps[j][j]);
-    }
-    return factors;
+    return kernel_factors(observed_.lattice, kernel_, bandwidth);
   }
 
   [[nodiscard]] std::vector<double> squared_filter(std::size_t axis) const {

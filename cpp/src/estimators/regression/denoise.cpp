@@ -94,14 +94,15 @@ double estimate_noise(std::span<const double> values, std::span<const std::size_
 }
 
 // From a kernel that hardly smooths to `widest`, which is in cells of Gaussian standard deviation.
-Candidates ladder(const Kernel& kernel, std::vector<double> widest, double ratio, bool isotropic) {
+Candidates bandwidth_grid(const Kernel& kernel, std::vector<double> widest, double ratio,
+                          bool isotropic) {
+  constexpr double finest = 0.2;
   if (isotropic) std::ranges::fill(widest, std::ranges::max(widest));
   Candidates candidates{{}, isotropic};
   for (const double top : widest) {
-    std::vector<double>& axis = candidates.axes.emplace_back();
-    for (int k = 0; k < 2 || 0.2 * std::pow(ratio, k - 1) < top; ++k) {
-      axis.push_back(0.2 * std::pow(ratio, k) / gaussian_equivalent(kernel));
-    }
+    const int steps = 1 + steps_within(std::max(1.0, top / finest), ratio);
+    candidates.axes.push_back(
+        geometric_grid(finest / gaussian_equivalent(kernel), ratio, 0, steps));
   }
   return candidates;
 }
@@ -194,15 +195,15 @@ void select_locally(Regression& result, const Mirrored& signal, const Kernel& ke
   });
 }
 
-Candidates local_ladder(const Kernel& kernel, std::vector<double> widest, std::size_t cells,
-                        bool isotropic) {
+Candidates local_bandwidth_grid(const Kernel& kernel, std::vector<double> widest, std::size_t cells,
+                                bool isotropic) {
   // A flat stretch may want far more smoothing than the whole does, but seldom past this.
   for (double& top : widest)
     top = std::min(top, regression::tuning::widest_local_kernel[widest.size() - 1]);
-  Candidates whole = ladder(
+  Candidates whole = bandwidth_grid(
       kernel, widest, regression::tuning::local_bandwidth_ratio[widest.size() - 1], isotropic);
   if (!isotropic && whole.size() * cells <= ample_family_values) return whole;
-  return ladder(kernel, widest, regression::tuning::local_bandwidth_ratio[0], true);
+  return bandwidth_grid(kernel, widest, regression::tuning::local_bandwidth_ratio[0], true);
 }
 
 }  // namespace
@@ -236,11 +237,13 @@ Regression denoise(std::span<const double> values, std::span<const std::size_t> 
   const double ratio =
       regression::tuning::global_bandwidth_ratio[options.isotropic ? 0 : shape.size() - 1];
   result.selection = select_globally(
-      signal, kernel, own ? given : ladder(kernel, widest, ratio, options.isotropic), cells);
+      signal, kernel, own ? given : bandwidth_grid(kernel, widest, ratio, options.isotropic),
+      cells);
   result.bandwidth = chosen_bandwidth(result.selection);
   if (pointwise) {
-    select_locally(result, signal, kernel,
-                   own ? given : local_ladder(kernel, widest, values.size(), options.isotropic));
+    select_locally(
+        result, signal, kernel,
+        own ? given : local_bandwidth_grid(kernel, widest, values.size(), options.isotropic));
   } else {
     result.values = signal.smoothed(kernel, result.bandwidth);
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "grid/filters.hpp"
 #include "grid/frequencies.hpp"
 
 namespace lepski::inline regression {
@@ -31,12 +32,8 @@ Mirrored::Mirrored(std::span<const double> values, std::span<const std::size_t> 
 
 std::vector<double> Mirrored::smoothed(const Kernel& kernel,
                                        std::span<const double> bandwidth) const {
-  AxisFactors filters;
-  for (std::size_t j = 0; j < lattice_.dimension; ++j) {
-    filters[j] = kernel.filter(axis_frequencies(lattice_, j), bandwidth[j]);
-  }
   Spectrum filtered = spectrum_;
-  multiply_separable(filtered, half_shape(lattice_), filters);
+  multiply_separable(filtered, half_shape(lattice_), kernel_factors(lattice_, kernel, bandwidth));
   const std::vector<double> period = inverse_fft(lattice_, std::move(filtered));
   std::vector<double> values;
   values.reserve(shape_[0] * shape_[1] * shape_[2]);

@@ -59,9 +59,6 @@ inline constexpr double least_unamplified_filter = 1e-3;
 /// The pointwise rule's coarser splines get more, as their errors show over many fine nodes.
 inline constexpr std::array<double, 3> member_oversampling = {6.0, 3.3, 2.4};
 
-/// A lattice ends where the kernel of the outermost row has fallen to this share of its peak.
-inline constexpr std::array<double, 3> reach_tolerance = {1e-4, 3e-3, 5e-2};
-
 /// The coarsest default bandwidth, in standard deviations, for a kernel whose transform is 1/2 at
 /// frequency 1. It flattens a uniform law between bounds completely.
 inline constexpr double coarsest_bandwidth = 1.6;
@@ -125,8 +122,7 @@ inline constexpr double selection_margin = 2.0;
 inline constexpr std::array<double, 3> search_cells = {0x1p16, 0x1p18, 0x1p19};
 inline constexpr std::array<double, 3> lp_search_cells = {0x1p16, 0x1p17, 0x1p17};
 
-/// Limits on one lattice, on all the patches of an estimate, and on a family held at once.
-inline constexpr double most_nodes = 0x1p23;
+/// Limits on all the patches of an estimate, and on a family held at once.
 inline constexpr double most_nodes_in_all = 0x1p24;
 inline constexpr double most_family_values = 0x1p26;
 

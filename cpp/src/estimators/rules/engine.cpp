@@ -9,7 +9,7 @@
 #include "estimators/rules/search.hpp"
 #include "sample/rounding.hpp"
 #include "sample/statistics.hpp"
-#include "sample/subset.hpp"
+#include "sample/subsets.hpp"
 #include "select/smoothness.hpp"
 
 namespace lepski::inline rules {
@@ -23,6 +23,11 @@ Estimate from_choice(Choice choice, const Sample& sample, const Target& target) 
   estimate.selection = std::move(choice.selection);
   estimate.notices = std::move(choice.notices);
   return estimate;
+}
+
+void set_rounding(Target& target, const Rounding& rounding) {
+  std::ranges::copy(rounding.step, target.rounding_step.begin());
+  std::ranges::copy(rounding.resolution, target.resolution.begin());
 }
 
 /// The global choice for `rows`, among the bandwidths that the noise of `sample` allows.
@@ -54,8 +59,7 @@ Estimate estimate_centred(const Sample& sample, const Options& options, Target& 
     return from_choice({{}, options.bandwidth, {}, {}}, sample, target);
   const Search search = search_from(options, target.dimension, constants);
   Rounding rounding = find_rounding(sample);
-  std::ranges::copy(rounding.step, target.rounding_step.begin());
-  std::ranges::copy(rounding.resolution, target.resolution.begin());
+  set_rounding(target, rounding);
 
   Estimate estimate;
   if (options.rule == Rule::pointwise) {
@@ -90,6 +94,19 @@ Estimate estimate_with_constants(const Sample& sample, const Options& options,
 Estimate estimate_on_lattice(const Sample& sample, const Options& options,
                              std::span<const int> order) {
   return estimate_with_constants(sample, options, order, {});
+}
+
+std::vector<double> global_bandwidth(const Sample& sample, const Options& options) {
+  const Sample rows = with_centred_noise(sample);
+  Target target(rows.dimension(), options.kernel.value_or(Kernel{}), options.bounds);
+  set_rounding(target, find_rounding(rows));
+  Search search = search_from(options, target.dimension, {});
+  const Portion core = std::move(parts_of(rows, target, box_of(rows)).front());
+  const Box box = box_of(core.rows);
+  if (search.candidates && !has_room_for(*search.candidates, rows, box, target, search.p))
+    search.candidates.reset();
+  const BandwidthLadder ladder(rows, target, core.scales, search.isotropic);
+  return choose_globally(rows, box, target, ladder, search).bandwidth;
 }
 
 }  // namespace lepski::inline rules

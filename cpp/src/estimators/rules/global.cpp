@@ -8,6 +8,8 @@
 #include "estimators/rules/norms.hpp"
 #include "estimators/rules/notices.hpp"
 #include "estimators/rules/search.hpp"
+#include "grid/constants.hpp"
+#include "grid/filters.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski::inline rules {
@@ -21,27 +23,38 @@ struct Problem {
   const Search* search;
 };
 
+/// The most nodes that a lattice may have, given that other norms than L2 hold every estimate.
+double room_for(const Candidates& candidates, double p) {
+  const double held = p == 2.0 ? 0.0 : 2.0 * candidates.count();
+  return std::min(grid::tuning::most_nodes, tuning::most_family_values / std::max(held, 1.0));
+}
+
+Coordinates selection_cells(const Sample& sample, const Target& target,
+                            const Candidates& candidates) {
+  return cells_for(sample, target, candidates.finest(), tuning::selection_oversampling);
+}
+
+/// Wrapping round needs the kernel's reach only once, not to either side.
+LatticeLayout unfolded_layout(const Sample& sample, const Box& core, const Target& target,
+                              const Candidates& candidates) {
+  const Coordinates margins = scaled(margins_for(sample, target, candidates.coarsest()), 0.5);
+  return lay_out(target, core.widened(margins), selection_cells(sample, target, candidates));
+}
+
 Selection select(const Problem& problem, const Candidates& candidates, double p) {
   check_interrupt();
   const auto& [sample, core, target, ladder, search] = problem;
-  const Coordinates cell =
-      cells_for(*sample, *target, candidates.finest(), tuning::selection_oversampling);
-  const auto count = static_cast<double>(candidates.size());
-  const double room = p == 2.0 ? tuning::most_nodes : 0.5 * tuning::most_family_values / count;
+  const double room = room_for(candidates, p);
   LatticeLayout layout;
   if (search->candidates) {
-    // Wrapping round needs the kernel's reach only once, not to either side.
-    Coordinates margins = margins_for(*sample, *target, candidates.coarsest());
-    for (double& margin : margins) margin *= 0.5;
-    layout = lay_out(*target, core.widened(margins), cell);
-    require_room(layout.cells, std::min(room, tuning::most_nodes));
+    layout = unfolded_layout(*sample, core, *target, candidates);
+    require_room(layout.cells, room);
   } else {
-    Coordinates margins = ladder->scales();
-    for (double& margin : margins) margin *= tuning::selection_margin;
     const auto& most = p == 2.0 ? tuning::search_cells : tuning::lp_search_cells;
-    layout =
-        lay_out(*target, core.widened(margins), cell, std::min(room, most[target->dimension - 1]));
-    require_room(layout.cells, tuning::most_nodes);
+    layout = lay_out(*target, core.widened(scaled(ladder->scales(), tuning::selection_margin)),
+                     selection_cells(*sample, *target, candidates),
+                     std::min(room, most[target->dimension - 1]));
+    require_room(layout.cells, grid::tuning::most_nodes);
   }
   Smoother smoother(observe(*sample, layout.lattice), layout, *target);
   if (p == 2.0) {
@@ -122,6 +135,11 @@ Choice choose_among(const Problem& problem, const Candidates& candidates) {
 }
 
 }  // namespace
+
+bool has_room_for(const Candidates& candidates, const Sample& sample, const Box& core,
+                  const Target& target, double p) {
+  return unfolded_layout(sample, core, target, candidates).cells <= room_for(candidates, p);
+}
 
 Choice choose_globally(const Sample& sample, const Box& core, const Target& target,
                        const BandwidthLadder& ladder, const Search& search) {

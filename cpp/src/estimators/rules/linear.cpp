@@ -6,10 +6,10 @@
 
 #include "base/threads.hpp"
 #include "estimators/rules/constants.hpp"
-#include "estimators/rules/smoother.hpp"
 #include "estimators/rules/tiles.hpp"
+#include "grid/smoother.hpp"
 #include "sample/statistics.hpp"
-#include "sample/subset.hpp"
+#include "sample/subsets.hpp"
 
 namespace lepski::inline rules {
 namespace {
@@ -38,7 +38,7 @@ Observed observe_tile(const Tile& tile, const Sample& whole) {
   for (Complex& entry : own.spectrum) entry *= share;
   if (whole.groups.size() == 1) {
     own.size = effective_size(whole);
-    if (own.ridge > 0.0) own.ridge = 1.0 / own.size;
+    own.ridge = pooled_ridge(whole);
     return own;
   }
   Observed pooled = observe(whole, tile.layout.lattice);

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "estimators/rules/target.hpp"
+#include "grid/target.hpp"
 #include "lepski/estimate.hpp"
 #include "lepski/sample.hpp"
 

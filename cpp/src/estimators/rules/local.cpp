@@ -10,6 +10,8 @@
 #include "base/simd.hpp"
 #include "base/threads.hpp"
 #include "field/patch_values.hpp"
+#include "grid/filters.hpp"
+#include "grid/interpolation.hpp"
 #include "sample/statistics.hpp"
 #include "select/sweep.hpp"
 
@@ -189,8 +191,7 @@ LatticeLayout local_layout(const Sample& rows, const Target& target, const Candi
                            double reach_share) {
   const Coordinates cell = cells_for(rows, target, candidates.finest(),
                                      tuning::pointwise_oversampling[target.dimension - 1]);
-  Coordinates margins = margins_for(rows, target, candidates.coarsest());
-  for (double& margin : margins) margin *= reach_share;
+  const Coordinates margins = scaled(margins_for(rows, target, candidates.coarsest()), reach_share);
   return lay_out(target, box_of(rows).widened(margins), cell);
 }
 
@@ -218,7 +219,7 @@ LocalChoice choose_locally(const Sample& rows, const LatticeLayout& layout, cons
       select_at_open_nodes(result, open, family.members, candidates, nodes, sweep);
     }
   }
-  result.patch = interpolating(nodes, result.values);
+  result.patch = interpolating_patch(nodes, result.values, Ends::periodic);
   set_limits(layout, target, result.patch);
   return result;
 }

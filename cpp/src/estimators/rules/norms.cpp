@@ -7,7 +7,9 @@
 
 #include "base/simd.hpp"
 #include "base/threads.hpp"
+#include "grid/filters.hpp"
 #include "grid/frequencies.hpp"
+#include "grid/interpolation.hpp"
 #include "select/lp_norm.hpp"
 
 namespace lepski::inline rules {

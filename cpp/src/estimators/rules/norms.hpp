@@ -2,7 +2,7 @@
 #pragma once
 
 #include "estimators/rules/constants.hpp"
-#include "estimators/rules/smoother.hpp"
+#include "grid/smoother.hpp"
 #include "lepski/options.hpp"
 #include "lepski/selection.hpp"
 #include "select/candidates.hpp"

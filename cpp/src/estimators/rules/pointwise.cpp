@@ -13,6 +13,7 @@
 #include "estimators/rules/notices.hpp"
 #include "estimators/rules/search.hpp"
 #include "field/field_queries.hpp"
+#include "grid/constants.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski::inline rules {
@@ -126,7 +127,7 @@ Outcome run_on_ladder(const Piloted& own, const Target& target, const Search& se
   }
 
   LatticeLayout layout = layout_for(own, target, window);
-  require_room(layout.cells, tuning::most_nodes);
+  require_room(layout.cells, grid::tuning::most_nodes);
   while (true) {
     Outcome outcome = run(part, layout, target, ladder.candidates(window), pilot, search);
     const Depths before = window.finest;
@@ -211,7 +212,7 @@ void add_on_candidates(Estimate& estimate, const std::vector<Portion>& parts, co
       add_scattered(estimate, part.rows, weight, target, candidates);
       continue;
     }
-    require_room(layout.cells, tuning::most_nodes);
+    require_room(layout.cells, grid::tuning::most_nodes);
     const Choice pilot = piloted(part, target, search).pilot;
     const Outcome outcome = run(part, layout, target, candidates, pilot, search);
     add_to(estimate, outcome, part.share);

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "estimators/rules/bandwidth_grid.hpp"
 #include "estimators/rules/constants.hpp"
-#include "estimators/rules/ladder.hpp"
-#include "estimators/rules/smoother.hpp"
+#include "grid/smoother.hpp"
 #include "lepski/estimate.hpp"
 #include "lepski/options.hpp"
 
@@ -48,6 +48,10 @@ struct Choice {
 /// candidates.
 Choice choose_globally(const Sample& sample, const Box& core, const Target& target,
                        const BandwidthLadder& ladder, const Search& search);
+
+/// Whether one lattice can hold the comparison of a user's candidates. If not, it is refused.
+bool has_room_for(const Candidates& candidates, const Sample& sample, const Box& core,
+                  const Target& target, double p);
 
 /// The pointwise rule, run on each part.
 Estimate estimate_pointwise(std::vector<Portion> parts, const Target& target, const Search& search);

@@ -7,7 +7,8 @@
 
 #include "base/threads.hpp"
 #include "estimators/rules/constants.hpp"
-#include "sample/subset.hpp"
+#include "grid/constants.hpp"
+#include "sample/subsets.hpp"
 
 namespace lepski::inline rules {
 namespace {
@@ -69,7 +70,7 @@ std::vector<Leaf> leaves_of(std::span<Member> all, const Target& target, const C
       axis = j;
     }
     const bool dense = leaf.points_per_cell() * tuning::cells_per_point >= 1.0 &&
-                       leaf.layout.cells <= tuning::most_nodes;
+                       leaf.layout.cells <= grid::tuning::most_nodes;
     if (dense || longest <= 2.0) {
       leaves.push_back(leaf);
       continue;
@@ -90,7 +91,8 @@ bool fits_one_patch(const Sample& sample, double cells) {
   double points = 0.0;
   for (const Group& group : sample.groups) points += static_cast<double>(group.data.size());
   const double cheap = tuning::cheap_cells[sample.dimension() - 1];
-  return cells <= std::clamp(tuning::cells_per_point * points, cheap, 0.25 * tuning::most_nodes);
+  return cells <=
+         std::clamp(tuning::cells_per_point * points, cheap, 0.25 * grid::tuning::most_nodes);
 }
 
 Tiling tile(const Sample& sample, const Target& target, const Coordinates& cell,
@@ -108,7 +110,7 @@ Tiling tile(const Sample& sample, const Target& target, const Coordinates& cell,
     const bool spare = tiling.tiles.size() < tuning::free_patches &&
                        (tiling.tiles.empty() || work <= tuning::most_nodes_in_all);
     const bool repays = spare || leaf.points_per_cell() * tuning::cells_per_point >= 1.0;
-    const bool fits = leaf.resolved && leaf.layout.cells <= tuning::most_nodes &&
+    const bool fits = leaf.resolved && leaf.layout.cells <= grid::tuning::most_nodes &&
                       cells + leaf.layout.cells <= tuning::most_nodes_in_all;
     std::vector<Pick> picks;
     for (const Member& member : leaf.members)

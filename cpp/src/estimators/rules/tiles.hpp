@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "estimators/rules/layout.hpp"
-#include "estimators/rules/target.hpp"
+#include "grid/layout.hpp"
+#include "grid/target.hpp"
 #include "lepski/sample.hpp"
 
 namespace lepski::inline rules {

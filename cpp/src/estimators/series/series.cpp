@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 #include <utility>
 
 #include "base/messages.hpp"
 #include "estimators/series/constants.hpp"
+#include "grid/filters.hpp"
 #include "grid/frequencies.hpp"
 #include "grid/observed.hpp"
 #include "sample/statistics.hpp"
@@ -117,12 +117,10 @@ Selection select_terms(const Observed& observed, const Candidates& candidates,
   const Lattice& lattice = observed.lattice;
   const Shape shape = half_shape(lattice);
   const bool cosine = options.basis == SeriesBasis::cosine;
-  std::vector<double> power(observed.spectrum.size());
-  std::ranges::transform(observed.spectrum, power.begin(), [](Complex z) { return std::norm(z); });
+  const std::vector<double> power = power_of(observed.spectrum);
   // A cosine has half the variance of a complex exponential.
   std::vector<double> gain(power.size(), 1.0);
   AxisFactors halves;
-  AxisFactors pilot = parseval_weights(lattice);
   double volume = 1.0;
   for (std::size_t j = 0; j < lattice.dimension; ++j) {
     halves[j].assign(shape[j], cosine ? 0.5 : 1.0);
@@ -139,8 +137,7 @@ Selection select_terms(const Observed& observed, const Candidates& candidates,
                    ? power[i]
                    : 0.0;
   }
-  multiply_separable(clear, shape, pilot);
-  const double roughness = std::reduce(clear.begin(), clear.end()) / volume;
+  const double roughness = spectrum_sum(lattice, std::move(clear)) / volume;
   return select_by_parseval({lattice, power, gain, rows, roughness}, series_filter(options.weights),
                             candidates, Family::convolution, tuning::flat_noise_constants);
 }

@@ -5,8 +5,10 @@
 #include <numbers>
 
 #include "base/messages.hpp"
+#include "grid/filters.hpp"
 #include "grid/frequencies.hpp"
 #include "grid/observed.hpp"
+#include "noise/inverse.hpp"
 
 namespace lepski::inline field {
 namespace {
@@ -14,6 +16,9 @@ namespace {
 using Derivatives = std::map<std::vector<std::size_t>, double>;
 
 constexpr std::size_t most_derivative_terms = 4096;
+
+/// A row's kernel is at most squared, so it can follow the exact inverse further than a lattice.
+constexpr double least_row_ridge = 1e-200;
 
 // d/dx_i = sum_j frame(j, i) d/du_j, multiplied out.
 Derivatives in_frame(std::span<const int> order, const Matrix& frame) {
@@ -55,7 +60,7 @@ RowKernels::RowKernels(Kernel kernel, const Noise& noise, const Matrix& frame,
                        std::span<const int> order, double rows, tuning::KernelPrecision precision)
     : kernel_(std::move(kernel)),
       noise_(noise.none() ? noise : noise.mapped(frame.values)),
-      ridge_(needs_ridge(noise) ? 1 / rows : 0.0),
+      ridge_(ridge_for(needs_ridge(noise), rows, least_row_ridge)),
       tails_(precision.tails),
       series_(expand_inverse(noise_, precision.series)),
       derivatives_(in_frame(order, frame)),
@@ -97,7 +102,7 @@ double RowKernels::log_variance_gain(std::span<const double> bandwidth) const {
     double energy = 0.0;
     double clean = 0.0;
     for (std::size_t k = 0; k < filter.size(); ++k) {
-      energy += filter[k] * filter[k] / std::max(std::norm(transform[k]) + ridge_, 1e-200);
+      energy += filter[k] * filter[k] * ridge_gain(std::norm(transform[k]), ridge_);
       clean += filter[k] * filter[k];
     }
     total += std::log(energy / clean);
@@ -107,7 +112,7 @@ double RowKernels::log_variance_gain(std::span<const double> bandwidth) const {
 
 // The estimate's transform is divided by D(-t), which is the conjugate of D(t).
 Complex RowKernels::inverse(Complex transform) const {
-  return transform / std::max(std::norm(transform) + ridge_, 1e-200);
+  return ridge_inverse(std::conj(transform), ridge_);
 }
 
 // Table number power * orders_per_axis + order holds that power of phi, and that derivative.
@@ -214,14 +219,12 @@ RowKernel RowKernels::joint(std::span<const double> bandwidth, std::span<const d
     }
     spectrum[k] = slope * inverse(spectrum[k]);
   }
-  AxisFactors filters;
+  AxisFactors filters = kernel_factors(lattice, kernel_, bandwidth);
+  const AxisFactors second = kernel_factors(lattice, kernel_, eta);
   for (std::size_t j = 0; j < dimension; ++j) {
-    filters[j] = kernel_.filter(axis_frequencies(lattice, j), bandwidth[j] / lattice.steps[j][j]);
-    const std::vector<double> second =
-        kernel_.filter(axis_frequencies(lattice, j), eta[j] / lattice.steps[j][j]);
     // The alternating sign moves the kernel's centre to the middle node.
-    for (std::size_t k = 0; k < second.size(); ++k)
-      filters[j][k] *= k % 2 == 0 ? second[k] : -second[k];
+    for (std::size_t k = 0; k < second[j].size(); ++k)
+      filters[j][k] *= k % 2 == 0 ? second[j][k] : -second[j][k];
   }
   multiply_separable(spectrum, half_shape(lattice), filters);
   made.joint.dimension = dimension;

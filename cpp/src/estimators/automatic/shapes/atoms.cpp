@@ -11,6 +11,7 @@
 #include "sample/parts.hpp"
 #include "sample/rounding.hpp"
 #include "sample/statistics.hpp"
+#include "sample/subsets.hpp"
 
 namespace lepski::inline automatic {
 namespace {

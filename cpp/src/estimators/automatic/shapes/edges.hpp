@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "estimators/automatic/frame.hpp"
+#include "grid/frame.hpp"
 #include "lepski/sample.hpp"
 #include "sample/rounding.hpp"
 

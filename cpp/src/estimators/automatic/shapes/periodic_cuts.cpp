@@ -5,7 +5,8 @@
 
 #include "base/bounds.hpp"
 #include "base/separable.hpp"
-#include "estimators/automatic/smoothing.hpp"
+#include "estimators/automatic/positivity.hpp"
+#include "grid/filters.hpp"
 #include "sample/marginal.hpp"
 
 namespace lepski::inline automatic {

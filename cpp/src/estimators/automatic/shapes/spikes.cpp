@@ -8,6 +8,7 @@
 #include "sample/marginal.hpp"
 #include "sample/parts.hpp"
 #include "sample/statistics.hpp"
+#include "sample/subsets.hpp"
 
 namespace lepski::inline automatic {
 namespace {

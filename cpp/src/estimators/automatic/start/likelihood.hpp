@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "estimators/automatic/binned_grid.hpp"
+#include "grid/binned_grid.hpp"
 
 namespace lepski::inline automatic {
 

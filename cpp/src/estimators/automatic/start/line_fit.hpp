@@ -3,10 +3,10 @@
 
 #include <vector>
 
-#include "estimators/automatic/binned_grid.hpp"
 #include "estimators/automatic/calibrated.hpp"
 #include "estimators/automatic/start/likelihood.hpp"
 #include "estimators/automatic/start/pearson.hpp"
+#include "grid/binned_grid.hpp"
 
 namespace lepski::inline automatic {
 

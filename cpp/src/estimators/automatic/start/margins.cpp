@@ -7,8 +7,8 @@
 
 #include "base/separable.hpp"
 #include "estimators/automatic/constants.hpp"
-#include "estimators/automatic/smoothing.hpp"
 #include "estimators/automatic/start/likelihood.hpp"
+#include "grid/filters.hpp"
 #include "mixture/model_average.hpp"
 #include "sample/marginal.hpp"
 

@@ -1,7 +1,7 @@
 // A binned grid's data as the few thousand points that a mixture is fitted to.
 #pragma once
 
-#include "estimators/automatic/binned_grid.hpp"
+#include "grid/binned_grid.hpp"
 #include "mixture/normal_mixture.hpp"
 
 namespace lepski::inline automatic {

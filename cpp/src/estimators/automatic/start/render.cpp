@@ -9,8 +9,8 @@
 #include "base/separable.hpp"
 #include "base/simd.hpp"
 #include "base/spline.hpp"
-#include "estimators/automatic/smoothing.hpp"
 #include "estimators/automatic/start/mixture_data.hpp"
+#include "grid/filters.hpp"
 
 namespace lepski::inline automatic {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "base/separable.hpp"
-#include "estimators/automatic/binned_grid.hpp"
 #include "estimators/automatic/start/warped.hpp"
+#include "grid/binned_grid.hpp"
 #include "mixture/normal_mixture.hpp"
 
 namespace lepski::inline automatic {

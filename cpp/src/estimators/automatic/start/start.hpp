@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "estimators/automatic/binned_grid.hpp"
 #include "estimators/automatic/calibrated.hpp"
+#include "grid/binned_grid.hpp"
 
 namespace lepski::inline automatic {
 

@@ -1,4 +1,4 @@
-#include "estimators/rules/ladder.hpp"
+#include "estimators/rules/bandwidth_grid.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -47,7 +47,7 @@ BandwidthLadder::BandwidthLadder(const Sample& noisy, const Target& target,
       has_floor_[j] = depth < deepest_[j];
       deepest_[j] = std::min(deepest_[j], depth);
     }
-    if (has_noise(noisy)) stop_above_noise(noisy, target, j, size);
+    stop_above_noise(noisy, target, j);
     const double finest = tuning::finest_per_cell * target.half_frequency * cell_width(noisy, j) /
                           target.within_cells;
     if (finest > at(j, deepest_[j])) {
@@ -62,14 +62,11 @@ BandwidthLadder::BandwidthLadder(const Sample& noisy, const Target& target,
   deepest_.fill(int{deepest_[shortest]});
 }
 
-// No transform of a density exceeds 1, so a filter that lifts the sampling error above that can
-// only add error. Leaving such bandwidths out also spares the rule their rare, huge false alarms.
-void BandwidthLadder::stop_above_noise(const Sample& noisy, const Target& target, std::size_t axis,
-                                       double size) {
-  const double tolerable = std::max(2.0, std::sqrt(size));
+// Leaving out the swamped bandwidths also spares the rule their rare, huge false alarms.
+void BandwidthLadder::stop_above_noise(const Sample& noisy, const Target& target,
+                                       std::size_t axis) {
   const auto usable = [&](int depth) {
-    const Passband band = passband(noisy, target, axis, at(axis, depth));
-    return band.decays && band.amplification <= tolerable * (1.0 + 1e-9);
+    return !swamped_by_noise(noisy, target, axis, at(axis, depth));
   };
   if (usable(deepest_[axis])) return;
   has_floor_[axis] = true;
@@ -86,9 +83,7 @@ double BandwidthLadder::at(std::size_t axis, int depth) const {
   return top_[axis] * std::pow(ratio_, -depth);
 }
 
-int BandwidthLadder::steps(double factor) const {
-  return static_cast<int>(std::log(factor) / std::log(ratio_) + 1e-9);
-}
+int BandwidthLadder::steps(double factor) const { return steps_within(factor, ratio_); }
 
 Window BandwidthLadder::around(const Depths& centre, int coarser, int finer, int stride) const {
   Window window{.stride = stride};
@@ -103,9 +98,9 @@ Window BandwidthLadder::around(const Depths& centre, int coarser, int finer, int
 Candidates BandwidthLadder::candidates(const Window& window) const {
   Candidates candidates{std::vector<std::vector<double>>(dimension_), isotropic_};
   for (std::size_t j = 0; j < dimension_; ++j) {
-    for (int depth = window.finest[j]; depth >= window.coarsest[j]; depth -= window.stride) {
-      candidates.axes[j].push_back(at(j, depth));
-    }
+    const int strides = (window.finest[j] - window.coarsest[j]) / window.stride;
+    candidates.axes[j] =
+        geometric_grid(at(j, window.finest[j]), std::pow(ratio_, window.stride), 0, strides);
   }
   return candidates;
 }

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "base/fft.hpp"
-#include "estimators/automatic/frame.hpp"
+#include "grid/frame.hpp"
 #include "grid/observed.hpp"
 #include "lepski/lattice.hpp"
 
-namespace lepski::inline automatic {
+namespace lepski::inline grid {
 
 /// Nodes [begin, end) of an axis lie inside the limits, which fall midway between nodes.
 struct Support {
@@ -48,4 +48,7 @@ BinnedGrid bin_on_grid(const Sample& part, const Frame& frame, const Shape& shap
 /// The node inside the support that `index` is the mirror image of. An open end mirrors nothing.
 std::size_t mirrored(const Support& support, std::size_t index);
 
-}  // namespace lepski::inline automatic
+/// Scales the masses to sum to 1.
+void normalise_masses(std::vector<double>& masses);
+
+}  // namespace lepski::inline grid

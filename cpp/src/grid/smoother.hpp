@@ -6,12 +6,12 @@
 
 #include "base/fft.hpp"
 #include "base/separable.hpp"
-#include "estimators/rules/layout.hpp"
-#include "estimators/rules/target.hpp"
+#include "grid/layout.hpp"
 #include "grid/observed.hpp"
+#include "grid/target.hpp"
 #include "lepski/field.hpp"
 
-namespace lepski::inline rules {
+namespace lepski::inline grid {
 
 /// Patches come back periodic over the layout's whole box, mirror images included.
 class Smoother {
@@ -63,4 +63,4 @@ class Smoother {
   Spectrum squares_;
 };
 
-}  // namespace lepski::inline rules
+}  // namespace lepski::inline grid

@@ -1,15 +1,16 @@
-#include "estimators/automatic/binned_grid.hpp"
+#include "grid/binned_grid.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "base/separable.hpp"
-#include "estimators/automatic/constants.hpp"
+#include "grid/constants.hpp"
 #include "grid/frequencies.hpp"
 #include "sample/statistics.hpp"
 
-namespace lepski::inline automatic {
+namespace lepski::inline grid {
 namespace {
 
 /// Sets one axis of the lattice so that its boundaries fall midway between nodes.
@@ -107,10 +108,8 @@ BinnedGrid bin_on_grid(const Sample& part, const Frame& frame, const Shape& shap
     grid.counts = inverse_fft(lattice, grid.observed.spectrum);
     return grid;
   }
-  const WeightedPoints merged = part.groups.size() > 1 ? pooled(part) : WeightedPoints{};
-  const WeightedPoints& data = part.groups.size() > 1 ? merged : part.groups.front().data;
-  grid.counts = spread(data, data.weights, lattice);
-  const double scale = 1.0 / total_weight(data);
+  grid.counts = spread(part, &WeightedPoints::weights, lattice);
+  const double scale = 1.0 / total_weight(part);
   for (double& count : grid.counts) count *= scale;
   grid.fold(grid.counts);
   grid.observed.lattice = lattice;
@@ -119,4 +118,9 @@ BinnedGrid bin_on_grid(const Sample& part, const Frame& frame, const Shape& shap
   return grid;
 }
 
-}  // namespace lepski::inline automatic
+void normalise_masses(std::vector<double>& masses) {
+  const double scale = 1.0 / std::reduce(masses.begin(), masses.end());
+  for (double& mass : masses) mass *= scale;
+}
+
+}  // namespace lepski::inline grid

@@ -9,7 +9,7 @@
 #include "lepski/options.hpp"
 #include "lepski/sample.hpp"
 
-namespace lepski::inline automatic {
+namespace lepski::inline grid {
 
 using Limits = std::array<Bounds, max_lattice_dimension>;
 
@@ -31,4 +31,4 @@ struct Frame {
 Frame make_frame(const Sample& part, const Limits& limits, std::span<const double> resolution,
                  std::span<const double> least_deviation);
 
-}  // namespace lepski::inline automatic
+}  // namespace lepski::inline grid

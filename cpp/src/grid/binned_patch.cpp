@@ -1,4 +1,4 @@
-#include "estimators/automatic/finish.hpp"
+#include "grid/binned_patch.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,9 +6,8 @@
 #include <numeric>
 
 #include "base/separable.hpp"
-#include "estimators/automatic/smoothing.hpp"
 
-namespace lepski::inline automatic {
+namespace lepski::inline grid {
 namespace {
 
 constexpr std::size_t reach = 3;
@@ -50,9 +49,9 @@ std::vector<double> convolved(const std::vector<double>& values, const Shape& sh
   return result;
 }
 
-/// Fills the nodes past each boundary with the mirror image of those inside. With `keep_slope` the
-/// image is also turned upside down about the value at the boundary.
-void extend_past_walls(std::vector<double>& values, const BinnedGrid& grid, bool keep_slope) {
+/// Fills the nodes past each boundary b by odd reflection, f(b - x) = 2 f(b) - f(b + x), which
+/// keeps the slope. f(b) is extrapolated linearly from the last two nodes.
+void extend_past_boundaries(std::vector<double>& values, const BinnedGrid& grid) {
   for (std::size_t axis = 0; axis < grid.lattice.dimension; ++axis) {
     const Support& support = grid.support[axis];
     const AxisView view(grid.lattice.shape, axis);
@@ -65,8 +64,7 @@ void extend_past_walls(std::vector<double>& values, const BinnedGrid& grid, bool
         double* block = &values[outer * view.length * view.inner];
         for (std::size_t i = 0; i < view.inner; ++i) {
           const auto at = [&](std::size_t node) { return block[node * view.inner + i]; };
-          block[k * view.inner + i] =
-              keep_slope ? 3.0 * at(edge) - at(next) - at(image) : at(image);
+          block[k * view.inner + i] = 3.0 * at(edge) - at(next) - at(image);
         }
       }
     }
@@ -111,7 +109,7 @@ std::vector<double> sharpened(std::vector<double> masses, const BinnedGrid& grid
   const Shape& shape = grid.lattice.shape;
   const AxisFactors fading = fade(grid);
   multiply_separable(masses, shape, fading);
-  extend_past_walls(masses, grid, true);
+  extend_past_boundaries(masses, grid);
   std::vector<double> sharp = convolved(masses, shape, 0, unblur);
   for (std::size_t axis = 1; axis < grid.lattice.dimension; ++axis) {
     sharp = convolved(sharp, shape, axis, unblur);
@@ -133,14 +131,14 @@ Patch to_patch(std::vector<double> coefficients, const BinnedGrid& grid, double 
                std::span<const int> order) {
   const double scale = mass / grid.lattice.cell_volume();
   for (double& value : coefficients) value *= scale;
-  extend_past_walls(coefficients, grid, true);
+  extend_past_boundaries(coefficients, grid);
   if (order.empty()) {
     for (double& value : coefficients) value = std::max(value, 0.0);
   }
   for (std::size_t axis = 0; axis < order.size(); ++axis) {
     for (int times = 0; times < order[axis]; ++times) {
       coefficients = differentiated(coefficients, grid, axis);
-      extend_past_walls(coefficients, grid, true);
+      extend_past_boundaries(coefficients, grid);
     }
   }
   return {.lattice = grid.lattice,
@@ -148,4 +146,4 @@ Patch to_patch(std::vector<double> coefficients, const BinnedGrid& grid, double 
           .limits = grid.frame.limits};
 }
 
-}  // namespace lepski::inline automatic
+}  // namespace lepski::inline grid

@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "estimators/automatic/binned_grid.hpp"
+#include "grid/binned_grid.hpp"
 #include "lepski/field.hpp"
 
-namespace lepski::inline automatic {
+namespace lepski::inline grid {
 
 /// Spline coefficients that sum to 1: the binned grid's blur and the spline's own are taken out,
 /// and the masses fade to nothing before an open end of the lattice.
@@ -17,4 +17,4 @@ std::vector<double> sharpened(std::vector<double> masses, const BinnedGrid& grid
 Patch to_patch(std::vector<double> coefficients, const BinnedGrid& grid, double mass,
                std::span<const int> order);
 
-}  // namespace lepski::inline automatic
+}  // namespace lepski::inline grid

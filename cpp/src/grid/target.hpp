@@ -11,7 +11,7 @@
 #include "lepski/options.hpp"
 #include "lepski/sample.hpp"
 
-namespace lepski::inline rules {
+namespace lepski::inline grid {
 
 struct Target {
   /// `limits` and `derivative` hold one entry for each axis, or are empty.
@@ -51,6 +51,10 @@ struct Passband {
 
 Passband passband(const Sample& sample, const Target& target, std::size_t axis, double bandwidth);
 
+/// Whether the noise outruns the kernel on this axis, or its peak amplification `swamps` the rows.
+bool swamped_by_noise(const Sample& sample, const Target& target, std::size_t axis,
+                      double bandwidth);
+
 /// The cell on each axis that puts the Nyquist frequency at `oversampling` times the passband's
 /// end. Throws std::invalid_argument if the bandwidth is too small for the noise.
 Coordinates cells_for(const Sample& sample, const Target& target, std::span<const double> bandwidth,
@@ -60,4 +64,4 @@ Coordinates cells_for(const Sample& sample, const Target& target, std::span<cons
 Coordinates margins_for(const Sample& sample, const Target& target,
                         std::span<const double> bandwidth);
 
-}  // namespace lepski::inline rules
+}  // namespace lepski::inline grid

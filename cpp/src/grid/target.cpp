@@ -1,4 +1,4 @@
-#include "estimators/rules/target.hpp"
+#include "grid/target.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,10 +6,12 @@
 #include <utility>
 
 #include "base/messages.hpp"
-#include "estimators/rules/constants.hpp"
+#include "grid/constants.hpp"
+#include "grid/observed.hpp"
+#include "noise/inverse.hpp"
 #include "sample/statistics.hpp"
 
-namespace lepski::inline rules {
+namespace lepski::inline grid {
 namespace {
 
 constexpr double passed_share = 0.01;
@@ -22,16 +24,14 @@ std::vector<double> inverse_sizes(const Sample& sample, std::size_t axis,
   for (std::size_t k = 0; k < along.size(); ++k) frequencies[k * dimension + axis] = along[k];
   std::vector<double> sizes(along.size());
   double total = 0.0;
-  bool ridged = true;
   for (const auto& [data, noise] : sample.groups) {
     const double weight = sample.groups.size() == 1 ? 1.0 : total_weight(data);
     const auto transform = noise.transform(frequencies, dimension);
     for (std::size_t k = 0; k < sizes.size(); ++k) sizes[k] += weight * std::norm(transform[k]);
     total += weight;
-    ridged = ridged && noise.may_vanish();
   }
-  const double ridge = ridged ? 1.0 / effective_size(sample) : 1e-200;
-  for (double& size : sizes) size = 1.0 / std::sqrt(size / total + ridge);
+  const double ridge = pooled_ridge(sample);
+  for (double& size : sizes) size = std::sqrt(ridge_gain(size / total, ridge));
   return sizes;
 }
 
@@ -84,6 +84,13 @@ Passband passband(const Sample& sample, const Target& target, std::size_t axis, 
   return band;
 }
 
+bool swamped_by_noise(const Sample& sample, const Target& target, std::size_t axis,
+                      double bandwidth) {
+  if (!has_noise(sample)) return false;
+  const Passband band = passband(sample, target, axis, bandwidth);
+  return !band.decays || swamps(band.amplification * band.amplification, effective_size(sample));
+}
+
 Coordinates cells_for(const Sample& sample, const Target& target, std::span<const double> bandwidth,
                       double oversampling) {
   Coordinates cells{};
@@ -111,4 +118,4 @@ Coordinates margins_for(const Sample& sample, const Target& target,
   return margins;
 }
 
-}  // namespace lepski::inline rules
+}  // namespace lepski::inline grid

@@ -1,4 +1,4 @@
-#include "estimators/rules/smoother.hpp"
+#include "grid/smoother.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,9 +6,11 @@
 #include <type_traits>
 #include <utility>
 
+#include "grid/filters.hpp"
 #include "grid/frequencies.hpp"
+#include "grid/interpolation.hpp"
 
-namespace lepski::inline rules {
+namespace lepski::inline grid {
 namespace {
 
 /// Adds to a half spectrum that of the function reflected in each mirror.
@@ -72,11 +74,8 @@ Smoother::Smoother(Observed observed, const LatticeLayout& layout, const Target&
 
 void Smoother::count_squares(const Sample& rows, double weight) {
   const Lattice& lattice = layout_.lattice;
-  std::vector<double> nodes(lattice.size());
-  for (const auto& [data, noise] : rows.groups) {
-    const std::vector<double> own = spread(data, data.squared_weights, lattice);
-    for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i] += own[i] / weight / weight;
-  }
+  std::vector<double> nodes = spread(rows, &WeightedPoints::squared_weights, lattice);
+  for (double& node : nodes) node = node / weight / weight;
   squares_ = forward_fft(lattice, nodes);
   multiply_separable(squares_, half_shape(lattice), spline_correction(lattice));
   response_ = inverse_transfer(observed_);
@@ -121,12 +120,7 @@ double Smoother::roughness() const {
 }
 
 AxisFactors Smoother::filter(std::span<const double> bandwidth, const Lattice& lattice) const {
-  AxisFactors factors;
-  for (std::size_t j = 0; j < lattice.dimension; ++j) {
-    factors[j] =
-        target_->kernel.filter(axis_frequencies(lattice, j), bandwidth[j] / lattice.steps[j][j]);
-  }
-  return factors;
+  return kernel_factors(lattice, target_->kernel, bandwidth);
 }
 
 Patch Smoother::estimate(std::span<const double> bandwidth, const Shape& shape) const {
@@ -164,18 +158,9 @@ Smoother::Variance Smoother::variance(std::span<const double> bandwidth, const S
 double Smoother::inflation_by_estimated_noise(std::span<const double> bandwidth) const {
   if (observed_.transfer_variance.empty()) return 1.0;
   const Lattice& lattice = layout_.lattice;
-  std::vector<double> sizes = gain();
-  std::vector<double> weights(sizes.size(), 1.0);
   const AxisFactors factors = filter(bandwidth, lattice);
-  multiply_separable(weights, half_shape(lattice), factors);
-  multiply_separable(weights, half_shape(lattice), factors);
-  multiply_separable(weights, half_shape(lattice), parseval_weights(lattice));
-  double with_error = 0.0;
-  double without = 0.0;
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    with_error += weights[i] * sizes[i];
-    without += weights[i] * std::norm(response_[i]);
-  }
+  const double with_error = filtered_energy(lattice, gain(), factors);
+  const double without = filtered_energy(lattice, power_of(response_), factors);
   return with_error > without && without > 0.0 ? with_error / without : 1.0;
 }
 
@@ -183,8 +168,7 @@ double Smoother::inflation_by_estimated_noise(std::span<const double> bandwidth)
 // 1 + r(2x), where r is the autocorrelation of M_h; an odd derivative changes its sign.
 void Smoother::add_mirror_covariance(const Spectrum& response, Patch& patch) const {
   const Lattice lattice = patch.lattice;
-  std::vector<double> energy(response.size());
-  std::ranges::transform(response, energy.begin(), [](Complex z) { return std::norm(z); });
+  std::vector<double> energy = power_of(response);
   multiply_separable(energy, half_shape(lattice), parseval_weights(lattice));
   AxisFactors factors;
   for (std::size_t axis = 0; axis < lattice.dimension; ++axis) {
@@ -206,7 +190,7 @@ void Smoother::add_mirror_covariance(const Spectrum& response, Patch& patch) con
   }
   std::vector<double> values = node_values(patch);
   multiply_separable(values, lattice.shape, factors);
-  patch = interpolating(lattice, values);
+  patch = interpolating_patch(lattice, std::move(values), Ends::periodic);
 }
 
-}  // namespace lepski::inline rules
+}  // namespace lepski::inline grid

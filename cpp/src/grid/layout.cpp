@@ -1,16 +1,14 @@
-#include "estimators/rules/layout.hpp"
+#include "grid/layout.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "base/fft.hpp"
-#include "base/separable.hpp"
-#include "estimators/rules/constants.hpp"
-#include "grid/frequencies.hpp"
+#include "grid/constants.hpp"
 #include "sample/marginal.hpp"
 
-namespace lepski::inline rules {
+namespace lepski::inline grid {
 namespace {
 
 /// Nodes kept beyond a mirror. An interpolating spline forgets its end by a factor 0.27 a node.
@@ -166,35 +164,4 @@ void set_limits(const LatticeLayout& layout, const Target& target, Patch& patch)
   }
 }
 
-std::vector<double> node_values(const Patch& patch) {
-  std::vector<double> values = patch.coefficients;
-  for (std::size_t axis = 0; axis < patch.lattice.dimension; ++axis) {
-    const std::vector<double> source = values;
-    const AxisView view(patch.lattice.shape, axis);
-    for (std::size_t line = 0; line < view.outer * view.length; ++line) {
-      const std::size_t k = line % view.length;
-      const std::size_t before = k == 0 ? line + view.length - 1 : line - 1;
-      const std::size_t after = k + 1 == view.length ? line - k : line + 1;
-      for (std::size_t i = 0; i < view.inner; ++i) {
-        values[line * view.inner + i] =
-            (source[before * view.inner + i] + source[after * view.inner + i] +
-             4.0 * source[line * view.inner + i]) /
-            6;
-      }
-    }
-  }
-  return values;
-}
-
-Patch interpolating(const Lattice& lattice, const std::vector<double>& values) {
-  Spectrum spectrum = forward_fft(lattice, values);
-  AxisFactors factors;
-  for (std::size_t axis = 0; axis < lattice.dimension; ++axis) {
-    factors[axis] = axis_frequencies(lattice, axis);
-    for (double& entry : factors[axis]) entry = 3.0 / (2.0 + std::cos(entry));
-  }
-  multiply_separable(spectrum, half_shape(lattice), factors);
-  return {.lattice = lattice, .coefficients = inverse_fft(lattice, std::move(spectrum))};
-}
-
-}  // namespace lepski::inline rules
+}  // namespace lepski::inline grid

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstddef>
 
-#include "estimators/rules/target.hpp"
+#include "grid/target.hpp"
 #include "lepski/sample.hpp"
 #include "select/candidates.hpp"
 
@@ -50,7 +50,7 @@ class BandwidthLadder {
 
  private:
   [[nodiscard]] double at(std::size_t axis, int depth) const;
-  void stop_above_noise(const Sample& noisy, const Target& target, std::size_t axis, double size);
+  void stop_above_noise(const Sample& noisy, const Target& target, std::size_t axis);
 
   std::size_t dimension_;
   bool isotropic_;

@@ -5,12 +5,12 @@
 #include <limits>
 #include <vector>
 
-#include "estimators/rules/target.hpp"
+#include "grid/target.hpp"
 #include "lepski/field.hpp"
 #include "lepski/lattice.hpp"
 #include "lepski/sample.hpp"
 
-namespace lepski::inline rules {
+namespace lepski::inline grid {
 
 struct Box {
   Coordinates lower{}, upper{};
@@ -50,8 +50,4 @@ Patch cropped(const LatticeLayout& layout, Patch patch);
 /// Makes a patch vanish beyond the layout's mirrors, and wrap on periodic axes.
 void set_limits(const LatticeLayout& layout, const Target& target, Patch& patch);
 
-/// The spline's values at its nodes, and the spline through given values. Indices wrap.
-std::vector<double> node_values(const Patch& patch);
-Patch interpolating(const Lattice& lattice, const std::vector<double>& values);
-
-}  // namespace lepski::inline rules
+}  // namespace lepski::inline grid

@@ -1,14 +1,14 @@
-#include "estimators/automatic/frame.hpp"
+#include "grid/frame.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/linear_algebra.hpp"
-#include "estimators/automatic/constants.hpp"
+#include "grid/constants.hpp"
 #include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
 
-namespace lepski::inline automatic {
+namespace lepski::inline grid {
 namespace {
 
 double padding_for(double deviation, double range, double size) {
@@ -120,4 +120,4 @@ Frame make_frame(const Sample& part, const Limits& limits, std::span<const doubl
   return frame;
 }
 
-}  // namespace lepski::inline automatic
+}  // namespace lepski::inline grid
