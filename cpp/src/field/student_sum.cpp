@@ -1,0 +1,110 @@
+#include "field/student_sum.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numbers>
+
+namespace lepski::inline field {
+namespace {
+
+/// Sums a batch of components at a time, relative to the closest so far.
+LEPSKI_CLONES void block_log_values(const StudentSum& sum, const Lanes* block, Lanes& logs) {
+  constexpr std::size_t batch = 64;
+  std::array<Lanes, batch> closeness;
+  Lanes total{};
+  Lanes closest{};
+  for (std::size_t first = 0; first < sum.size(); first += batch) {
+    const std::size_t count = std::min(batch, sum.size() - first);
+    const Lanes before = closest;
+    for (std::size_t k = 0; k < count; ++k) {
+      sum.closeness(first + k, block, closeness[k]);
+      LEPSKI_EACH_LANE(i) closest[i] = closeness[k][i] > closest[i] ? closeness[k][i] : closest[i];
+    }
+    Lanes unit;
+    Lanes value;
+    LEPSKI_EACH_LANE(i) unit[i] = 1.0 / closest[i];
+    sum.raise(before, unit, value);
+    LEPSKI_EACH_LANE(i) total[i] *= value[i];
+    for (std::size_t k = 0; k < count; ++k) {
+      sum.raise(closeness[k], unit, value);
+      LEPSKI_EACH_LANE(i) total[i] += value[i];
+    }
+  }
+  const double log_unit = sum.log_unit();
+  const double power = sum.power();
+  LEPSKI_EACH_LANE(i) logs[i] = log_unit + power * simd_log(closest[i]) + simd_log(total[i]);
+}
+
+LEPSKI_CLONES void add_exponentials(const double* logs, std::span<double> sums) {
+#pragma omp simd
+  for (std::size_t i = 0; i < sums.size(); ++i)
+    sums[i] += logs[i] > -700.0 ? simd_exp(logs[i]) : 0.0;
+}
+
+}  // namespace
+
+double student_log_peak(double degrees, std::size_t dimension) {
+  // Gamma((nu + d) / 2) / Gamma(nu / 2) by its recurrence; std::lgamma is not safe in threads.
+  const auto half = 0.5 * degrees;
+  const double unit = degrees * std::numbers::pi;
+  double peak =
+      dimension % 2 == 0 ? 1.0 : std::tgamma(half + 0.5) / std::tgamma(half) / std::sqrt(unit);
+  for (std::size_t j = dimension % 2; j < dimension; j += 2)
+    peak *= (half + 0.5 * static_cast<double>(j)) / unit;
+  return std::log(peak);
+}
+
+StudentSum::StudentSum(const StudentMixture& mixture, std::size_t dimension)
+    : dimension_(dimension),
+      stride_((dimension + 1) * (dimension + 2) / 2),
+      twice_power_(static_cast<unsigned>(mixture.degrees) + static_cast<unsigned>(dimension)),
+      least_ratio_(std::exp(-230.0 / power())),
+      coefficients_(mixture.weights.size() * stride_) {
+  const std::size_t area = dimension * dimension;
+  double top = -1e300;
+  for (std::size_t c = 0; c < size(); ++c) {
+    double& log_peak = coefficients_[c * stride_] = std::log(mixture.weights[c]);
+    for (std::size_t j = 0; j < dimension; ++j)
+      log_peak -= std::log(mixture.factors[c * area + j * (dimension + 1)]);
+    top = std::max(top, log_peak);
+  }
+  log_unit_ = top + student_log_peak(mixture.degrees, dimension);
+  for (std::size_t c = 0; c < size(); ++c) {
+    double* own = &coefficients_[c * stride_];
+    const double* factor = &mixture.factors[c * area];
+    own[0] = std::exp(std::min((top - own[0]) / power(), 690.0));
+    const double root = std::sqrt(own[0] / mixture.degrees);
+    // Forward substitution in L z = root (x - centre), on the coefficients of 1 and x.
+    const auto row = [&](std::size_t j) { return own + 1 + j * (j + 3) / 2; };
+    for (std::size_t j = 0; j < dimension; ++j) {
+      double* target = row(j);
+      target[0] = -root * mixture.centres[c * dimension + j];
+      target[j + 1] = root;
+      for (std::size_t k = 0; k < j; ++k) {
+        const double* source = row(k);
+        const double entry = factor[j * dimension + k];
+        for (std::size_t m = 0; m < k + 2; ++m) target[m] -= entry * source[m];
+      }
+      const double inverse = 1.0 / factor[j * dimension + j];
+      for (std::size_t m = 0; m < j + 2; ++m) target[m] *= inverse;
+    }
+  }
+}
+
+void StudentSum::log_values(std::span<const double> points, std::span<double> logs) const {
+  std::vector<Lanes> block(dimension_);
+  Lanes found;
+  for (std::size_t first = 0; first < logs.size(); first += lane_count) {
+    load_block(points, first / lane_count, block);
+    block_log_values(*this, block.data(), found);
+    std::copy_n(found.begin(), std::min(lane_count, logs.size() - first), &logs[first]);
+  }
+}
+
+void StudentSum::add_values(std::span<const double> points, std::span<double> sums) const {
+  std::vector<double> logs(sums.size());
+  log_values(points, logs);
+  add_exponentials(logs.data(), sums);
+}
+
+}  // namespace lepski::inline field

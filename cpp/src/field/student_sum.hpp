@@ -1,0 +1,91 @@
+// Evaluates a Student mixture in any dimension.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "base/lanes.hpp"
+#include "base/simd.hpp"
+#include "lepski/field.hpp"
+
+namespace lepski::inline field {
+
+/// log of the peak of a Student density whose scale matrix is the identity.
+double student_log_peak(double degrees, std::size_t dimension);
+
+/// A mixture made ready for queries. Its degrees of freedom nu must be a whole number.
+///
+/// At Mahalanobis distance q a component adds peak (1 + q / nu)^-p, with p = (nu + d) / 2. The p-th
+/// root of that, its "closeness", takes one division and stays in range however far the point is.
+/// So sums need no logarithm or exponential for each component.
+class StudentSum {
+ public:
+  StudentSum(const StudentMixture& mixture, std::size_t dimension);
+
+  /// At row-major points. Finite at every finite point.
+  void log_values(std::span<const double> points, std::span<double> logs) const;
+  void add_values(std::span<const double> points, std::span<double> sums) const;
+
+  /// Roughly the nanoseconds that a point takes.
+  [[nodiscard]] std::size_t cost() const { return 1 + coefficients_.size() / 24; }
+
+  [[nodiscard]] std::size_t size() const { return coefficients_.size() / stride_; }
+  [[nodiscard]] std::size_t dimension() const { return dimension_; }
+  [[nodiscard]] double power() const { return 0.5 * twice_power_; }
+
+  /// The mixture is exp(log_unit) times the sum of closeness^p.
+  [[nodiscard]] double log_unit() const { return log_unit_; }
+
+  /// Closeness times this is 1 / (1 + q / nu).
+  [[nodiscard]] double remoteness(std::size_t component) const {
+    return coefficients_[component * stride_];
+  }
+
+  /// At a block of points, which has one entry for each axis.
+  LEPSKI_INLINE void closeness(std::size_t component, const Lanes* block, Lanes& result) const {
+    const double* next = &coefficients_[component * stride_];
+    Lanes sum;
+    LEPSKI_EACH_LANE(i) sum[i] = *next;
+    for (std::size_t j = 0; j < dimension_; ++j) {
+      Lanes z;
+      const double offset = *++next;
+      LEPSKI_EACH_LANE(i) z[i] = offset;
+      for (std::size_t k = 0; k <= j; ++k) {
+        const double weight = *++next;
+        LEPSKI_EACH_LANE(i) z[i] += weight * block[k][i];
+      }
+      LEPSKI_EACH_LANE(i) sum[i] += z[i] * z[i];
+    }
+    LEPSKI_EACH_LANE(i) result[i] = 1.0 / (sum[i] < 1e300 ? sum[i] : 1e300);
+  }
+
+  /// (closeness times unit)^p, for products of at most 1, and no less than 1e-100.
+  LEPSKI_INLINE void raise(const Lanes& closeness, const Lanes& unit, Lanes& result) const {
+    const double least = least_ratio_;
+    Lanes ratio;
+    Lanes value;
+    LEPSKI_EACH_LANE(i) {
+      const double product = closeness[i] * unit[i];
+      value[i] = ratio[i] = product > least ? product : least;
+    }
+    for (unsigned bit = std::bit_floor(twice_power_) / 2; bit > 1; bit /= 2) {
+      LEPSKI_EACH_LANE(i) value[i] *= value[i];
+      if ((twice_power_ & bit) != 0) LEPSKI_EACH_LANE(i) value[i] *= ratio[i];
+    }
+    if (twice_power_ % 2 == 1) LEPSKI_EACH_LANE(i) value[i] *= std::sqrt(ratio[i]);
+    LEPSKI_EACH_LANE(i) result[i] = value[i];
+  }
+
+ private:
+  std::size_t dimension_, stride_;
+  unsigned twice_power_;
+  double least_ratio_, log_unit_;
+  /// For each component: its remoteness r, and then for each axis an offset and a row of the lower
+  /// triangular map that takes x to z, where 1 / closeness = r + |z|^2.
+  std::vector<double> coefficients_;
+};
+
+}  // namespace lepski::inline field

@@ -1,0 +1,56 @@
+// The E step of a mixture's EM algorithm.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/lanes.hpp"
+#include "field/student_sum.hpp"
+#include "lepski/matrix.hpp"
+#include "lepski/weighted_points.hpp"
+
+namespace lepski::inline mixture {
+
+/// Sums over the points, each times its weight and its responsibility to one component.
+struct ComponentSums {
+  double weight = 0.0;
+  double squared_weight = 0.0;          ///< With the points' squared weights instead.
+  std::vector<double> squared_extents;  ///< On each axis; empty if the points have none.
+  /// The lower triangle of the sum of u (1, y)(1, y)^T, where y is the point less the component's
+  /// centre, and u = 1 / (1 + q / nu) discounts the far points.
+  Matrix products;
+};
+
+/// Points in blocks of neighbours, and for each component the blocks that it reaches. So a step
+/// costs little more with hundreds of components than with ten.
+class Expectation {
+ public:
+  /// Of the points at `chosen`, for mixtures that stay near `guide`.
+  Expectation(const WeightedPoints& points, std::span<const std::uint32_t> chosen,
+              const StudentSum& guide);
+
+  /// From now on, component k reaches what component sources[k] did.
+  void inherit(std::span<const std::size_t> sources);
+
+  /// Shares the points out. A component loses for good the blocks where it has next to no share.
+  void assign(const StudentMixture& mixture);
+
+  /// By the latest shares. The next call overwrites the result.
+  const ComponentSums& sums(std::size_t component, std::span<const double> centre);
+
+ private:
+  std::size_t dimension_;
+  /// A block holds the coordinates, the weight, the squared weight, and any squared extents.
+  std::size_t stride_;
+  std::vector<Lanes> blocks_;
+  std::vector<std::vector<std::uint32_t>> reached_;
+  /// For each component in turn and each block that it reaches.
+  std::vector<Lanes> shares_, discounts_;
+  std::vector<std::size_t> starts_;
+  std::vector<Lanes> closest_, totals_, tile_;
+  ComponentSums sums_;
+};
+
+}  // namespace lepski::inline mixture
