@@ -1,7 +1,7 @@
 """Density estimation and deconvolution by Lepski's pairwise comparisons."""
 
 from lepski import _pickles, rates
-from lepski._density import Density, load
+from lepski._density import Density, corner, load
 from lepski._fit import fit
 from lepski._inputs.kernel import Kernel
 from lepski._inputs.summary import Summary
@@ -33,6 +33,7 @@ __all__ = [
     "Selection",
     "Summary",
     "Uniform",
+    "corner",
     "denoise",
     "fit",
     "fit_series",

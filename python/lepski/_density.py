@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -17,8 +17,13 @@ from lepski._results.answers import NoiseCurve
 from lepski._results.fitted import Fitted
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from matplotlib.figure import FigureBase
+    from numpy.typing import ArrayLike
+
+    from lepski._inputs.labels import Axis
 
 
 class Density(Fitted):
@@ -71,33 +76,66 @@ class Density(Fitted):
         storage.write(path, state)
 
     def plot(
-        self, data: Any = None, *, ax: Axes | None = None, level: float | None = 0.95, **style: Any
+        self,
+        data: Any = None,
+        *,
+        ax: Axes | None = None,
+        level: float | Literal["auto"] | None = "auto",
+        levels: ArrayLike | None = None,
+        fill: bool | None = None,
+        heatmap: bool = False,
+        log: bool | Axis | Sequence[Axis] = False,
+        **style: Any,
     ) -> Any:
-        """Draw the curve and its band over the data, or contours in two dimensions.
+        """Draw the fit over the data: a curve and its band, or contours in two dimensions.
 
         Parameters
         ----------
         data : rows, None or False
-            None draws the fit's own rows, and False none.
+            None draws the fit's own rows, except on a heat map, and False none.
         ax : matplotlib.axes.Axes, optional
-        level : float or None
-            Of the confidence band. None leaves it out.
+            Its scales, and any limits and labels that were set, are kept.
+        level : float, "auto" or None
+            The confidence of a curve's band; None leaves it out. ``"auto"`` is 0.95 if the fit has
+            its rows and the curve is not filled.
+        levels : float or sequence of float, optional
+            The shares of the mass that the highest-density regions hold. Contours have 0.5, 0.8
+            and 0.95 by default, and curves and heat maps none.
+        fill : bool, optional
+            Whether to shade the regions, or a curve that has none.
+        heatmap : bool
+            Show the density of two columns as colour. It takes `cmap`, `norm`, `vmin` and `vmax`.
+        log : bool, or columns
+            Which columns go on logarithmic axes.
         **style
-            Passed on to the line.
+            Properties of matplotlib's lines, such as `color`, `lw`, `ls` and `label`.
 
         Returns
         -------
         matplotlib.axes.Axes
+
+        Raises
+        ------
+        TypeError
+            For an argument that does not apply to the picture.
         """
         from lepski import _plots
 
-        return _plots.plot_density(self, data, ax=ax, level=level, **style)
+        return _plots.plot_density(
+            self,
+            data,
+            ax=ax,
+            level=level,
+            levels=levels,
+            fill=fill,
+            heatmap=heatmap,
+            log=log,
+            style=style,
+        )
 
-    def plot_corner(self, data: Any = None, *, figure: Figure | None = None) -> Any:
-        """Draw every marginal of one axis and of two, and return the figure."""
-        from lepski import _plots
-
-        return _plots.plot_corner(self, data, figure=figure)
+    def plot_corner(self, data: Any = None, **options: Any) -> Any:
+        """`lepski.corner` of this fit, over its rows unless `data` is False or other rows."""
+        return corner(self, data=data, **options)
 
     def plot_bandwidth(self, *, ax: Any = None) -> Any:
         """Draw the local bandwidth. It takes and returns one Axes for each column."""
@@ -160,3 +198,75 @@ def load(path: str | os.PathLike[str]) -> Density:
         return _restored(storage.read(path))
     except ValueError as error:
         raise ValueError(f"cannot load {os.fspath(path)!r}: {error}") from None
+
+
+def corner(
+    fits: Density | Sequence[Density],
+    *,
+    columns: Sequence[Axis] | None = None,
+    labels: Sequence[str] | Mapping[Any, str] | None = None,
+    levels: ArrayLike = (0.68, 0.95),
+    truths: Any = None,
+    legend: Sequence[str] | None = None,
+    limits: Any = None,
+    log: bool | Axis | Sequence[Axis] = False,
+    fill: bool | list[bool] = True,
+    data: Any = False,
+    figure: FigureBase | None = None,
+    **style: Any,
+) -> Any:
+    """Draw every marginal of one column and of two, for one fit or several.
+
+    Fits are matched by column name, and each appears in the panels whose columns it has. `labels`,
+    `truths` and `limits` have an entry or None for each column shown, or are mappings from columns.
+
+    Parameters
+    ----------
+    fits : Density or sequence of them
+        Later ones are drawn on top.
+    columns : sequence of names or positions, optional
+        Those to show, in order. All by default.
+    labels : optional
+        For the axes. Unlike column names, they may hold LaTeX, as may `legend`.
+    levels : float or sequence of float
+        The shares of the mass that the contours enclose.
+    truths : optional
+        Values to mark with dashed lines.
+    legend : sequence of str, optional
+        A name for each fit.
+    limits : optional
+        Pairs (lower, upper), in which None leaves an end to the fits.
+    log : bool, or columns
+        Which columns go on logarithmic axes.
+    fill : bool, or a list with one for each fit
+        Whether to shade the regions.
+    data : rows, True or False
+        Rows to draw behind the first fit. True draws its own.
+    figure : matplotlib.figure.Figure or SubFigure, optional
+    **style
+        Properties of matplotlib's lines, such as `color`, `lw` and `ls`. A list gives each fit
+        its own.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Its `axes` are the panels, row by row.
+    """
+    from lepski import _plots
+
+    listed: list[Any] = list(fits) if isinstance(fits, list | tuple) else [fits]
+    if not listed or not all(isinstance(fit, Density) for fit in listed):
+        raise TypeError(f"fits must be a result of lepski.fit, or a list of them; got {fits!r:.60}")
+    return _plots.plot_corner(
+        listed,
+        columns=columns,
+        labels=labels,
+        levels=levels,
+        truths=truths,
+        legend=legend,
+        limits=limits,
+        log=log,
+        data=data,
+        figure=figure,
+        style={"fill": fill, **style},
+    )

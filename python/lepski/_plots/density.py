@@ -1,84 +1,146 @@
-"""The fit itself: a curve with its band, contours, and the corner plot made of both."""
+"""`Density.plot`: one fit on one Axes."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
-import matplotlib.pyplot as plt
-import numpy as np
+from matplotlib.cbook import normalize_kwargs
+from matplotlib.lines import Line2D
+from matplotlib.ticker import AutoLocator, MaxNLocator
 
-from lepski._plots.panels import PLAIN, add_legend, column_names, panels, percent
+from lepski._plots.curve import curve_of, draw_curve, name_peak
+from lepski._plots.lines import draw_lines_and_points
+from lepski._plots.look import (
+    Look,
+    as_levels,
+    as_line_style,
+    as_log_columns,
+    check_outline_style,
+    refuse_unused,
+)
+from lepski._plots.overlay import Layer, layers_on, tell_rows_apart, write_titles
+from lepski._plots.panels import add_legend, label_plainly, panels, percent
+from lepski._plots.plane import draw_contours, draw_heat_map, plane_of
 from lepski._plots.rows import draw_dots, draw_histogram, rows_to_draw
+from lepski._plots.ruler import ruler_for
 from lepski._plots.view import fixed_limits, view_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
+    from lepski._plots.ruler import Ruler
     from lepski._plots.view import Rows, View
     from lepski._results.fitted import Fitted
 
-_REGIONS = (0.95, 0.8, 0.5)
-_LEAST_LABELLED_ATOM = 0.05
+_REGIONS = (0.5, 0.8, 0.95)
+_MAP_STYLE = {"cmap", "norm", "vmin", "vmax"}
 
 
-def _draw_atoms(ax: Axes, view: View, color: Any) -> None:
-    """A mass has no height on a density's scale, so each stem rises by its share of the frame."""
-    points, shares = view.law.atoms.points, view.law.atoms.shares
-    seen = (points >= view.lower) & (points <= view.upper)
-    points, shares = points[seen], shares[seen]
-    if not len(points):
-        return
-    frame, tops = ax.get_xaxis_transform(), 0.92 * shares
-    ax.vlines(points, 0, tops, transform=frame, color=color)
-    ax.plot(points, tops, "o", markersize=4, transform=frame, color=color, label="atom")
-    for j in np.flatnonzero(shares >= _LEAST_LABELLED_ATOM):
-        ax.text(points[j], tops[j], f"  {percent(shares[j])}", transform=frame, **PLAIN)
+def _density_title(rulers: list[Ruler], by_area: bool = True) -> str:
+    """Says what a density is per, where that is not the plain number on the axis."""
+    steps = [
+        ruler.symbol
+        if ruler.scale == "linear" or not by_area
+        else "decade"
+        if getattr(ruler.transform, "base", None) == 10 and ruler.scale == "log"
+        else f"unit of the {ruler.scale} scale"
+        for ruler in rulers
+    ]
+    steps = [f"square {steps[0]}"] if len(steps) == 2 and steps[0] == steps[1] != "" else steps
+    return " per ".join(["density", *filter(None, steps)])
 
 
-def _draw_curve(ax: Axes, view: View, level: float | None, style: dict[str, Any]) -> None:
-    x = view.nodes(400)
-    heights = view.law.pdf(x)
-    (line,) = ax.plot(x, heights, **{"label": "fit", **style})
-    line.sticky_edges.y.append(0)
-    if level is not None and view.law._rows() is not None:
-        lower, upper = view.law.pdf_interval(x, level)
-        if ax.get_yscale() == "log":  # A limit of zero, to rounding, would stretch the axis.
-            lower = np.maximum(lower, heights[heights > 0].min(initial=upper.max()) / 10)
-        # Named curves are being overlaid, and one entry in the legend is enough for each.
-        label = None if "label" in style else f"{percent(level)} interval"
-        ax.fill_between(x, lower, upper, color=line.get_color(), alpha=0.25, lw=0, label=label)
-    _draw_atoms(ax, view, line.get_color())
+def _name_regions(ax: Axes, look: Look) -> None:
+    """Empty patches, which stand for the regions in a legend."""
+    for depth, share in enumerate(look.levels if look.fill else ()):
+        ax.fill([], [], color=look.shade(depth), lw=0, label=f"{percent(share)} region")
 
 
-def _draw_contours(ax: Axes, law: Fitted, across: View, up: View, style: dict[str, Any]) -> None:
-    x, y = across.nodes(160), up.nodes(160)
-    heights = law.pdf_grid(x, y).T
-    # An empty line takes the next colour of the cycle, and stands for the contours in a legend.
-    (line,) = ax.plot([], [], **{"linewidth": 1.0, **style})
-    color = line.get_color()
-    for depth, share in enumerate(_REGIONS, start=1):
-        threshold = law.region(share).threshold
-        if not 0 < threshold < heights.max():
-            continue  # Atoms alone hold this share, or the region is out of view.
-        ax.contourf(x, y, heights, [threshold, np.inf], colors=[color], alpha=0.18)
-        border = ax.contour(x, y, heights, [threshold], colors=[color])
-        border.set(linewidth=line.get_linewidth(), linestyle=line.get_linestyle())
-        if "label" not in style:
-            label = f"{percent(share)} of the mass"
-            ax.fill([], [], color=color, alpha=1 - 0.82**depth, label=label)
-    if len(law.atoms.shares):
-        (x, y), sizes = law.atoms.points.T, 20 + 200 * law.atoms.shares
-        ax.scatter(x, y, s=sizes, color=color, edgecolors="k", label="atom")
+def _plot_column(
+    ax: Axes, layer: Layer, rows: Rows | None, level: float | None, explained: bool
+) -> str:
+    """Returns the title of the heights."""
+    (view,), look, log = layer.views, layer.look, ax.get_yscale() == "log"
+    curve = curve_of(view, log_heights=log, cut=fixed_limits(ax, 0) is not None)
+    band = f"{percent(level)} interval" if explained and level else None
+    seen, tallest = view.holds(curve.x), 0.0
+    if rows is not None:
+        layer.rows = draw_histogram(ax, curve, rows)
+        tallest = layer.rows.get_data()[0].max(initial=0)
+    upper = draw_curve(ax, curve, look, len(layers_on(ax)) - 1, level, band)
+    if explained:
+        _name_regions(ax, look)
+    heights = curve.heights[seen]
+    top = curve.top
+    if top >= heights.max(initial=0):  # A band or a bar may rise past the curve, but not far.
+        top = min(max(tallest, upper.max(initial=0)), 1.6 * top) or 1
+    bottom = (
+        max(heights[heights > 0].min(initial=top), 1e-8 * top) if log else heights.min(initial=0)
+    )
+    layer.frame(ax, [bottom, top])
+    name_peak(ax, curve, look)
+    return "probability" if view.discrete else _density_title([view.ruler], curve.by_area)
+
+
+def _plot_pair(
+    ax: Axes,
+    law: Fitted,
+    layer: Layer,
+    rows: Rows | None,
+    heat: dict[str, Any] | None,
+    explained: bool,
+) -> None:
+    (across, up), look = layer.views, layer.look
+    if rows is not None and (
+        layer.asked_for_rows or not (across.has_few_levels and up.has_few_levels)
+    ):
+        layer.rows = draw_dots(ax, across, up, rows)
+    spread = not (across.has_few_levels or up.has_few_levels)
+    if heat is not None:
+        plane = plane_of(law, across, up, 240)
+        mesh, clipped = draw_heat_map(ax, plane, look, heat)
+        bar = ax.figure.colorbar(mesh, ax=ax, extend="max" if clipped else "neither")
+        if "norm" not in heat:
+            bar.set_ticks(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        bar.set_label(_density_title([across.ruler, up.ruler]), parse_math=False)
+    if spread:
+        draw_contours(ax, plane if heat is not None else plane_of(law, across, up), look)
+    if heat is None or look.levels or not (across.discrete or up.discrete):
+        draw_lines_and_points(ax, law, across, up, look)
+    layer.frame(ax, up.limits)
+    if explained:
+        _name_regions(ax, look)
+
+
+def _views(ax: Axes, density: Fitted, rows: Rows, earlier: list[Layer]) -> list[View]:
+    views = []
+    for j, axis in enumerate([ax.xaxis, ax.yaxis][: density.dimension]):
+        line = density.marginal(j)
+        ruler = ruler_for(line, axis)
+        if shared := [layer.views[j].ruler for layer in earlier if len(layer.views) > j]:
+            ruler = shared[0]._replace(scale=ruler.scale, transform=ruler.transform)
+            ruler = ruler.for_unit(line._layout.units[0], "a fit on these axes")
+        view = view_of(
+            line, ruler, rows.columns(j), fixed_limits(ax, j), paired=density.dimension > 1
+        )
+        views.append(view)
+        ruler.mark_dates(axis)
+        if view.has_whole_levels and type(locator := axis.get_major_locator()) is AutoLocator:
+            locator.set_params(integer=True, steps=[1, 2, 5, 10])
+    return views
 
 
 def plot_density(
     density: Fitted,
-    data: object = None,
+    data: object,
     *,
-    ax: Axes | None = None,
-    level: float | None = 0.95,
-    **style: Any,
+    ax: Axes | None,
+    level: float | Literal["auto"] | None,
+    levels: Any,
+    fill: bool | None,
+    heatmap: bool,
+    log: Any,
+    style: dict[str, Any],
 ) -> Axes:
     """`Density.plot`."""
     if density.dimension > 2:
@@ -86,66 +148,59 @@ def plot_density(
             f"plot draws one or two dimensions, and this fit has {density.dimension}: "
             "use plot_corner(), or marginal(axes).plot()"
         )
-    rows, density = rows_to_draw(density, data), density._in_numbers()
+    single = density.dimension == 1
+    style = normalize_kwargs(style, Line2D)
+    heat = {key: style.pop(key) for key in _MAP_STYLE & style.keys()} if heatmap else None
+    style = as_line_style(style)
+    levels = as_levels((() if single or heatmap else _REGIONS) if levels is None else levels)
+    if single:
+        refuse_unused(["heatmap"] * heatmap, "a fit to one column")
+        if levels and fill is False:
+            raise TypeError("levels= shades the curve of one column, which fill=False forbids")
+    else:
+        if level not in ("auto", None):
+            raise TypeError(
+                f"level= is the confidence of a curve's band; for contours, pass levels={level}"
+            )
+        check_outline_style(style)
+        if not levels:
+            unused = style.keys() & {"linewidth", "linestyle"} | ({"fill"} if fill else set())
+            refuse_unused(unused, "a picture with no levels")
+    if level == "auto":
+        level = 0.95 if density._rows() is not None and not (levels or fill) else None
+    logarithmic = as_log_columns(log, density._layout, range(density.dimension))
+    rows = rows_to_draw(density, False if heatmap and data is None else data)
+
     (ax,) = panels(ax, 1)
-    views = [view_of(density, j, rows, fixed_limits(ax, j)) for j in range(density.dimension)]
-    if density.dimension == 1:
-        if rows is not None:
-            draw_histogram(ax, views[0], rows, density.rounding[0])
-        _draw_curve(ax, views[0], level, style)
-    else:
-        if rows is not None:
-            draw_dots(ax, views[0], views[1], rows)
-        _draw_contours(ax, density, views[0], views[1], style)
+    earlier = layers_on(ax)
+    if earlier and density.names and not single:
+        drawn = [(view.law.names or [None])[0] for view in earlier[0].views]
+        if drawn == list(density.names[::-1]) != list(density.names):
+            density, rows = density.marginal([1, 0]), rows._replace(points=rows.points[:, ::-1])
+            logarithmic = {1 - j for j in logarithmic}
+    for j in logarithmic:
+        (ax.set_xscale, ax.set_yscale)[j]("log")
+    views = _views(ax, density, rows, earlier)
 
-    labels = [*column_names(density.names, density.dimension), "density"]
-    for j, view in enumerate(views):
-        if (hidden := view.hidden_share()) >= 0.01:
-            labels[j] += f"  ({100 * hidden:.2g}% of the mass is out of view)"
-    ax.set_xlabel(labels[0], **PLAIN)
-    ax.set_ylabel(labels[1], **PLAIN)
-    add_legend(ax)
+    # An empty line takes the next colour of the cycle, and stands for contours in a legend.
+    explained = not earlier and "label" not in style
+    if not explained or single:
+        style.setdefault("label", f"fit {len(earlier) + 1}" if earlier else "fit")
+    (key,) = ax.plot([], [], **style)
+    style["color"] = key.get_color()
+    if single:
+        key.remove()
+    fill = bool(levels) and not heatmap if fill is None else fill
+    layer = Layer(ax, views, Look(style, levels, fill, 0.55), asked_for_rows=data is not None)
+    shown, title = rows.columns(*range(density.dimension)), None
+    if single:
+        title = _plot_column(ax, layer, shown, level, explained)
+    else:
+        _plot_pair(ax, density._in_numbers(), layer, shown, heat, explained)
+    tell_rows_apart(ax)
+    for j in logarithmic:
+        label_plainly((ax.xaxis, ax.yaxis)[j])
+    write_titles(ax, title)
+    # A table of discs leaves no corner free.
+    add_legend(ax, beside=not (single or heatmap) and all(view.has_few_levels for view in views))
     return ax
-
-
-def _draw_panel(
-    ax: Axes, density: Fitted, views: list[View], rows: Rows | None, across: int, up: int
-) -> None:
-    if across == up:
-        if rows is not None:
-            draw_histogram(ax, views[up], rows.columns(up), density.rounding[up])
-        _draw_curve(ax, views[up], None, {})
-        ax.set_yticks([])
-    else:
-        if rows is not None:
-            draw_dots(ax, views[across], views[up], rows.columns(across, up))
-        _draw_contours(ax, density.marginal([across, up]), views[across], views[up], {})
-        ax.set_ylim(views[up].lower, views[up].upper)
-    ax.set_xlim(views[across].lower, views[across].upper)
-    ax.locator_params(nbins=4)
-
-
-def plot_corner(density: Fitted, data: object = None, *, figure: Figure | None = None) -> Figure:
-    """`Density.plot_corner`."""
-    size = density.dimension
-    rows, density = rows_to_draw(density, data), density._in_numbers()
-    names = column_names(density.names, size)
-    views = [view_of(density, j, rows) for j in range(size)]
-    if figure is None:
-        inches = min(1.2 + 2.1 * size, 20)
-        figure = plt.figure(figsize=(inches, inches), layout="constrained")
-    places = figure.add_gridspec(size, size)
-    for up, across in np.argwhere(np.tri(size)).tolist():
-        ax = figure.add_subplot(places[up, across])
-        _draw_panel(ax, density, views, rows, across, up)
-        ax.tick_params(labelbottom=up == size - 1, labelleft=across == 0)
-        if up == size - 1:
-            ax.set_xlabel(names[across], **PLAIN)
-        if across == 0 and up > 0:
-            ax.set_ylabel(names[up], **PLAIN)
-        if (up, across) == (1, 0):
-            spare = figure.add_subplot(places[0, -1])
-            spare.set_axis_off()
-            entries = ax.get_legend_handles_labels()
-            spare.legend(*entries, frameon=False, fontsize="small").set_in_layout(False)
-    return figure

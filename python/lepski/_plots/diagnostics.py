@@ -6,59 +6,75 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.colors import LogNorm
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from lepski._plots.panels import DATA_GREY, PLAIN, add_legend, column_names, one_or_all, panels
+from lepski._plots.panels import (
+    DATA_GREY,
+    PLAIN,
+    add_legend,
+    column_names,
+    label_plainly,
+    one_or_all,
+    panels,
+)
+from lepski._plots.ruler import ruler_for
 from lepski._plots.view import bulk, fixed_limits, view_of
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
 
+    from lepski._inputs.queries import Floats
+    from lepski._plots.ruler import Ruler
     from lepski._results.answers import NoiseCurve
     from lepski._results.fitted import Fitted
     from lepski._results.selection import Selection
 
 
-def _label_plainly(axis: Axis) -> None:
-    """Bandwidths span a decade or two, where a logarithmic axis's own labels collide or vanish."""
-    low, high = axis.get_view_interval()
-    steps = (1, 2, 5) if high < 200 * low else (1,)
-    axis.set_major_locator(MaxNLocator(5) if high < 8 * low else LogLocator(subs=steps))
-    axis.set_major_formatter("{x:.3g}")
-    axis.set_minor_formatter(NullFormatter())
+def _nodes(density: Fitted, j: int, axes: list[Axes], count: int) -> tuple[Ruler, Floats]:
+    """Where to draw column j, which lies along the same axis of every panel."""
+    line, along = density.marginal(j), [(ax.xaxis, ax.yaxis)[j] for ax in axes]
+    view = view_of(line, ruler_for(line, along[0]), None, fixed_limits(axes[0], j))
+    for axis in along:
+        view.ruler.mark_dates(axis)
+    nodes = view.nodes(count)
+    return view.ruler, nodes[view.holds(nodes)]
 
 
 def _bandwidth_curve(density: Fitted, ax: Axes) -> None:
-    x = view_of(density, 0, None, fixed_limits(ax, 0)).nodes(400)
-    local, heights = density.bandwidth_at(x)[:, 0], density.pdf(x).clip(0)
+    ruler, x = _nodes(density, 0, [ax], 400)
+    law = density._in_numbers()
+    local, heights = ruler.factor * law.bandwidth_at(x)[:, 0], law.pdf(x).clip(0)
+    x, overall = ruler.coordinates(x), ruler.factor * law.bandwidth[0]
     outline = 0.5 * heights / (heights.max() or 1)
     frame = ax.get_xaxis_transform()
     ax.fill_between(x, outline, transform=frame, color=DATA_GREY, lw=0, label="shape of the fit")
     ax.plot(x, local, label="local bandwidth")
-    ax.axhline(density.bandwidth[0], color="0.3", ls="--", lw=1, label="overall bandwidth")
-    ax.set_ylim(0, 1.3 * max(local[np.isfinite(local)].max(initial=0), density.bandwidth[0]))
-    ax.set_xlabel(column_names(density.names, 1)[0], **PLAIN)
-    ax.set_ylabel("bandwidth")
+    ax.axhline(overall, color="0.3", ls="--", lw=1, label="overall bandwidth")
+    ax.set_ylim(0, 1.3 * max(local[np.isfinite(local)].max(initial=0), overall))
+    ax.set_xlabel(ruler.titled(column_names(density.names, 1)[0]), **PLAIN)
+    ax.set_ylabel(ruler.of_differences.titled("bandwidth"), **PLAIN)
     add_legend(ax)
 
 
 def _bandwidth_maps(density: Fitted, axes: list[Axes]) -> None:
     names = column_names(density.names, 2)
-    x, y = (view_of(density, j, None, fixed_limits(axes[0], j)).nodes(100) for j in range(2))
-    local = density.bandwidth_at(np.stack(np.meshgrid(x, y), axis=-1))
-    heights, border = density.pdf_grid(x, y).T, density.region(0.9).threshold
+    rulers, (x, y) = zip(*(_nodes(density, j, axes, 100) for j in range(2)), strict=True)
+    law = density._in_numbers()
+    local = law.bandwidth_at(np.stack(np.meshgrid(x, y), axis=-1))
+    heights, border = law.pdf_grid(x, y).T, law.region(0.9).threshold
+    x, y = rulers[0].coordinates(x), rulers[1].coordinates(y)
     for j, ax in enumerate(axes):
-        mesh = ax.pcolormesh(x, y, local[..., j], norm=LogNorm(), rasterized=True)
+        factor, along = rulers[j].factor, rulers[j].of_differences.titled(names[j])
+        if density.rotation is not None:
+            factor, along = 1, f"rotated axis {j}"
+        mesh = ax.pcolormesh(x, y, factor * local[..., j], norm=LogNorm(), rasterized=True)
         ax.contour(x, y, heights, [border], colors="C3", linewidths=0.8)
-        along = names[j] if density.rotation is None else f"rotated axis {j}"
         bar = ax.figure.colorbar(mesh, ax=ax)
         bar.set_label(f"bandwidth along {along}", **PLAIN)
-        _label_plainly(bar.ax.yaxis)
-        ax.set_xlabel(names[0], **PLAIN)
-        ax.set_ylabel(names[1], **PLAIN)
+        label_plainly(bar.ax.yaxis)
+        ax.set_xlabel(rulers[0].titled(names[0]), **PLAIN)
+        ax.set_ylabel(rulers[1].titled(names[1]), **PLAIN)
 
 
 def plot_bandwidth(density: Fitted, *, ax: Axes | Sequence[Axes] | None = None) -> Any:
@@ -68,7 +84,7 @@ def plot_bandwidth(density: Fitted, *, ax: Axes | Sequence[Axes] | None = None) 
             f"plot_bandwidth draws one or two dimensions, and this fit has {density.dimension}: "
             "read bandwidth_at(points) instead"
         )
-    axes, density = panels(ax, density.dimension), density._in_numbers()
+    axes = panels(ax, density.dimension)
     if density.dimension == 1:
         _bandwidth_curve(density, axes[0])
     else:
@@ -109,7 +125,7 @@ def plot_selection(
         axes[j].set_xscale("log")
         _criterion_profile(axes[j], selection, selection.candidates[:, j])
         axes[j].set_xlabel(f"bandwidth along {name}", **PLAIN)
-        _label_plainly(axes[j].xaxis)
+        label_plainly(axes[j].xaxis)
     if dimension == 0:
         _criterion_profile(axes[0], selection, np.arange(len(selection)))
         axes[0].set_xlabel("candidate")

@@ -6,15 +6,24 @@ from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.ticker import (
+    LogFormatterSciNotation,
+    LogLocator,
+    MaxNLocator,
+    NullFormatter,
+    StrMethodFormatter,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 # Column names are the user's text: "cost ($) per $1" is not mathematics.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 DATA_GREY = "0.8"
+LEAST_LABELLED_ATOM = 0.05
 
 
 def panels(ax: Axes | Sequence[Axes] | None, count: int) -> list[Axes]:
@@ -40,12 +49,27 @@ def column_names(names: Sequence[str] | None, dimension: int) -> Sequence[str]:
     return names or (["x"] if dimension == 1 else [f"x{j}" for j in range(dimension)])
 
 
-def percent(share: float) -> str:
-    """A share, to as many digits as it needs."""
-    return f"{100 * share:.3g}%"
+def percent(share: float, digits: int = 3) -> str:
+    """A share, to as many of these digits as it needs."""
+    return f"{float(f'{100 * share:.{digits}g}'):g}%"
 
 
-def add_legend(ax: Axes) -> None:
+def label_plainly(axis: Axis, most: int = 8) -> None:
+    """Over a decade or two, a logarithmic axis's own labels collide or vanish."""
+    decades = np.ptp(np.log10(axis.get_view_interval()))
+    if decades < 0.9:
+        axis.set_major_locator(MaxNLocator(min(most, 5) - 1, steps=[1, 2, 5, 10]))
+    else:
+        steps = next((s for s in [(1, 2, 5), (1, 3)] if len(s) * decades < most - 0.5), (1,))
+        axis.set_major_locator(LogLocator(subs=steps, numticks=most))
+    axis.set_major_formatter(
+        StrMethodFormatter("{x:g}") if decades < 4 else LogFormatterSciNotation()
+    )
+    axis.set_minor_formatter(NullFormatter())
+
+
+def add_legend(ax: Axes, beside: bool = False) -> None:
     """A legend of whatever is labelled."""
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(edgecolor="none", fontsize="small")
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if beside else {}
+        ax.legend(edgecolor="none", fontsize="small", **place)

@@ -2,72 +2,100 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lepski._plots.panels import DATA_GREY
 from lepski._plots.view import Rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.collections import PathCollection
+    from matplotlib.patches import StepPatch
 
     from lepski._inputs.queries import Floats
+    from lepski._plots.curve import Curve
     from lepski._plots.view import View
     from lepski._results.fitted import Fitted
 
 _MOST_DOTS = 3000
+_BEHIND: dict[str, Any] = {"label": "observed", "zorder": 0.5}
 
 
-def rows_to_draw(density: Fitted, data: object) -> Rows | None:
-    """The fit's own rows for None or True, none for False, and else the finite rows of `data`."""
+def rows_to_draw(density: Fitted, data: object) -> Rows:
+    """The fit's own rows for True, and for None if it has them; none for False; else `data`."""
     if data is None or isinstance(data, bool):
         own = None if data is False else density._rows()
-        return None if own is None else Rows(own[0], own[1] / own[1].sum())
+        if own is None and data:
+            raise ValueError("this fit keeps no rows: pass them as data, or save it with rows=True")
+        return Rows(*own) if own else Rows(np.empty((0, density.dimension)), np.empty(0))
     points, shape = density._points(data, "data")
     if len(shape) != 1:
         raise ValueError(
             f"data must have the fit's {density.dimension} column(s); got shape {points.shape}"
         )
-    points = points.reshape(-1, density.dimension)
-    points = points[np.isfinite(points).all(axis=1)]
-    return Rows(points, np.full(len(points), 1 / len(points))) if len(points) else None
+    return Rows(points.reshape(-1, density.dimension), np.ones(shape))
 
 
-def _bin_edges(view: View, rows: Rows, step: float) -> Floats:
+def _bin_edges(view: View, rows: Rows) -> Floats:
+    """Even on the page, but for the rounding."""
+    ruler, (low, high), (step,) = view.ruler, view.ends, view.law.rounding
     count = int(np.clip(3.5 / np.cbrt(rows.weights @ rows.weights), 10, 90))
-    width = (view.upper - view.lower) / count
-    ends = (*view.law.bounds[0], *view.law.edges[0], view.lower)
-    anchor = next(end for end in ends if np.isfinite(end))  # No bar should straddle a jump.
-    if view.law.periodic[0]:
-        width = np.ptp(view.law.bounds[0]) / count
-    elif step > 0:  # Every bin takes as many rounded values, or the bars would form a comb.
-        width = step * max(1, round(width / step))
-        anchor = rows.points[rows.weights.argmax(), 0] - step / 2
-    first, last = (np.array([view.lower, view.upper]) - anchor) / width
-    edges: Floats = anchor + width * np.arange(np.floor(first + 1e-9), np.ceil(last - 1e-9) + 1)
-    return edges
+    width = (high - low) / count
+    ends = np.array([*view.law.bounds[0], *view.law.edges[0], view.lower])
+    anchor = ruler.positions(ends[ruler.shows(ends)][0])  # No bar should straddle a jump.
+    origin = rows.points[rows.weights.argmax(), 0] - step / 2
+    if view.law.periodic[0] and ruler.scale == "linear":
+        width, step = np.ptp(ruler.positions(view.law.bounds[0])) / count, 0
+    elif step > 0 and ruler.scale == "linear":
+        # Every bin takes as many rounded values, or the bars would form a comb.
+        width = step * ruler.factor * max(1, round(width / ruler.factor / step))
+        anchor = ruler.positions(origin)
+    first, last = (view.ends - anchor) / width
+    edges = ruler.at(anchor + width * np.arange(np.floor(first + 1e-9), np.ceil(last - 1e-9) + 1))
+    if step > 0:
+        edges = np.unique(origin + step * np.round((edges - origin) / step))
+    return np.asarray(edges[ruler.shows(edges)])
 
 
-def draw_histogram(ax: Axes, view: View, rows: Rows, step: float) -> None:
-    """Bars on the scale of a density. Rows at an atom are left to the atom's own mark."""
-    values = rows.points[:, 0]
-    edges = _bin_edges(view, rows, step)
-    weights = np.where(np.isin(values, view.law.atoms.points), 0.0, rows.weights)
-    if view.law.periodic[0]:
+def draw_histogram(ax: Axes, curve: Curve, rows: Rows, gain: float = 1.0) -> StepPatch:
+    """Bars on the curve's scale. Rows at an atom are left to the atom's own mark."""
+    view, values, weights = curve.view, rows.points[:, 0], rows.weights
+    if view.discrete:
+        edges = view.ruler.at(view.slots(0.85 if view.has_few_levels else 0.999).ravel())
+        widths = np.ones(len(edges) - 1)
+        nearest = np.searchsorted((view.values[1:] + view.values[:-1]) / 2, values)
+        values = np.where(
+            (values >= edges[0]) & (values <= edges[-1]), view.values[nearest], values
+        )
+    else:
+        edges = _bin_edges(view, rows)
+        widths = np.diff((view.ruler.positions if curve.by_area else view.ruler.coordinates)(edges))
+        weights = np.where(np.isin(values, view.values), 0.0, weights)
+    if view.law.periodic[0] and not view.discrete:
         values = edges[0] + (values - edges[0]) % np.ptp(view.law.bounds[0])
-    heights = np.histogram(values, edges, weights=weights)[0] / np.diff(edges)
-    ax.stairs(heights, edges, fill=True, color=DATA_GREY, alpha=0.7, label="observed", zorder=0.5)
+    heights = gain * np.histogram(values, edges, weights=weights)[0] / widths
+    return ax.stairs(heights, view.ruler.coordinates(edges), fill=True, color="0.86", **_BEHIND)
 
 
-def draw_dots(ax: Axes, across: View, up: View, rows: Rows) -> None:
-    """The rows in view, or a draw from them by weight when they are too many."""
-    points = rows.points
+def _jittered(view: View, values: Floats, rng: np.random.Generator) -> Floats:
+    """Coordinates. Those of a discrete column are spread, or they would lie on one another."""
+    if view.discrete:
+        reach = view.room * (0.15 if view.has_few_levels else 0.5)
+        values = view.ruler.at(
+            view.ruler.positions(values) + rng.uniform(-reach, reach, len(values))
+        )
+    return view.ruler.coordinates(values)
+
+
+def draw_dots(ax: Axes, across: View, up: View, rows: Rows) -> PathCollection:
+    """The rows, or a draw from them by weight when they are too many."""
+    points, rng = rows.points, np.random.default_rng(0)
     if len(points) > _MOST_DOTS:
-        points = np.random.default_rng(0).choice(points, _MOST_DOTS, p=rows.weights)
-    seen = (points >= [across.lower, up.lower]) & (points <= [across.upper, up.upper])
-    x, y = points[seen.all(axis=1)].T
+        points = rng.choice(points, _MOST_DOTS, p=rows.weights)
+    points = points[across.ruler.shows(points[:, 0]) & up.ruler.shows(points[:, 1])]
+    x, y = _jittered(across, points[:, 0], rng), _jittered(up, points[:, 1], rng)
     # Dots cover about the same share of a small panel as of a large one. Areas are in points².
     panel = ax.bbox.width * ax.bbox.height * (72 / ax.figure.dpi) ** 2
-    size = np.clip(0.08 * panel / len(points), 0.3, 12)
-    ax.scatter(x, y, s=size, color="0.35", alpha=0.45, linewidths=0, label="observed", zorder=0.5)
+    size = np.clip(0.08 * panel / max(len(points), 1), 0.3, 12)
+    return ax.scatter(x, y, s=size, color="0.35", alpha=0.45, linewidths=0, **_BEHIND)

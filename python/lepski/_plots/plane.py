@@ -1,0 +1,101 @@
+"""The part of a fit to two columns that is spread over the plane: contours, or a heat map."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, PowerNorm
+
+from lepski._plots.view import ceiling, thresholds
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.collections import QuadMesh
+
+    from lepski._inputs.queries import Floats
+    from lepski._plots.look import Look
+    from lepski._plots.view import Cells, View
+    from lepski._results.fitted import Fitted
+
+_FEWEST_NODES, _MOST_NODES = 80, 480
+
+
+class Plane(NamedTuple):
+    """The density per unit of the page, on cells that cover all of the mass. Rows run across."""
+
+    across: View
+    up: View
+    x: Cells
+    y: Cells
+    heights: Floats
+
+    def areas(self) -> Floats:
+        return np.outer(self.y.widths, self.x.widths)
+
+    def borders(self, levels: tuple[float, ...]) -> Floats:
+        """The heights of the contours that enclose these shares."""
+        return thresholds(self.heights, self.heights * self.areas(), levels)
+
+
+def plane_of(law: Fitted, across: View, up: View, count: int = _FEWEST_NODES) -> Plane:
+    """The grid has at least `count` steps across the view, and more for a thin ridge."""
+
+    def tabulated(count: int) -> Plane:
+        x, y = across.cells(count), up.cells(count)
+        heights = law.pdf_grid(x.centres, y.centres).T.clip(0) * np.outer(y.gains, x.gains)
+        return Plane(across, up, x, y, heights)
+
+    plane = tabulated(count)
+    # A region that covers a share s of the view may be a ridge, about s of the view thick.
+    core = plane.areas()[plane.heights >= plane.borders((0.5,))].sum()
+    needed = min(2.5 * np.ptp(across.ends) * np.ptp(up.ends) / core, _MOST_NODES)
+    return tabulated(int(needed)) if needed > 1.2 * count else plane
+
+
+def _reaching(view: View, cells: Cells) -> Floats:
+    """The cells' centres, with the outer two moved to the ends, so that contours meet a bound."""
+    inner = cells.centres[1:-1]
+    return view.ruler.coordinates(np.concatenate([cells.edges[:1], inner, cells.edges[-1:]]))
+
+
+def draw_contours(ax: Axes, plane: Plane, look: Look) -> None:
+    """Each region's border, and the bands between them."""
+    if not (look.levels and plane.heights.any() and min(plane.heights.shape) > 1):
+        return
+    grid = _reaching(plane.across, plane.x), _reaching(plane.up, plane.y), plane.heights
+    borders, first = np.unique(plane.borders(look.levels)[::-1], return_index=True)
+    if look.fill:
+        colors = [look.shade(len(look.levels) - 1 - k) for k in first]
+        ax.contourf(*grid, [*borders, np.inf], colors=colors, antialiased=True).set(**look.common)
+    outline = look.outline
+    color = outline.pop("color")
+    for border in borders:
+        ax.contour(*grid, [border], colors=[color]).set(**outline)
+
+
+def draw_heat_map(
+    ax: Axes, plane: Plane, look: Look, style: dict[str, Any]
+) -> tuple[QuadMesh, bool]:
+    """The map, and whether a spike rises past its colours.
+
+    They go with the density's square root, on which its sampling error is the same everywhere.
+    """
+    across, up, x, y, heights = plane
+    seen = np.ix_(up.holds(y.centres), across.holds(x.centres))
+    peak = heights[seen].max(initial=0)
+    if "norm" not in style:
+        top = ceiling(heights[seen], plane.areas()[seen]) if peak > 0 else 1
+        style = dict(style)
+        style["norm"] = PowerNorm(0.5, style.pop("vmin", 0), style.pop("vmax", top))
+    *color, alpha = look.tint(1)
+    if "cmap" not in style:
+        ramp = [(0, look.tint(0)), (0.65, look.tint(1)), (1, (*np.multiply(0.3, color), alpha))]
+        style = {"cmap": LinearSegmentedColormap.from_list("", ramp), **style}
+    elif "alpha" in look.line:
+        style = {"alpha": alpha, **style}
+    edges = across.ruler.coordinates(x.edges), up.ruler.coordinates(y.edges)
+    mesh = ax.pcolormesh(
+        *edges, heights, **{"rasterized": True, "zorder": 0.4, **look.common, **style}
+    )
+    return mesh, bool(peak > mesh.get_clim()[1])
