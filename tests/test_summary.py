@@ -243,6 +243,15 @@ def test_a_spike_too_light_for_the_probe_keeps_its_height(dimension, pieces):
     assert fitted.pdf(np.full((1, dimension), 0.5)) == pytest.approx(expected, rel=0.02)
 
 
+def test_hundreds_of_narrow_peaks_keep_their_mass_in_sorted_chunks():
+    rng, centres = np.random.default_rng(0), np.arange(200)
+    data = np.sort(rng.choice(centres, 300_000) + rng.normal(0, 0.02, 300_000))
+    fitted = lepski.fit(chunks(data, 20), bandwidth=0.01, kernel="gaussian")
+    expected = 2 * stats.norm.cdf(0.02, 0, np.hypot(0.02, 0.01)) - 1
+    held = fitted.probability(centres - 0.02, centres + 0.02).sum()
+    assert held == pytest.approx(expected, abs=0.003)
+
+
 def test_hundreds_of_tight_clusters_keep_their_heights():
     rng = np.random.default_rng(0)
     centres = rng.random((300, 2))

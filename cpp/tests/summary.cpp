@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <numeric>
 #include <random>
 #include <set>
@@ -140,6 +141,115 @@ TEST_CASE("merged rows keep each column's own summary") {
   noisy.groups[0].noise = Noise::laplace({0.1, 0.0}).shifted(std::vector{0.0, 2.0});
   const WeightedPoints moved = with_centred_noise(noisy).groups[0].data;
   CHECK(first_moment(moved.columns[1], 0) == doctest::Approx(first_moment(moved, 1)));
+}
+
+/// The whole array's summary, and those of its chunks as they come and sorted if in one column.
+std::vector<WeightedPoints> summaries_of(std::vector<double> values, std::size_t dimension) {
+  const Rows rows(values, dimension);
+  std::vector<WeightedPoints> all{summarise(rows)};
+  for (const std::size_t chunks : {3, 20}) {
+    Summary summary;
+    for (std::size_t k = 0; k < chunks; ++k) {
+      summary.add(slice(rows, k * (rows.count / chunks), rows.count / chunks));
+    }
+    all.push_back(compacted(summary.data()));
+    if (dimension == 1) std::ranges::sort(values);
+  }
+  return all;
+}
+
+/// Chi-squared, arcsine, lognormal(0, 2) and Pareto(1.5) values, all of which start at 0.
+constexpr std::array<double (*)(double, double), 4> steep_laws{
+    [](double a, double) { return a * a; },
+    [](double a, double b) { return a * a / (a * a + b * b); },
+    [](double a, double) { return std::exp(2.0 * a); },
+    [](double a, double b) { return std::expm1((a * a + b * b) / 3.0); }};
+
+TEST_CASE("cells are graded towards a pole or a steep edge") {
+  for (const auto law : steep_laws) {
+    auto values = draw(1'500'000, law);
+    const auto summaries = summaries_of(values, 1);
+    std::ranges::sort(values);
+    for (const WeightedPoints& data : summaries) {
+      CHECK(std::ranges::max(data.weights) < 1'500'000 / 450);
+      double widest = 0.0;
+      for (std::size_t i = 0; i < data.size(); ++i) {
+        if (data.weights[i] > 60) widest = std::max(widest, data.extents[i] / data.points[i]);
+      }
+      CHECK(widest < 0.13);
+      // Spread over their extents, the points give the rows' distribution function.
+      for (const std::size_t rank : {300, 3000, 30'000, 300'000}) {
+        double below = 0.0;
+        for (std::size_t i = 0; i < data.size(); ++i) {
+          const double place = (values[rank] - data.points[i]) / (data.extents[i] + 1e-300);
+          below += data.weights[i] * std::clamp(place + 0.5, 0.0, 1.0);
+        }
+        CHECK(std::abs(below - static_cast<double>(rank)) < std::sqrt(rank));
+      }
+    }
+  }
+}
+
+TEST_CASE("no slab of cells holds much of a steep column") {
+  for (const auto law : steep_laws) {
+    for (const std::size_t dimension : {2, 3}) {
+      const auto values = draw(200'000 * dimension, law);
+      const WeightedPoints data = summarise(Rows(values, dimension));
+      const auto sorted = ascending(values);
+      std::ptrdiff_t most = 0;
+      for (std::size_t i = 0; i < data.points.size(); ++i) {
+        if (data.weights[i / dimension] < 8) continue;
+        const double half = 0.5 * data.extents[i];
+        most = std::max(most, std::ranges::lower_bound(sorted, data.points[i] + half) -
+                                  std::ranges::lower_bound(sorted, data.points[i] - half));
+      }
+      CHECK(most < static_cast<std::ptrdiff_t>(values.size() * 3 * (dimension - 1) / 100));
+    }
+  }
+}
+
+TEST_CASE("hundreds of narrow peaks keep their widths, whole or in chunks") {
+  for (const std::size_t peaks : {200, 1000}) {
+    auto values = draw(300'000, [](double a, double) { return 0.02 * a; });
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] += static_cast<double>(i % peaks);
+    for (const WeightedPoints& data : summaries_of(values, 1)) {
+      const double extent =
+          std::inner_product(data.weights.begin(), data.weights.end(), data.extents.begin(), 0.0);
+      CHECK(extent / 300'000 < 0.005);
+    }
+  }
+}
+
+TEST_CASE("a value that holds half a percent of a column stays exact in the joint cells") {
+  const auto counts = [](double a, double) { return std::floor(8.0 * std::exp(1.5 * a)); };
+  const auto capped = [](double a, double) { return std::min(a, 2.5); };
+  const auto levels = [](double a, double b) { return b > 3.0 ? a : std::round(4.0 * a); };
+  for (const std::size_t dimension : {2, 3}) {
+    for (const auto& column :
+         {draw(300'000, counts), draw(300'000, capped), draw(300'000, levels)}) {
+      auto values = draw(column.size() * dimension, [](double a, double) { return a; });
+      std::map<double, double> rows;
+      for (std::size_t i = 0; i < column.size(); ++i) ++rows[values[i * dimension + 1] = column[i]];
+      std::erase_if(rows, [](const auto& entry) { return entry.second < 1500; });
+      REQUIRE(!rows.empty());
+      for (const WeightedPoints& data : summaries_of(values, dimension)) {
+        std::map<double, double> exact;
+        for (std::size_t i = 0; i < data.size(); ++i) {
+          if (data.extents[i * dimension + 1] == 0.0) exact[data.point(i)[1]] += data.weights[i];
+        }
+        for (const auto& [value, count] : rows) CHECK(exact[value] == doctest::Approx(count));
+      }
+    }
+  }
+}
+
+TEST_CASE("three columns of hundreds of levels fall back to shared cells") {
+  const auto values = draw(3'000'000, [](double a, double) {
+    return std::round(99 * std::erf(a / std::numbers::sqrt2));
+  });
+  const WeightedPoints data = summarise(Rows(values, 3));
+  CHECK(sum_of(data.weights) == 1e6);
+  CHECK(std::ranges::max(data.extents) < 6.0);
 }
 
 TEST_CASE("values at the limits of precision lose no row") {

@@ -42,16 +42,15 @@ void search(std::span<const AxisCells::Line> lines, const double* values, double
 
 }  // namespace
 
-AxisCells::AxisCells(const AxisLayout& layout, double zoom) {
+AxisCells::AxisCells(const AxisLayout& layout) {
   for (std::size_t i = 0; i < layout.stretches.size(); ++i) {
-    const auto [start, whole_cell, strays] = layout.stretches[i];
+    const auto [start, cell, isolated] = layout.stretches[i];
     const double end = i + 1 < layout.stretches.size() ? layout.stretches[i + 1].start : layout.end;
     if (end <= start) continue;
-    if (strays) {
+    if (isolated) {
       lines_.push_back({start, 0.0, -1.0});
       continue;
     }
-    const double cell = whole_cell / zoom;
     const double scale = cell > 0.0 ? 1.0 / cell : 0.0;
     lines_.push_back({start, scale, static_cast<double>(size())});
     // The allowance keeps rounding from carrying a value into the next stretch's first cell.
@@ -59,6 +58,7 @@ AxisCells::AxisCells(const AxisLayout& layout, double zoom) {
     for (std::size_t k = 0; static_cast<double>(k) <= last; ++k) {
       starts_.push_back(start + static_cast<double>(k) * cell);
       widths_.push_back(cell);
+      ends_.push_back(std::min(starts_.back() + cell, end));
     }
   }
 }

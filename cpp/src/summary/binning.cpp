@@ -77,7 +77,7 @@ LEPSKI_CLONES bool prepare(Block& block, const Coordinates& shape, const double*
   constexpr std::size_t width = width_for(dimension, weighted);
   const Coordinates sizes = shape;
   const bool squared = squares != weights;
-  std::int64_t strays = 0;
+  std::int64_t isolated = 0;
   // Not `omp simd`, which would turn the small arrays into one for each lane.
 #pragma GCC ivdep
   for (std::size_t i = 0; i < count; ++i) {
@@ -99,9 +99,9 @@ LEPSKI_CLONES bool prepare(Block& block, const Coordinates& shape, const double*
 #pragma GCC unroll 4
     for (std::size_t k = dimension + 1; k < width; ++k) increments[k] = square;
     block.keys[i] = inside ? key + 1.0 : 0.0;
-    strays += inside ? 0 : 1;
+    isolated += inside ? 0 : 1;
   }
-  return strays > 0;
+  return isolated > 0;
 }
 
 constexpr std::array<std::array<decltype(&prepare<1, false>), 2>, 3> preparers{
@@ -135,7 +135,7 @@ CellSums::Upcoming upcoming(const Rows& rows, std::size_t first, std::size_t end
 }
 
 void bin_rows(const Source& source, const Grid& grid, std::size_t begin, std::size_t end,
-              CellSums& sums, std::vector<std::size_t>& strays) {
+              CellSums& sums, std::vector<std::size_t>& isolated) {
   const bool weighted = !source.rows.weights.empty();
   Coordinates shape{};
   for (std::size_t j = 0; j < grid.axes.size(); ++j)
@@ -150,12 +150,21 @@ void bin_rows(const Source& source, const Grid& grid, std::size_t begin, std::si
                                                         rows.count)) {
       for (std::size_t i = 0; i < rows.count; ++i) {
         if (block.keys[i] > 0.0) continue;
-        if (!weighted || weights[i] >= least_weight) strays.push_back(first + i);
+        if (!weighted || weights[i] >= least_weight) isolated.push_back(first + i);
       }
     }
     sums.add(block.keys.data(), block.increments.data(), rows.count,
              upcoming(source.rows, first + 2 * block_size, source.rows.count));
   }
+}
+
+/// A linear density keeps the centroid in the middle third of its cell. The rows are then taken to
+/// fill the cell, since any gap between neighbours would be a comb. A centroid further out shows
+/// an edge or a cluster, and its rows reach no further than the near side of the cell.
+double extent_about(double centroid, double start, double end) {
+  const double near = std::min(centroid - start, end - centroid);
+  if (3.0 * near >= end - start) return std::max(end - start, 0.0);
+  return near > 1e-6 * (end - start) ? 2.0 * near : 0.0;
 }
 
 /// Turns positions on one axis back into values, so that equal rows come back exactly equal.
@@ -173,7 +182,7 @@ class AxisValues {
     }
   }
 
-  /// Also writes the cell's width to `extent`, unless it holds only a value of the probe.
+  /// Also writes the width over which the cell's rows lie: 0 if they are one value of the probe.
   double value(std::size_t cell, double fraction, double& extent) {
     const double width = cells_.width(cell);
     const double centroid = cells_.start(cell) + fraction * width;
@@ -182,8 +191,9 @@ class AxisValues {
     // Covers the rounding of a sum of a billion equal fractions.
     const bool same = std::abs(centroid - anchor) <= 1e-6 * width + 0x1p-51 * std::abs(anchor);
     const bool probed = probed_[cell] != 0;
-    extent = same && probed && !averaged_ ? 0.0 : width;
-    if (probed && extent > 0.0) finest_ = std::min(finest_, width);
+    const bool exact = width == 0.0 || (same && probed && !averaged_);
+    extent = exact ? 0.0 : extent_about(centroid, cells_.start(cell), cells_.end(cell));
+    if (probed && !exact) finest_ = std::min(finest_, width);
     return same ? anchor : centroid;
   }
 
@@ -276,9 +286,9 @@ std::vector<std::size_t> Binning::add(const Source& part) {
     if (sums->hashed_cells() > most_occupied_ + 1) return;
     bin_rows(part, grid_, begin, end, *sums, by_task[begin / rows_per_task]);
   });
-  std::vector<std::size_t> strays;
-  for (const auto& some : by_task) strays.insert(strays.end(), some.begin(), some.end());
-  return strays;
+  std::vector<std::size_t> isolated;
+  for (const auto& some : by_task) isolated.insert(isolated.end(), some.begin(), some.end());
+  return isolated;
 }
 
 std::optional<Binned> Binning::finish(const Probe& probe) {

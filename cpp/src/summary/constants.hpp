@@ -40,6 +40,27 @@ inline constexpr std::array<ByDimension, 3> cells_across = {
 /// double each time that the distance does, and stay under 2 / cells_per_peak of that distance.
 inline constexpr std::array<ByDimension, 3> cells_per_peak = {
     {{256, 32, 16}, {1024, 48, 16}, {2048, 48, 16}}};
+inline constexpr std::size_t least_cells_per_peak = 16;
+
+/// Once `crowd` probed rows fit in one even cell, every run of `window` of them gets at least
+/// `cells` cells, so that a cell holds under about 1/600, 2% and 4% of the weight. A normal sample,
+/// with 8, 75 and 205 in its fullest cell, stays even. Each size of cell lasts for at least
+/// `margin` cells, which bounds a cell's width over its distance from a pole.
+struct MassGrading {
+  std::size_t crowd, window;
+  double cells, margin;
+};
+inline constexpr std::array<MassGrading, 3> mass_grading = {
+    {{28, 32, 6.0, 16.0}, {144, 80, 1.0, 0.5}, {280, 164, 1.0, 0.5}}};
+
+/// An end is steep if its outermost probed rows lie within this share of the range; a uniform law's
+/// take 1/256. When chunks are merged any edge counts, since later ones may stretch the range.
+inline constexpr double steep_end = 1.0 / 2048;
+inline constexpr double steep_end_in_merges = 1.0 / 128;
+
+/// The rows at a steep end are summarised on their own, and cells beside them are this many times
+/// narrower than they lie: with the margin above, under a tenth of the distance from the end.
+inline constexpr double cells_per_steep_end = 24.0;
 
 /// With more occupied cells than this, all cells are made coarser. With fewer than the second,
 /// the rows lie along a curve or a surface, and all cells are made finer.
@@ -72,12 +93,20 @@ inline constexpr std::size_t many_peaks = 16;
 /// missed, so its rows are set aside and summarised on their own.
 inline constexpr std::size_t least_probed = 16;
 
-/// Rows that were set aside are kept exactly up to this many.
-inline constexpr ByDimension most_exact_strays = {4096, 16384, 32768};
+/// In all such stretches of an axis together, so that the rows set aside are far fewer than the
+/// rest.
+inline constexpr std::size_t most_isolated_probed = probe_rows / 32;
 
-/// A value is an atom, and gets a cell to itself, when the probe holds it this often and four times
-/// as often as either neighbour.
+/// Rows that were set aside are kept exactly up to this many.
+inline constexpr ByDimension most_exact_isolated = {4096, 16384, 32768};
+
+/// A value is an atom, and gets a cell to itself, when the probe holds it this often. One with 0.5%
+/// of the weight is expected 20 times, and is missed in one probe of 2,000.
 inline constexpr std::size_t least_atom_rows = 8;
+
+/// Where the atoms of all axes make too many cells even with the others halved twice, as three
+/// columns of 200 levels do, only this many on each axis keep theirs.
+inline constexpr std::size_t few_atoms = 16;
 
 /// An axis is sheared along a linear ridge that is thinner than this share of its spread.
 inline constexpr double thin_ridge = 0.2;

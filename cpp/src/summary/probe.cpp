@@ -139,7 +139,7 @@ Probe draw_probe(const Rows& rows, const WeightedPoints* data) {
   std::ranges::copy(mean, probe.shear.centre.begin());
   for (std::size_t axis = 1; axis < rows.dimension; ++axis) {
     const std::optional<Coordinates> slopes = ridge_slopes(covariance, axis);
-    if (!slopes || is_discrete(probe.columns[axis])) continue;
+    if (!slopes || has_ties(probe.columns[axis])) continue;
     Shear shear = probe.shear;
     shear.slopes[axis] = *slopes;
     std::vector<double> across = sheared_column(drawn, shear, axis);

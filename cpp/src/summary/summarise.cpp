@@ -20,20 +20,23 @@
 namespace lepski::inline summary {
 namespace {
 
-/// Strays are gathered after this many rows, and reduced once there are `most_gathered_strays`.
+/// Isolated points are gathered after this many rows, and reduced once there are
+/// `most_gathered_isolated`.
 constexpr std::size_t rows_per_round = 1U << 22U;
-constexpr std::size_t most_gathered_strays = 1U << 19U;
+constexpr std::size_t most_gathered_isolated = 1U << 19U;
 
 /// A point set is binned this many points at a time, as each may be cut into dozens of pieces.
 constexpr std::size_t points_per_round = 1U << 12U;
 
-/// Each level of strays holds a hundredth or less of the weight of the level before.
-constexpr int deepest_strays = 5;
+/// Each level of isolated points holds a few percent at most of the weight of the level before.
+constexpr int deepest_isolation = 5;
 
 struct Plan {
   bool absolute = false;  ///< As in AxisRequest.
   Columns columns = Columns::skip;
-  int depth = 0;  ///< How many times these rows have strayed.
+  int depth = 0;                      ///< How many times these rows have been isolated.
+  std::size_t most_atoms = SIZE_MAX;  ///< On each axis.
+  double steep_end = tuning::steep_end;
 };
 
 bool stays_exact(std::uint64_t rows, std::size_t dimension, const tuning::ByDimension& most) {
@@ -54,43 +57,53 @@ void gather(const Source& source, std::span<const std::size_t> chosen, WeightedP
   }
 }
 
-std::vector<AxisLayout> lay_out(const Probe& probe, const Peaks& peaks,
-                                const WeightedPoints& extent, const Plan& plan) {
+Grid lay_out(const Probe& probe, const Peaks& peaks, const WeightedPoints& extent, double zoom,
+             const Plan& plan) {
   const std::size_t rank = extent.dimension - 1;
   // Chunks are cut as finely as any number of them could need.
   const auto& tiers = tuning::many_rows;
   const std::size_t tier =
       plan.absolute ? tiers.size() : std::ranges::upper_bound(tiers, extent.rows) - tiers.begin();
-  std::vector<AxisLayout> layouts;
+  Grid grid{{}, probe.shear};
   for (std::size_t j = 0; j < extent.dimension; ++j) {
     // The allowance covers the rounding of a sheared coordinate.
     double trend = 0.0;
     for (std::size_t k = 0; k < j; ++k) {
       trend += 1.001 * std::abs(probe.shear.slopes[j][k]) * (extent.upper[k] - extent.lower[k]);
     }
-    layouts.push_back(
-        lay_out_axis(probe.columns[j], {.lower = extent.lower[j] - trend,
-                                        .upper = extent.upper[j] + trend,
-                                        .cells = tuning::cells_across[tier][rank],
-                                        .cells_per_peak = tuning::cells_per_peak[tier][rank],
-                                        .absolute = plan.absolute,
-                                        .allow_strays = plan.depth < deepest_strays,
-                                        .peaks = peaks[j]}));
+    // Hundreds of hidden peaks share the cells that there are.
+    const std::size_t affordable =
+        std::max(tuning::least_cells_per_peak, tuning::most_occupied[rank] / (peaks[j].size() + 1));
+    grid.axes.emplace_back(
+        lay_out_axis(probe.columns[j],
+                     {.lower = extent.lower[j] - trend,
+                      .upper = extent.upper[j] + trend,
+                      .dimension = extent.dimension,
+                      .cells = tuning::cells_across[tier][rank],
+                      .cells_per_peak = std::min(tuning::cells_per_peak[tier][rank], affordable),
+                      .zoom = zoom,
+                      .most_atoms = plan.most_atoms,
+                      .steep_end = plan.steep_end * (extent.upper[j] - extent.lower[j]),
+                      .absolute = plan.absolute,
+                      .may_isolate = plan.depth < deepest_isolation,
+                      .peaks = peaks[j]}));
   }
-  return layouts;
+  return grid;
 }
 
 WeightedPoints reduced(const Source& source, const WeightedPoints& extent, const Plan& plan);
 
-void reduce_strays(WeightedPoints& strays, const Plan& plan) {
-  if (plan.depth >= deepest_strays) return;
-  const Source source = source_of(strays);
-  strays = reduced(source, scan(source.rows), {.absolute = plan.absolute, .depth = plan.depth + 1});
+void reduce_isolated(WeightedPoints& isolated, const Plan& plan) {
+  if (plan.depth >= deepest_isolation) return;
+  const Source source = source_of(isolated);
+  isolated =
+      reduced(source, scan(source.rows),
+              {.absolute = plan.absolute, .depth = plan.depth + 1, .steep_end = plan.steep_end});
 }
 
 /// What one pass over the rows gives.
 struct Pass : Binned {
-  WeightedPoints strays;
+  WeightedPoints isolated;
   double zoom = 1.0;
 };
 
@@ -132,14 +145,12 @@ WeightedPoints cut_to_fit(WeightedPoints data, const Grid& grid) {
 }
 
 /// Nothing if too many cells are occupied.
-std::optional<Pass> bin(const Source& source, const Probe& probe,
-                        std::span<const AxisLayout> layouts, double zoom, const Plan& plan) {
-  Grid grid{{}, probe.shear};
-  for (const AxisLayout& layout : layouts) grid.axes.emplace_back(layout, zoom);
-  Binning binning(source, grid, tuning::most_occupied[layouts.size() - 1]);
-  WeightedPoints strays;
-  strays.dimension = layouts.size();
-  if (source.data != nullptr) strays.cell = source.data->cell;
+std::optional<Pass> bin(const Source& source, const Probe& probe, const Grid& grid,
+                        const Plan& plan) {
+  Binning binning(source, grid, tuning::most_occupied[grid.axes.size() - 1]);
+  WeightedPoints isolated;
+  isolated.dimension = grid.axes.size();
+  if (source.data != nullptr) isolated.cell = source.data->cell;
   const std::size_t total = source.rows.count;
   const std::size_t round = source.data == nullptr ? rows_per_round : points_per_round;
   for (std::size_t first = 0, settled = 0; first < total && !binning.gave_up(); first += round) {
@@ -150,25 +161,14 @@ std::optional<Pass> bin(const Source& source, const Probe& probe,
       pieces = cut_to_fit(points_of(*source.data, first, count), grid);
       part = source_of(pieces);
     }
-    gather(part, binning.add(part), strays);
-    if (strays.size() < settled + most_gathered_strays) continue;
-    reduce_strays(strays, plan);
-    settled = strays.size();
+    gather(part, binning.add(part), isolated);
+    if (isolated.size() < settled + most_gathered_isolated) continue;
+    reduce_isolated(isolated, plan);
+    settled = isolated.size();
   }
   std::optional<Binned> binned = binning.finish(probe);
   if (!binned) return std::nullopt;
-  return Pass{std::move(*binned), std::move(strays), zoom};
-}
-
-/// Halves the zoom until few enough cells are occupied; nothing if `halvings` are not enough.
-std::optional<Pass> bin_to_fit(const Source& source, const Probe& probe,
-                               std::span<const AxisLayout> layouts, double zoom, int halvings,
-                               const Plan& plan) {
-  std::optional<Pass> pass;
-  for (int k = 0; !pass && k <= halvings; ++k) {
-    pass = bin(source, probe, layouts, std::ldexp(zoom, -k), plan);
-  }
-  return pass;
+  return Pass{std::move(*binned), std::move(isolated)};
 }
 
 /// How much finer the cells can be where the rows lie along a curve or a surface; else 1.
@@ -181,31 +181,41 @@ double spare_zoom(const WeightedPoints& centroids, std::size_t rows) {
 }
 
 /// Bins the rows, and again wherever the result shows that finer cells are needed or affordable.
-Pass finest_pass(const Source& source, const WeightedPoints& extent, const Plan& plan) {
+Pass finest_pass(const Source& source, const WeightedPoints& extent, Plan plan) {
   const Probe probe = draw_probe(source.rows, source.data);
+  // Halves the zoom until few enough cells are occupied; nothing if `halvings` are not enough.
+  const auto bin_to_fit = [&](const Peaks& peaks, double zoom, int halvings) {
+    std::optional<Pass> pass;
+    for (int k = 0; !pass && k <= halvings; ++k, zoom /= 2.0) {
+      pass = bin(source, probe, lay_out(probe, peaks, extent, zoom, plan), plan);
+      if (pass) pass->zoom = zoom;
+    }
+    return pass;
+  };
   Peaks peaks;
-  std::vector<AxisLayout> layouts = lay_out(probe, peaks, extent, plan);
-  std::optional<Pass> pass = bin_to_fit(source, probe, layouts, 1.0, 9, plan);
+  std::optional<Pass> pass = bin_to_fit(peaks, 1.0, 2);
+  if (!pass) {
+    plan.most_atoms = tuning::few_atoms;
+    pass = bin_to_fit(peaks, 1.0, 9);
+  }
   if (!pass) refuse("the data have too many separate clusters and repeated values to summarise");
   for (int round = 0; round < tuning::hidden_peak_rounds[extent.dimension - 1]; ++round) {
     if (std::ranges::all_of(pass->peaks, &std::vector<Interval>::empty)) break;
+    Peaks more = peaks;
     for (std::size_t j = 0; j < extent.dimension; ++j) {
-      peaks[j].insert(peaks[j].end(), pass->peaks[j].begin(), pass->peaks[j].end());
+      more[j].insert(more[j].end(), pass->peaks[j].begin(), pass->peaks[j].end());
     }
-    std::vector<AxisLayout> finer = lay_out(probe, peaks, extent, plan);
     const bool many =
-        std::ranges::max(peaks, {}, &std::vector<Interval>::size).size() >= tuning::many_peaks;
+        std::ranges::max(more, {}, &std::vector<Interval>::size).size() >= tuning::many_peaks;
     const int halvings = many ? 3 : tuning::halvings_for_a_peak[extent.dimension - 1];
-    std::optional<Pass> again = bin_to_fit(source, probe, finer, pass->zoom, halvings, plan);
+    std::optional<Pass> again = bin_to_fit(more, pass->zoom, halvings);
     if (!again) break;
     pass = std::move(again);
-    layouts = std::move(finer);
+    peaks = std::move(more);
   }
-  if (const double zoom =
-          pass->zoom *
-          spare_zoom(pass->centroids, source.merged() ? source.rows.count : extent.rows);
-      zoom >= 2.0) {
-    if (auto again = bin(source, probe, layouts, zoom, plan)) pass = std::move(again);
+  const std::size_t rows = source.merged() ? source.rows.count : extent.rows;
+  if (const double zoom = pass->zoom * spare_zoom(pass->centroids, rows); zoom >= 2.0) {
+    if (auto again = bin_to_fit(peaks, zoom, 0)) pass = std::move(again);
   }
   if (probe.shear.slopes != Basis{}) {
     const auto points = static_cast<double>(tuning::most_occupied[extent.dimension - 1]);
@@ -219,12 +229,12 @@ WeightedPoints reduced(const Source& source, const WeightedPoints& extent, const
   if (extent.rows == 0) return extent;
   Pass pass = finest_pass(source, extent, plan);
   WeightedPoints& data = pass.centroids;
-  WeightedPoints& strays = pass.strays;
-  if (!stays_exact(strays.size(), strays.dimension, tuning::most_exact_strays))
-    reduce_strays(strays, plan);
-  append_points(data, strays);
+  WeightedPoints& isolated = pass.isolated;
+  if (!stays_exact(isolated.size(), isolated.dimension, tuning::most_exact_isolated))
+    reduce_isolated(isolated, plan);
+  append_points(data, isolated);
   for (std::size_t j = 0; j < data.dimension; ++j) {
-    if (data.cell[j] == 0.0 && !strays.cell.empty()) data.cell[j] = strays.cell[j];
+    if (data.cell[j] == 0.0 && !isolated.cell.empty()) data.cell[j] = isolated.cell[j];
     for (std::size_t i = j; i < data.points.size(); i += data.dimension) {
       const double point = data.points[i] =
           std::clamp(data.points[i], extent.lower[j], extent.upper[j]);
@@ -326,7 +336,9 @@ WeightedPoints summarise_chunk(const Rows& rows, std::span<const std::string> na
 
 WeightedPoints compacted(const WeightedPoints& data, Columns columns) {
   if (stays_exact(data.rows, data.dimension, tuning::most_exact_rows)) return data;
-  return summary_of(source_of(data), data, {.absolute = true, .columns = columns});
+  return summary_of(
+      source_of(data), data,
+      {.absolute = true, .columns = columns, .steep_end = tuning::steep_end_in_merges});
 }
 
 }  // namespace lepski::inline summary

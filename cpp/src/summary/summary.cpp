@@ -11,6 +11,16 @@
 #include "summary/summarise.hpp"
 
 namespace lepski {
+namespace {
+
+/// Whether it pays to merge the points into cells, when the last merging left `settled`.
+bool overgrown(const WeightedPoints& data, std::size_t settled) {
+  const auto& gathered = summary::tuning::gathered_points;
+  return data.dimension <= gathered.size() &&
+         data.size() > std::max(gathered[data.dimension - 1], 2 * settled);
+}
+
+}  // namespace
 
 Summary::Summary(WeightedPoints data) : data_(std::move(data)) { check_points(data_); }
 
@@ -29,11 +39,8 @@ void Summary::add(const Rows& rows, std::span<const std::string> names) {
 }
 
 void Summary::merge(const Summary& other) {
-  if (&other == this) {
-    absorb(WeightedPoints(data_));
-  } else {
-    absorb(other.data_);
-  }
+  // A copy, as `other` may be this. Its points are merged first, or merges of merges would grow.
+  absorb(overgrown(other.data_, 0) ? compacted(other.data_, Columns::keep) : other.data_);
 }
 
 void Summary::absorb(const WeightedPoints& more) {
@@ -42,9 +49,7 @@ void Summary::absorb(const WeightedPoints& more) {
   }
   if (more.rows > UINT64_MAX - data_.rows) refuse("a summary counts at most 2^64 - 1 rows");
   // Merging comes first, so that an interrupt leaves the summary without any of the new rows.
-  const std::size_t rank = data_.dimension - 1;
-  if (rank < summary::tuning::gathered_points.size() &&
-      data_.size() > std::max(summary::tuning::gathered_points[rank], 2 * settled_)) {
+  if (overgrown(data_, settled_)) {
     data_ = compacted(data_, Columns::keep);
     settled_ = data_.size();
   }
