@@ -219,10 +219,13 @@ def test_a_bandwidth_below_the_last_digit_of_far_rows(rule):
 
 
 def test_pointwise_rule_sharpens_a_spike_at_large_p():
-    rng = np.random.default_rng(0)
-    cusp = 0.2 * rng.uniform(-1, 1, 10_000) * rng.random(10_000) ** 0.8
-    rows = np.concatenate([cusp, rng.normal(size=90_000)])
-    plain, sharp = (lepski.fit(rows, rule="pointwise", p=p) for p in (2, 8))
+    fits = []
+    for rng in map(np.random.default_rng, range(4)):
+        cusp = 0.2 * rng.uniform(-1, 1, 10_000) * rng.random(10_000) ** 0.8
+        rows = np.concatenate([cusp, rng.normal(size=90_000)])
+        fits.append([lepski.fit(rows, rule="pointwise", p=p) for p in (2, 8)])
+    plain, sharp = fits[0]
     assert sharp.bandwidth_at(0) < plain.bandwidth_at(0)
-    assert plain.pdf(0) < sharp.pdf(0) < 1.25 + 0.9 * stats.norm.pdf(0)
     assert sharp.bandwidth_at(1.5) == pytest.approx(plain.bandwidth_at(1.5))
+    plain_height, sharp_height = np.mean([[f.pdf(0) for f in pair] for pair in fits], axis=0)
+    assert plain_height < sharp_height < 1.25 + 0.9 * stats.norm.pdf(0)
