@@ -37,7 +37,9 @@ LEPSKI_MEMBERS(Sample, SAVE(groups));
 LEPSKI_MEMBERS(Patch, SAVE(lattice), SAVE(coefficients), SAVE(limits));
 LEPSKI_MEMBERS(NormalKernels, SAVE(factor), SAVE(centres), SAVE(weights), SAVE(scales),
                SAVE(floor));
-LEPSKI_MEMBERS(Field, SAVE(dimension), SAVE(patches), SAVE_AS("blobs", kernels), SAVE(bounds));
+LEPSKI_MEMBERS(StudentMixture, SAVE(degrees), SAVE(weights), SAVE(centres), SAVE(factors));
+LEPSKI_MEMBERS(Field, SAVE(dimension), SAVE(patches), SAVE_AS("blobs", kernels), SAVE(bounds),
+               SAVE(mixtures));
 LEPSKI_MEMBERS(Transform, SAVE(knots), SAVE(values), SAVE(slopes));
 LEPSKI_MEMBERS(TransformedField, SAVE(transforms), SAVE(latent));
 LEPSKI_MEMBERS(ColumnAtoms, SAVE(values), SAVE(width), SAVE(discrete));

@@ -12,6 +12,7 @@
 #include "field/field_queries.hpp"
 #include "field/normal_axis.hpp"
 #include "field/spline_axis.hpp"
+#include "field/student_tail.hpp"
 #include "law/moments.hpp"
 
 namespace lepski {
@@ -58,6 +59,8 @@ double line_moment(const Field& field, int order, double about) {
           kernels.weights[kernel] * NormalAxis::of(kernels, kernel, 0, bounds).moment(order, about);
     }
   }
+  for (const StudentMixture& mixture : field.mixtures)
+    total += student_moment(mixture, order, about);
   return total;
 }
 

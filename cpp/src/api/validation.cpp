@@ -3,9 +3,11 @@
 #include <cmath>
 
 #include "api/checks.hpp"
+#include "base/bounds.hpp"
 #include "base/messages.hpp"
 #include "field/field_queries.hpp"
 #include "field/pieces.hpp"
+#include "field/student_sum.hpp"
 #include "lepski/density.hpp"
 #include "lepski/summary.hpp"
 #include "sample/weighted_points.hpp"
@@ -90,12 +92,27 @@ void check(const NormalKernels& kernels, std::size_t dimension) {
           "blobs");
 }
 
+void check(const StudentMixture& mixture, std::size_t dimension) {
+  require(mixture.degrees == std::floor(mixture.degrees) && mixture.degrees > 2.0 &&
+              mixture.degrees + static_cast<double>(dimension) <= most_degrees,
+          "degrees of freedom");
+  const std::size_t entries = mixture.weights.size() * dimension;
+  require(entries > 0 && within(mixture.weights, 0.0) && mixture.centres.size() == entries &&
+              within(mixture.centres) && mixture.factors.size() == entries * dimension &&
+              within(mixture.factors, -1e150, 1e150),
+          "mixture");
+  for (std::size_t entry = 0; entry < entries; ++entry)
+    require(mixture.factors[entry * dimension + entry % dimension] >= 1e-150, "mixture");
+}
+
 /// No coefficient is below `least`.
 void check(const Field& field, std::size_t dimension, double least) {
   require(field.dimension == dimension, "dimension");
   check(field.bounds, dimension);
   for (const Patch& patch : field.patches) check(patch, dimension, least);
   for (const NormalKernels& kernels : field.kernels) check(kernels, dimension);
+  for (const StudentMixture& mixture : field.mixtures) check(mixture, dimension);
+  require(field.mixtures.empty() || std::ranges::all_of(field.bounds, is_open), "bounds");
 }
 
 void check(const Transform& transform) {

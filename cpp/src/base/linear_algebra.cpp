@@ -58,6 +58,37 @@ double log_determinant(const Matrix& lower) {
   return sum;
 }
 
+Matrix square_of(std::span<const double> lower, std::size_t size) {
+  Matrix square(size);
+  for (std::size_t j = 0; j < size; ++j) {
+    for (std::size_t k = 0; k <= j; ++k) {
+      const auto row = lower.subspan(k * size, k + 1);
+      square(j, k) = square(k, j) =
+          std::inner_product(row.begin(), row.end(), &lower[j * size], 0.0);
+    }
+  }
+  return square;
+}
+
+// Modified Gram-Schmidt on the rows.
+Matrix factor_for_axes(std::span<const double> lower, std::size_t size,
+                       std::span<const std::size_t> axes) {
+  Matrix factor(axes.size());
+  std::vector<double> basis(axes.size() * size);
+  for (std::size_t j = 0; j < axes.size(); ++j) {
+    double* row = &basis[j * size];
+    std::copy_n(&lower[axes[j] * size], axes[j] + 1, row);
+    for (std::size_t k = 0; k < j; ++k) {
+      const double along = factor(j, k) =
+          std::inner_product(row, row + size, &basis[k * size], 0.0);
+      for (std::size_t m = 0; m < size; ++m) row[m] -= along * basis[k * size + m];
+    }
+    factor(j, j) = std::max(std::sqrt(std::inner_product(row, row + size, row, 0.0)), 1e-150);
+    for (std::size_t m = 0; m < size; ++m) row[m] /= factor(j, j);
+  }
+  return factor;
+}
+
 Eigensystem symmetric_eigensystem(Matrix matrix) {
   constexpr int max_sweeps = 50;
   const std::size_t size = matrix.size;

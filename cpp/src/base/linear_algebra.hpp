@@ -21,6 +21,14 @@ void solve_cholesky(const Matrix& lower, std::span<double> vector);
 /// The log-determinant of L L^T.
 double log_determinant(const Matrix& lower);
 
+/// L L^T, for a row-major lower triangular L of `size` rows.
+Matrix square_of(std::span<const double> lower, std::size_t size);
+
+/// The Cholesky factor of the rows and columns `axes` of L L^T. It never forms that square, so thin
+/// shapes keep their digits.
+Matrix factor_for_axes(std::span<const double> lower, std::size_t size,
+                       std::span<const std::size_t> axes);
+
 bool is_diagonal(const Matrix& matrix);
 double row_norm(const Matrix& matrix, std::size_t row);
 

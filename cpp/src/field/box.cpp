@@ -7,12 +7,14 @@
 
 #include "base/bounds.hpp"
 #include "base/linear_algebra.hpp"
+#include "base/quasi_random.hpp"
 #include "base/spline.hpp"
 #include "base/threads.hpp"
 #include "field/field_queries.hpp"
 #include "field/normal_axis.hpp"
 #include "field/pieces.hpp"
 #include "field/spline_axis.hpp"
+#include "field/student_box.hpp"
 
 namespace lepski::inline field {
 namespace {
@@ -31,15 +33,8 @@ class TiltedSum {
         box_(box),
         reach_(reach),
         draw_(box.size()),
-        phase_(box.size(), 0.5) {
-    // Roberts's sequence, whose strides are the powers of the root of x^d = x + 1.
-    double root = 1.5;
-    for (int step = 0; step < 40; ++step)
-      root = std::pow(1.0 + root, 1.0 / static_cast<double>(box.size()));
-    for (std::size_t j = 0; j < box.size(); ++j) {
-      deviations_.push_back(row_norm(factor_, j));
-      strides_.push_back(std::pow(root, -static_cast<double>(j + 1)));
-    }
+        sequence_(box.size() - 1) {
+    for (std::size_t j = 0; j < box.size(); ++j) deviations_.push_back(row_norm(factor_, j));
   }
 
   void add(double weight, std::span<const double> centre, double scale) {
@@ -67,8 +62,7 @@ class TiltedSum {
  private:
   /// Genz's separation of variables: each axis in turn, given a draw inside the earlier ones.
   double next_estimate(std::span<const double> centre, double scale) {
-    for (std::size_t j = 0; j < phase_.size(); ++j)
-      phase_[j] += strides_[j] - std::floor(phase_[j] + strides_[j]);
+    const std::vector<double>& phase = sequence_.next();
     double product = 1.0;
     for (std::size_t j = 0; j < box_.size() && product > 0.0; ++j) {
       double shift = 0.0;
@@ -78,7 +72,7 @@ class TiltedSum {
       product *= normal_mass(lower, upper);
       // Folding the sequence makes the integrand periodic, which speeds convergence.
       if (j + 1 < box_.size())
-        draw_[j] = normal_quantile(std::abs(2.0 * phase_[j] - 1.0), lower, upper);
+        draw_[j] = normal_quantile(std::abs(2.0 * phase[j] - 1.0), lower, upper);
     }
     return product;
   }
@@ -86,7 +80,8 @@ class TiltedSum {
   Matrix factor_;
   std::span<const Bounds> box_;
   double reach_;
-  std::vector<double> deviations_, strides_, draw_, phase_;
+  std::vector<double> deviations_, draw_;
+  QuasiRandom sequence_;
   double total_ = 0.0;
 };
 
@@ -155,6 +150,7 @@ double box_mass(const Field& field, std::span<const Bounds> box) {
     total += contracted(patch, factors);
   }
   for (const NormalKernels& kernels : field.kernels) total += kernels_mass(kernels, field, box);
+  for (const StudentMixture& mixture : field.mixtures) total += student_box_mass(mixture, box);
   return total;
 }
 

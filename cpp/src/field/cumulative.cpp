@@ -71,6 +71,7 @@ double LeftMass::Run::uncut(double x) const {
 LeftMass::LeftMass(const Field& field, double sign) {
   const Bounds bounds = bounds_on(field, 0);
   for (const Patch& patch : field.patches) runs_.emplace_back(patch, bounds, sign);
+  for (const StudentMixture& mixture : field.mixtures) mixtures_.emplace_back(mixture, sign);
   for (const NormalKernels& kernels : field.kernels) {
     for (std::size_t kernel = 0; kernel < kernels.weights.size(); ++kernel) {
       normals_.push_back(NormalAxis::of(kernels, kernel, 0, mirrored(bounds, sign)));
@@ -106,19 +107,20 @@ double LeftMass::all_kernels(double x) const {
 }
 
 double LeftMass::operator()(double x) const {
-  double patches = 0.0;
+  double others = 0.0;
+  for (const StudentLeftMass& mixture : mixtures_) others += mixture(x);
   for (const Run& run : runs_) {
     if (x > run.limits.lower)
-      patches += std::max(run.uncut(std::min(x, run.limits.upper)) - run.cut, 0.0);
+      others += std::max(run.uncut(std::min(x, run.limits.upper)) - run.cut, 0.0);
   }
-  if (!reach_) return patches + all_kernels(x);
+  if (!reach_) return others + all_kernels(x);
   const std::size_t cell = reach_->cell(x - middle_);
-  double sum = patches + passed_[cell];
+  double sum = others + passed_[cell];
   for (std::size_t word = 0; word < reach_->words(); ++word) {
     for_each_bit(reach_->members(cell)[word], word,
                  [&](std::size_t i) { sum += weights_[i] * normals_[i].mass({-infinity, x}); });
   }
-  return sum > least_indexed_mass ? sum : patches + all_kernels(x);
+  return sum > least_indexed_mass ? sum : others + all_kernels(x);
 }
 
 std::vector<double> LeftMass::knots() const {

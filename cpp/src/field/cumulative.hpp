@@ -7,6 +7,7 @@
 
 #include "field/normal_axis.hpp"
 #include "field/reach_index.hpp"
+#include "field/student_tail.hpp"
 #include "lepski/estimate.hpp"
 
 namespace lepski::inline field {
@@ -38,6 +39,7 @@ class LeftMass {
   [[nodiscard]] double all_kernels(double x) const;
 
   std::vector<Run> runs_;
+  std::vector<StudentLeftMass> mixtures_;
   std::vector<NormalAxis> normals_;
   std::vector<double> weights_;
   double middle_ = 0.0;

@@ -78,6 +78,19 @@ void draw_from_kernel(const Field& field, const NormalKernels& kernels, std::siz
   }
 }
 
+/// A normal draw over the root of an independent chi-squared one.
+void draw_from_student(const StudentMixture& mixture, std::size_t component, Random& random,
+                       std::span<double> point) {
+  const double half = 0.5 * mixture.degrees;
+  const double spread = std::sqrt(half / random.gamma(half));
+  for (double& z : point) z = spread * random.normal();
+  for (std::size_t j = point.size(); j-- > 0;) {
+    const std::size_t entry = component * point.size() + j;
+    const double* row = &mixture.factors[entry * point.size()];
+    point[j] = mixture.centres[entry] + std::inner_product(row, row + j + 1, point.begin(), 0.0);
+  }
+}
+
 }  // namespace
 
 Sampler::Sampler(const Field& field, std::span<const Atom> atoms) : field_(&field), atoms_(atoms) {
@@ -99,6 +112,10 @@ Sampler::Sampler(const Field& field, std::span<const Atom> atoms) : field_(&fiel
       add(kernel, kernel_mass(kernels, kernel, field));
     ++piece;
   }
+  for (const StudentMixture& mixture : field.mixtures) {
+    for (std::size_t c = 0; c < mixture.weights.size(); ++c) add(c, mixture.weights[c]);
+    ++piece;
+  }
   for (std::size_t atom = 0; atom < atoms.size(); ++atom) add(atom, atoms[atom].share);
   if (!(total > 0.0 && std::isfinite(total)))
     throw std::invalid_argument("the density has no mass to draw from");
@@ -109,6 +126,7 @@ Sampler::Sampler(const Field& field, std::span<const Atom> atoms) : field_(&fiel
 std::vector<double> Sampler::draw(std::size_t count, std::uint64_t seed) const {
   const Field& field = *field_;
   std::vector<double> points(count * field.dimension);
+  const std::size_t first_mixture = field.patches.size() + field.kernels.size();
   parallel_for(count, block, [&](std::size_t begin, std::size_t end, int) {
     Random random(seed, begin);
     for (std::size_t i = begin; i < end; ++i) {
@@ -116,8 +134,10 @@ std::vector<double> Sampler::draw(std::size_t count, std::uint64_t seed) const {
       const auto [piece, index] = components_[shares_.find(random.uniform())];
       if (piece < field.patches.size()) {
         draw_from_node(field, field.patches[piece], index, random, point);
-      } else if (piece < field.patches.size() + field.kernels.size()) {
+      } else if (piece < first_mixture) {
         draw_from_kernel(field, field.kernels[piece - field.patches.size()], index, random, point);
+      } else if (piece < first_mixture + field.mixtures.size()) {
+        draw_from_student(field.mixtures[piece - first_mixture], index, random, point);
       } else {
         std::ranges::copy(atoms_[index].point, point.begin());
       }

@@ -22,7 +22,8 @@ class Sampler {
   [[nodiscard]] std::vector<double> draw(std::size_t count, std::uint64_t seed) const;
 
  private:
-  /// Pieces are numbered through the patches, then the sets of kernels, then the list of atoms.
+  /// Pieces are numbered through the patches, the sets of kernels, the mixtures and the list of
+  /// atoms.
   struct Component {
     std::uint32_t piece, index;
   };

@@ -123,6 +123,8 @@ Evaluator::Evaluator(const Field& field, std::vector<Patch> shortcuts)
     neglected_ += sum.neglected();
     cost += sum.cost();
   }
+  for (const StudentMixture& mixture : field.mixtures)
+    cost += student_sums_.emplace_back(mixture, field.dimension).cost();
   if (!shortcuts_.empty()) cost = 1 + cost / 8;
   block_ = std::clamp<std::size_t>(200'000 / cost / 32 * 32, 32, 4096);  // Whole tiles of kernels.
 }
@@ -164,6 +166,7 @@ void Evaluator::fill_values(std::span<const double> points, std::span<double> su
   if (shortcut == shortcuts_.size()) {
     for (const Patch& patch : field_->patches) add_patch_values(patch, points, sums);
     for (const KernelSum& kernels : kernel_sums_) kernels.add_values(points, sums);
+    for (const StudentSum& mixture : student_sums_) mixture.add_values(points, sums);
     return;
   }
   add_patch_values(shortcuts_[shortcut], points, sums);
@@ -196,6 +199,11 @@ double Evaluator::log_value(std::span<const double> point) const {
   for (const Patch& patch : field_->patches) add_patch_values(patch, point, {&patches, 1});
   double total = patches > 0.0 ? std::log(patches) : -infinity;
   for (const KernelSum& kernels : kernel_sums_) total = log_sum(total, kernels.log_value(point));
+  for (const StudentSum& mixture : student_sums_) {
+    double own = 0.0;
+    mixture.log_values(point, {&own, 1});
+    total = log_sum(total, own);
+  }
   return total;
 }
 
@@ -220,12 +228,13 @@ void Evaluator::add_inseparable(std::span<const std::vector<double>> axes,
   for (std::size_t k = 0; k < kernel_sums_.size(); ++k) {
     if (!is_diagonal(field_->kernels[k].factor)) kernels.push_back(&kernel_sums_[k]);
   }
-  if (patches.empty() && kernels.empty()) return;
+  if (patches.empty() && kernels.empty() && student_sums_.empty()) return;
   parallel_for(sums.size(), block_, [&](std::size_t begin, std::size_t end, int) {
     const std::vector<double> points = grid_points(axes, begin, end);
     const auto target = sums.subspan(begin, end - begin);
     for (const Patch* patch : patches) add_patch_values(*patch, points, target);
     for (const KernelSum* sum : kernels) sum->add_values(points, target);
+    for (const StudentSum& mixture : student_sums_) mixture.add_values(points, target);
   });
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "field/kernel_sum.hpp"
+#include "field/student_sum.hpp"
 #include "lepski/estimate.hpp"
 
 namespace lepski::inline field {
@@ -38,6 +39,7 @@ class Evaluator {
   const Field* field_;
   std::vector<Patch> shortcuts_;
   std::vector<KernelSum> kernel_sums_;
+  std::vector<StudentSum> student_sums_;
   double neglected_ = 0.0;
   std::size_t block_ = 1;  ///< How many points to take at once.
 };

@@ -1,6 +1,7 @@
 #include "field/field_queries.hpp"
 
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 
 #include "field/evaluator.hpp"
@@ -30,6 +31,8 @@ double mass(const Field& field) {
     for (std::size_t kernel = 0; kernel < kernels.weights.size(); ++kernel)
       total += kernel_mass(kernels, kernel, field);
   }
+  for (const StudentMixture& mixture : field.mixtures)
+    total += std::reduce(mixture.weights.begin(), mixture.weights.end());
   return total;
 }
 
@@ -45,6 +48,9 @@ void scale(Field& field, double factor) {
   }
   for (NormalKernels& kernels : field.kernels) {
     for (double& weight : kernels.weights) weight *= factor;
+  }
+  for (StudentMixture& mixture : field.mixtures) {
+    for (double& weight : mixture.weights) weight *= factor;
   }
 }
 

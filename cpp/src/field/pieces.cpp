@@ -77,6 +77,14 @@ void add_kernels(MomentSum& sum, const NormalKernels& kernels, const Field& fiel
   }
 }
 
+void add_mixture(MomentSum& sum, const StudentMixture& mixture, std::size_t dimension) {
+  for (std::size_t c = 0; c < mixture.weights.size(); ++c) {
+    sum.add(mixture.weights[c], std::span(mixture.centres).subspan(c * dimension),
+            square_of(std::span(mixture.factors).subspan(c * dimension * dimension), dimension),
+            mixture.degrees / (mixture.degrees - 2.0));
+  }
+}
+
 }  // namespace
 
 Coordinates middle_index(const Lattice& lattice) {
@@ -104,14 +112,7 @@ AxisFactors index_integrals(const Patch& patch, const Field& field, int power) {
 }
 
 Matrix kernel_shape(const NormalKernels& kernels) {
-  const Matrix& factor = kernels.factor;
-  Matrix shape(factor.size);
-  for (std::size_t j = 0; j < factor.size; ++j) {
-    for (std::size_t k = 0; k < factor.size; ++k) {
-      for (std::size_t i = 0; i <= std::min(j, k); ++i) shape(j, k) += factor(j, i) * factor(k, i);
-    }
-  }
-  return shape;
+  return square_of(kernels.factor.values, kernels.factor.size);
 }
 
 double kernel_mass(const NormalKernels& kernels, std::size_t kernel, const Field& field) {
@@ -141,6 +142,7 @@ void MomentSum::add(double weight, std::span<const double> mean, const Matrix& s
 void MomentSum::add(const Field& field) {
   for (const Patch& patch : field.patches) add_patch(*this, patch, field);
   for (const NormalKernels& kernels : field.kernels) add_kernels(*this, kernels, field);
+  for (const StudentMixture& mixture : field.mixtures) add_mixture(*this, mixture, field.dimension);
 }
 
 Moments MomentSum::moments() const {

@@ -14,6 +14,7 @@
 #include "field/patch_values.hpp"
 #include "field/pieces.hpp"
 #include "field/spline_axis.hpp"
+#include "field/student_sum.hpp"
 #include "field/tabulate.hpp"
 #include "grid/interpolation.hpp"
 
@@ -179,6 +180,41 @@ NormalKernels kernel_section(const NormalKernels& kernels, const Field& field,
   return result;
 }
 
+/// Its weights are logarithms. Given f axes at the Mahalanobis distance q, a Student law gains f
+/// degrees of freedom, and its scale matrix the factor (nu + q) / (nu + f) (Ding 2016).
+StudentMixture mixture_section(const StudentMixture& mixture, std::size_t dimension,
+                               const Section& section) {
+  const std::size_t fixed = section.fixed.size();
+  std::vector<std::size_t> order = axis_order(section, dimension);
+  order.resize(fixed + section.kept.size());
+  StudentMixture result{mixture.degrees + static_cast<double>(fixed), {}, {}, {}};
+  const double log_peak = student_log_peak(mixture.degrees, fixed);
+  std::vector<double> offsets(fixed);
+  for (std::size_t c = 0; c < mixture.weights.size(); ++c) {
+    const Matrix factor = factor_for_axes(
+        std::span(mixture.factors).subspan(c * dimension * dimension), dimension, order);
+    double log_weight = std::log(mixture.weights[c]) + log_peak;
+    double distance = 0.0;
+    for (std::size_t j = 0; j < order.size(); ++j) {
+      double centre = mixture.centres[c * dimension + order[j]];
+      for (std::size_t k = 0; k < std::min(j, fixed); ++k) centre += factor(j, k) * offsets[k];
+      if (j < fixed) {
+        offsets[j] = std::clamp((section.values[j] - centre) / factor(j, j), -1e40, 1e40);
+        distance += offsets[j] * offsets[j];
+        log_weight -= std::log(factor(j, j));
+        continue;
+      }
+      result.centres.push_back(centre);
+      const double widening = std::sqrt((mixture.degrees + distance) / result.degrees);
+      for (std::size_t k = fixed; k < order.size(); ++k)
+        result.factors.push_back(widening * factor(j, k));
+    }
+    result.weights.push_back(log_weight -
+                             0.5 * result.degrees * std::log1p(distance / mixture.degrees));
+  }
+  return result;
+}
+
 }  // namespace
 
 std::vector<double> along_data_axes(const std::vector<double>& bandwidth, const Matrix& rotation) {
@@ -198,16 +234,20 @@ Field section_of(const Field& field, const Section& section) {
                                         : rotated_section(patch, section);
     if (std::ranges::max(cut.coefficients) > 0.0) result.patches.push_back(std::move(cut));
   }
-  double shift = result.patches.empty() ? -infinity : 0.0;
+  std::vector<std::span<double>> log_weights;
   for (const NormalKernels& kernels : field.kernels) {
-    if (kernels.weights.empty()) continue;
-    const double top = std::ranges::max(
-        result.kernels.emplace_back(kernel_section(kernels, field, section)).weights);
-    if (result.patches.empty()) shift = std::max(shift, top);
+    if (!kernels.weights.empty()) result.kernels.push_back(kernel_section(kernels, field, section));
   }
+  for (const StudentMixture& mixture : field.mixtures)
+    result.mixtures.push_back(mixture_section(mixture, field.dimension, section));
+  for (NormalKernels& kernels : result.kernels) log_weights.emplace_back(kernels.weights);
+  for (StudentMixture& mixture : result.mixtures) log_weights.emplace_back(mixture.weights);
+  double top = -infinity;
+  for (const auto logs : log_weights) top = std::max(top, std::ranges::max(logs));
+  const double shift = result.patches.empty() ? top : 0.0;
   // The least weight keeps logarithms finite where only the floor reaches.
-  for (NormalKernels& kernels : result.kernels) {
-    for (double& weight : kernels.weights) weight = std::exp(std::max(weight - shift, -600.0));
+  for (const auto logs : log_weights) {
+    for (double& weight : logs) weight = std::exp(std::max(weight - shift, -600.0));
   }
   return result;
 }

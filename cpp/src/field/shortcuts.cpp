@@ -123,7 +123,7 @@ Patch shortcut_on(const Lattice& lattice, const Field& field, const Evaluator& e
 }  // namespace
 
 bool wants_shortcuts(const Field& field) {
-  return field.dimension > 1 && field.patches.size() >= least_patches &&
+  return field.dimension > 1 && field.patches.size() >= least_patches && field.mixtures.empty() &&
          std::ranges::none_of(field.bounds, &Bounds::periodic);
 }
 

@@ -13,6 +13,9 @@
 
 namespace lepski::inline field {
 
+/// The most that a mixture's degrees of freedom and its dimension may add up to.
+inline constexpr double most_degrees = 340.0;
+
 /// log of the peak of a Student density whose scale matrix is the identity.
 double student_log_peak(double degrees, std::size_t dimension);
 

@@ -37,19 +37,6 @@ double degrees_in(std::size_t dimension) {
   return static_cast<double>(degrees + (degrees + dimension) % 2);
 }
 
-/// L L^T.
-Matrix square_of(const Matrix& lower) {
-  Matrix square(lower.size);
-  for (std::size_t j = 0; j < lower.size; ++j) {
-    for (std::size_t k = 0; k <= j; ++k) {
-      square(j, k) = square(k, j) =
-          std::inner_product(&lower.values[k * lower.size], &lower.values[k * lower.size + k] + 1,
-                             &lower.values[j * lower.size], 0.0);
-    }
-  }
-  return square;
-}
-
 /// (L L^T)^-1.
 Matrix inverse_square_of(const Matrix& lower) {
   Matrix inverse(lower.size, 1.0);
@@ -111,7 +98,8 @@ void Tree::grow(std::size_t most) {
   parents.reserve(components_.size());
   for (Component& component : components_) {
     component.parent = parents.size();
-    parents.push_back({square_of(component.factor), inverse_square_of(component.factor)});
+    parents.push_back(
+        {square_of(component.factor.values, dimension), inverse_square_of(component.factor)});
   }
   expectation.inherit(split(most));
   for (int count = 0; count < steps_per_level; ++count) step(expectation, parents);
@@ -144,7 +132,7 @@ std::vector<std::size_t> Tree::split(std::size_t most) {
       for (std::size_t k = j; k < dimension; ++k) unit[j] += whole.factor(k, j) * direction[k];
       length = std::hypot(length, unit[j]);
     }
-    Matrix scale = square_of(whole.factor);
+    Matrix scale = square_of(whole.factor.values, dimension);
     for (std::size_t j = 0; j < dimension; ++j) {
       direction[j] = 0.0;
       for (std::size_t k = 0; k <= j; ++k)

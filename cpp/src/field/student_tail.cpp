@@ -1,0 +1,136 @@
+#include "field/student_tail.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "base/power_integrals.hpp"
+#include "base/simd.hpp"
+
+namespace lepski::inline field {
+namespace {
+
+/// Horner's rule in t^2, on the even and the odd terms side by side.
+LEPSKI_INLINE void sum_series(std::span<const double> series, const Lanes& t, Lanes& sum) {
+  Lanes odd{};
+  Lanes even{};
+  Lanes square;
+  LEPSKI_EACH_LANE(i) square[i] = t[i] * t[i];
+  for (std::size_t k = 0; k < series.size(); k += 2) {
+    LEPSKI_EACH_LANE(i) {
+      odd[i] = odd[i] * square[i] + series[k];
+      even[i] = even[i] * square[i] + series[k + 1];
+    }
+  }
+  LEPSKI_EACH_LANE(i) sum[i] = even[i] + t[i] * odd[i];
+}
+
+LEPSKI_CLONES void fill_cdf(std::span<const double> series, double degrees, const Lanes& v,
+                            Lanes& result) {
+  Lanes gap;
+  Lanes power;
+  LEPSKI_EACH_LANE(i) {
+    const double far = std::abs(v[i]) < 1e150 ? std::abs(v[i]) : 1e150;
+    const double square = 1.0 + far * far;
+    const double exponent = -0.5 * degrees * simd_log(square);
+    gap[i] = 1.0 / (square + far * std::sqrt(square));
+    power[i] = exponent > -700.0 ? simd_exp(exponent) : 0.0;
+  }
+  sum_series(series, gap, gap);
+  LEPSKI_EACH_LANE(i) result[i] = v[i] < 0.0 ? power[i] * gap[i] : 1.0 - power[i] * gap[i];
+}
+
+/// Newton's method in y = asinh v, where the tail's logarithm is concave. It starts from the root
+/// of the bound cosh(y)^-nu / 2, which lies beyond the answer, and so descends all the way.
+LEPSKI_CLONES void fill_quantile(std::span<const double> series, double degrees,
+                                 const Lanes& probability, Lanes& result) {
+  Lanes target;
+  Lanes growth;  // e^y.
+  LEPSKI_EACH_LANE(i) {
+    const double tail = probability[i] < 0.5 ? probability[i] : 1.0 - probability[i];
+    target[i] = simd_log(tail > 1e-300 ? tail : 1e-300);
+    const double cosh = simd_exp((simd_log(0.5) - target[i]) / degrees);
+    growth[i] = cosh + std::sqrt(std::abs(cosh * cosh - 1.0));
+  }
+  const double density = degrees * series.back();  // Of y, over cosh(y)^-nu.
+  for (int step = 0; step < 3; ++step) {
+    Lanes sum;
+    LEPSKI_EACH_LANE(i) sum[i] = 2.0 / (1.0 + growth[i] * growth[i]);
+    sum_series(series, sum, sum);
+    LEPSKI_EACH_LANE(i) {
+      const double log_tail =
+          simd_log(sum[i]) - degrees * simd_log(0.5 * (growth[i] + 1.0 / growth[i]));
+      growth[i] *= simd_exp((log_tail - target[i]) * sum[i] / density);
+    }
+  }
+  LEPSKI_EACH_LANE(i)
+  result[i] = (probability[i] < 0.5 ? -0.5 : 0.5) * (growth[i] - 1.0 / growth[i]);
+}
+
+}  // namespace
+
+StudentTail::StudentTail(double degrees) : degrees_(degrees), series_{1.0} {
+  while (series_.back() > 1e-14 || series_.size() % 2 == 1) {
+    const auto k = static_cast<double>(series_.size());
+    series_.push_back(series_.back() * (degrees + k - 1.0) / (degrees + 2.0 * k));
+  }
+  // Half the mass lies above 0, which fixes the constant.
+  const double sum = std::reduce(series_.begin(), series_.end());
+  for (double& term : series_) term *= 0.5 / sum;
+  std::ranges::reverse(series_);
+}
+
+Lanes StudentTail::cdf(const Lanes& v) const {
+  Lanes result;
+  fill_cdf(series_, degrees_, v, result);
+  return result;
+}
+
+Lanes StudentTail::quantile(const Lanes& probability) const {
+  Lanes result;
+  fill_quantile(series_, degrees_, probability, result);
+  return result;
+}
+
+StudentLeftMass::StudentLeftMass(const StudentMixture& mixture, double sign)
+    : tail_(mixture.degrees),
+      weights_(blocks_for(mixture.weights.size())),
+      centres_(weights_.size()),
+      units_(weights_.size()) {
+  for (std::size_t c = 0; c < mixture.weights.size(); ++c) {
+    weights_[c / lane_count][c % lane_count] = mixture.weights[c];
+    centres_[c / lane_count][c % lane_count] = sign * mixture.centres[c];
+    units_[c / lane_count][c % lane_count] =
+        1.0 / (mixture.factors[c] * std::sqrt(mixture.degrees));
+  }
+}
+
+double StudentLeftMass::operator()(double x) const {
+  Lanes sum{};
+  for (std::size_t b = 0; b < weights_.size(); ++b) {
+    Lanes v;
+    LEPSKI_EACH_LANE(i) v[i] = (x - centres_[b][i]) * units_[b][i];
+    const Lanes below = tail_.cdf(v);
+    LEPSKI_EACH_LANE(i) sum[i] += weights_[b][i] * below[i];
+  }
+  return std::reduce(sum.begin(), sum.end());
+}
+
+double student_moment(const StudentMixture& mixture, int order, double about) {
+  using Limits = std::numeric_limits<double>;
+  if (order >= mixture.degrees) return order % 2 == 0 ? Limits::infinity() : Limits::quiet_NaN();
+  EvenMoments even{1.0};
+  for (std::size_t k = 1; std::cmp_less_equal(2 * k, order); ++k) {
+    const auto power = static_cast<double>(2 * k);
+    even[k] = even[k - 1] * (power - 1.0) * mixture.degrees / (mixture.degrees - power);
+  }
+  double total = 0.0;
+  for (std::size_t c = 0; c < mixture.weights.size(); ++c)
+    total += mixture.weights[c] *
+             shifted_moment(even, order, mixture.centres[c] - about, mixture.factors[c]);
+  return total;
+}
+
+}  // namespace lepski::inline field
