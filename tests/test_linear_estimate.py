@@ -158,3 +158,19 @@ def test_a_bandwidth_that_the_noise_outruns_is_refused():
     rows = np.random.default_rng(6).normal(size=100)
     with pytest.raises(ValueError, match="too small for the noise"):
         lepski.fit(rows, lepski.Normal(sd=0.5), bandwidth=0.4, kernel="gaussian")
+
+
+@pytest.mark.parametrize("dimension", [1, 2, 3])
+@pytest.mark.parametrize("lower", [None, 0])
+@pytest.mark.parametrize("options", [{"bandwidth": 0.4}, {"rule": "global"}])
+def test_the_logarithm_of_a_gaussian_estimate_is_right_far_out(dimension, lower, options):
+    rng = np.random.default_rng(1)
+    rows, weights = rng.exponential(size=(50, dimension)), rng.uniform(0.5, 2, 50)
+    bounds = [(lower, None)] + [(None, None)] * (dimension - 1)
+    fit = lepski.fit(rows, weights=weights, bounds=bounds, kernel="gaussian", **options)
+    points = rng.exponential(4, (300, dimension))
+    centres = [rows] if lower is None else [rows, rows * ([-1] + [1] * (dimension - 1))]
+    terms = stats.norm.logpdf(points[:, None, None], centres, fit.bandwidth).sum(axis=-1)
+    expected = np.logaddexp.reduce(terms + np.log(weights / weights.sum()), axis=(1, 2))
+    assert expected.min() < -100
+    np.testing.assert_allclose(fit.logpdf(points), expected, atol=0.05)

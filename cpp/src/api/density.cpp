@@ -11,6 +11,8 @@
 #include "base/bounds.hpp"
 #include "base/messages.hpp"
 #include "field/field_queries.hpp"
+#include "field/gaussian_tails.hpp"
+#include "sample/statistics.hpp"
 
 namespace lepski {
 namespace {
@@ -33,6 +35,18 @@ const double* mapped_bandwidth(const BandwidthMap& map, const Basis& duals,
     node = node * map.lattice.shape[j] + static_cast<std::size_t>(index);
   }
   return &map.bandwidths[node * point.size()];
+}
+
+/// Whether the fit is a lattice's copy of the ordinary Gaussian estimate from the rows that it
+/// holds.
+bool is_tabulated_gaussian_sum(const Density& fit) {
+  const Options& options = fit.options();
+  const bool one_bandwidth_for_all_rows =
+      options.rule == Rule::global || !options.bandwidth.empty();
+  return one_bandwidth_for_all_rows && options.kernel == Kernel::gaussian() &&
+         !fit.estimate().is_proper() && fit.dimension() <= max_lattice_dimension &&
+         fit.estimate().bandwidth.size() == fit.dimension() && !fit.sample().groups.empty() &&
+         !has_noise(fit.sample());
 }
 
 }  // namespace
@@ -94,7 +108,10 @@ std::vector<double> Density::pdf_grid(std::span<const std::vector<double>> axes)
 
 std::vector<double> Density::logpdf(std::span<const double> points) const {
   state_->count(points);
-  return state_->law().log_values(points);
+  std::vector<double> logs = state_->law().log_values(points);
+  if (is_tabulated_gaussian_sum(*this))
+    sum_gaussian_tails(sample(), estimate().bandwidth, options().bounds, points, logs);
+  return logs;
 }
 
 std::vector<double> Density::derivative(std::span<const double> points,
