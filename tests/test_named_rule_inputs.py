@@ -72,7 +72,7 @@ def test_three_dimensions(rule):
 @pytest.mark.filterwarnings("ignore:No theorem covers")
 def test_noise_is_removed(options, noise, law):
     rows = normal(20_000) + law.rvs(20_000, random_state=1)
-    assert relative_error(lepski.fit(rows, noise, **options).pdf(LINE), stats.norm.pdf(LINE)) < 0.13
+    assert relative_error(lepski.fit(rows, noise, **options).pdf(LINE), stats.norm.pdf(LINE)) < 0.07
 
 
 @every_rule
@@ -155,7 +155,7 @@ def test_the_pointwise_bandwidth_follows_the_shape():
     fit = lepski.fit(rows, rule="pointwise")
     at_spike = fit.bandwidth_at(1.0).item()
     assert at_spike < 0.03
-    assert np.median(fit.bandwidth_at(LINE[20:80])) > 3 * at_spike
+    assert np.median(fit.bandwidth_at(LINE[20:80])) > 5 * at_spike
 
 
 @pytest.mark.parametrize("rule", ["global", "pointwise"])
