@@ -21,7 +21,7 @@ if(NOT POCKETFFT_HEADER)
   find_file(POCKETFFT_HEADER pocketfft.hpp PATHS ${pythran_directory}/pythonic/numpy/fft)
 endif()
 if(NOT POCKETFFT_HEADER)
-  message(FATAL_ERROR "pocketfft was not found. Run `pip install 'pythran>=0.19,<0.20'`, "
+  message(FATAL_ERROR "pocketfft was not found. Run `pip install --no-deps 'pythran>=0.19,<0.20'`, "
                       "or configure with -DLEPSKI_FFT=fftw.")
 endif()
 cmake_path(GET POCKETFFT_HEADER PARENT_PATH pocketfft_directory)

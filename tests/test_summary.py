@@ -1,4 +1,4 @@
-"""The reduction of many rows to a cloud, against the rows themselves; and data in chunks."""
+"""The reduction of rows to weighted points, against the rows themselves; and data in chunks."""
 
 import _thread
 import pickle

@@ -1,4 +1,4 @@
-// The one pass over the rows.
+// The reduction of the rows to weighted points.
 #include <benchmark/benchmark.h>
 
 #include "inputs.hpp"

@@ -40,7 +40,7 @@ inline Lattice box(std::size_t dimension, std::size_t nodes) {
 }
 
 /// `levels` bandwidths an axis, in equal ratios from `finest` to 2.
-inline Candidates ladder(std::size_t dimension, std::size_t levels, double finest) {
+inline Candidates bandwidth_grid(std::size_t dimension, std::size_t levels, double finest) {
   std::vector<double> axis;
   for (std::size_t k = 0; k < levels; ++k) {
     const double height = static_cast<double>(k) / static_cast<double>(levels - 1);

@@ -23,7 +23,7 @@ namespace {
 // in which fits the cache; compare their best items_per_second.
 template <std::size_t tile>
 struct PointwiseFamily {
-  Candidates candidates = ladder(2, 16, 0.05);
+  Candidates candidates = bandwidth_grid(2, 16, 0.05);
   std::vector<double> estimates = mixture(candidates.size(), tile);
   std::vector<double> majorants = std::vector<double>(estimates.size());
 
@@ -114,7 +114,7 @@ void global_by_parseval(benchmark::State& state) {
                                .gain = {},
                                .size = observed.size,
                                .roughness = std::pow(0.2, dimension)};
-  const Candidates candidates = ladder(dimension, state.range(2), lattice.steps[0][0]);
+  const Candidates candidates = bandwidth_grid(dimension, state.range(2), lattice.steps[0][0]);
   const Kernel kernel;
   for (auto _ : state) benchmark::DoNotOptimize(select_by_parseval(spectrum, kernel, candidates));
 }

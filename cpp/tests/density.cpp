@@ -118,7 +118,7 @@ TEST_CASE("damaged parts are refused") {
   Estimate estimate = tilted();
   SUBCASE("too few coefficients") { estimate.density.patches[0].coefficients.pop_back(); }
   SUBCASE("a flat lattice") { estimate.density.patches[0].lattice.steps[1] = {0.3, 0.2, 0.0}; }
-  SUBCASE("a blob of no width") { estimate.density.kernels[0].scales[3] = 0.0; }
+  SUBCASE("a kernel of no width") { estimate.density.kernels[0].scales[3] = 0.0; }
   SUBCASE("too little mass") { estimate.atoms.clear(); }
   CHECK_THROWS_AS(Density::checked({}, {}, estimate), std::invalid_argument);
 }
@@ -133,11 +133,11 @@ TEST_CASE("an interpolating patch passes through its values") {
 }
 
 TEST_CASE("the guide table and the bisection agree with a plain search") {
-  const std::vector<double> rungs{0.0, 1e-9, 0.25, 0.25, 0.26, 0.9, 1.0};
-  const GuideTable guide(rungs);
+  const std::vector<double> cumulative{0.0, 1e-9, 0.25, 0.25, 0.26, 0.9, 1.0};
+  const GuideTable guide(cumulative);
   for (const double q : evenly(0.0, 1.0 / 128, 129)) {
-    REQUIRE(rungs.begin() + static_cast<std::ptrdiff_t>(guide.find(q)) ==
-            std::ranges::lower_bound(rungs, q));
+    REQUIRE(cumulative.begin() + static_cast<std::ptrdiff_t>(guide.find(q)) ==
+            std::ranges::lower_bound(cumulative, q));
   }
   for (const double edge : {-1e300, -1e-12, 0.0, 3.0, infinity}) {
     CHECK(first_true([&](double x) { return x >= edge; }) == edge);

@@ -67,7 +67,7 @@ TEST_CASE("a direct sum skips only the rows out of reach") {
       return product;
     };
     check_against(sum, scattered(70 * dimension, 12, 2), 1e-6, term);
-    sum.total_weight *= 3;  // Stray rows, whose kernels are cut shorter.
+    sum.total_weight *= 3;  // Isolated rows, whose kernels are cut shorter.
     check_against(sum, scattered(70 * dimension, 12, 2), 1e-5, term);
   }
 }

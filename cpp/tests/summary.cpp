@@ -43,7 +43,7 @@ double first_moment(const WeightedPoints& data, std::size_t axis) {
   return sum;
 }
 
-TEST_CASE("a cloud keeps the weights, the mean and the range, on any number of threads") {
+TEST_CASE("a summary keeps the weights, the mean and the range, on any number of threads") {
   const auto values = draw(420'000, [](double a, double b) { return a / b; });
   for (std::size_t dimension = 1; dimension <= 3; ++dimension) {
     Rows rows(values, dimension);
@@ -295,7 +295,7 @@ TEST_CASE("the bucket sort agrees with std::sort") {
   }
 }
 
-TEST_CASE("a summary refuses a damaged cloud") {
+TEST_CASE("a summary refuses damaged points") {
   Summary summary;
   summary.add(Rows(std::span<const double>(std::array{1.0, 2.0, 4.0})));
   WeightedPoints data = summary.data();

@@ -83,7 +83,7 @@ class Density {
   [[nodiscard]] std::vector<double> sf(std::span<const double> points) const;
 
   /// P(lower < X <= upper on every axis). On a periodic axis, two finite ends give the arc that
-  /// runs up from `lower`, across the seam if need be.
+  /// runs up from `lower`, across the periodic cut if need be.
   [[nodiscard]] std::vector<double> probability(std::span<const double> lower,
                                                 std::span<const double> upper) const;
 

@@ -12,7 +12,7 @@ namespace lepski::inline field {
 /// of the box are integrated on a fixed quasi-random sequence.
 double box_mass(const Field& field, std::span<const Bounds> box);
 
-/// A side of a box as plain intervals: one, or two where an arc crosses a periodic axis's seam.
+/// A side of a box as plain intervals: one, or two where an arc crosses the periodic cut.
 std::vector<Bounds> unwrapped(const Bounds& side, const Bounds& bounds);
 
 }  // namespace lepski::inline field

@@ -117,7 +117,7 @@ double LeftMass::operator()(double x) const {
   const std::size_t cell = reach_->cell(x - middle_);
   double sum = others + passed_[cell];
   for (std::size_t word = 0; word < reach_->words(); ++word) {
-    for_each_bit(reach_->members(cell)[word], word,
+    for_each_bit(reach_->reaching(cell)[word], word,
                  [&](std::size_t i) { sum += weights_[i] * normals_[i].mass({-infinity, x}); });
   }
   return sum > least_indexed_mass ? sum : others + all_kernels(x);

@@ -6,7 +6,7 @@
 
 namespace lepski::inline field {
 
-/// Adds a signed patch where one lattice resolves the sum. Rows that stray beyond it, or all rows
+/// Adds a signed patch where one lattice resolves the sum. Rows that lie beyond it, or all rows
 /// past three dimensions, become kernels as high as the kernel.
 void add_direct_sum(Field& field, const DirectSum& sum);
 

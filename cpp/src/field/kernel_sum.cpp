@@ -121,13 +121,13 @@ template <std::size_t D>
 LEPSKI_INLINE void add_reaching(const Table& table, const double* points, std::span<double> sums) {
   PendingTerms pending;
   for (std::size_t i = 0; i < sums.size(); ++i) {
-    std::array<const std::uint64_t*, D> members;
+    std::array<const std::uint64_t*, D> reaching;
 #pragma GCC unroll 3
     for (std::size_t j = 0; j < D; ++j) {
-      members[j] = table.reach[j].members(table.reach[j].cell(points[j * sums.size() + i]));
+      reaching[j] = table.reach[j].reaching(table.reach[j].cell(points[j * sums.size() + i]));
     }
     for (std::size_t word = 0; word < table.reach[0].words(); ++word) {
-      const std::uint64_t bits = members[0][word] & members[D / 2][word] & members[D - 1][word];
+      const std::uint64_t bits = reaching[0][word] & reaching[D / 2][word] & reaching[D - 1][word];
       if (bits == 0) continue;
       for_each_bit(bits, word, [&](std::size_t kernel) __attribute__((always_inline)) {
         double square = 0.0;
@@ -199,7 +199,7 @@ std::size_t reaching_the_middle(const Table& table) {
   std::size_t count = 0;
   for (std::size_t word = 0; word < table.reach[0].words(); ++word) {
     std::uint64_t bits = ~std::uint64_t{0};
-    for (const ReachIndex& reach : table.reach) bits &= reach.members(reach.cell(0.0))[word];
+    for (const ReachIndex& reach : table.reach) bits &= reach.reaching(reach.cell(0.0))[word];
     count += static_cast<std::size_t>(std::popcount(bits));
   }
   return count;

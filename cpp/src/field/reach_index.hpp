@@ -14,7 +14,7 @@
 namespace lepski::inline field {
 
 /// Along one axis: for each cell, the set of intervals that meet it, one bit to an interval. Cells
-/// widen in proportion to their distance from zero, as the gaps between stray rows do.
+/// widen in proportion to their distance from zero, as the gaps between isolated rows do.
 class ReachIndex {
  public:
   static constexpr std::size_t cells = 512;
@@ -29,7 +29,7 @@ class ReachIndex {
   }
 
   [[nodiscard]] std::size_t words() const { return words_; }
-  [[nodiscard]] const std::uint64_t* members(std::size_t cell) const {
+  [[nodiscard]] const std::uint64_t* reaching(std::size_t cell) const {
     return bits_.data() + cell * words_;
   }
 

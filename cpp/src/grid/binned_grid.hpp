@@ -18,9 +18,10 @@ struct Support {
   bool boundary_below = false, boundary_above = false;
 };
 
-/// Everything on a binned grid is a mass for each node, of the density blurred by the cubic
-/// B-spline. The blur commutes with the noise and with every filter, so it is undone once, at the
-/// end.
+/// Arrays on it hold a mass for each node, of f * B, where B is the cubic B-spline that spread the
+/// rows. Convolution with B commutes with the noise and with every filter, so `sharpened` undoes it
+/// once, at the end. Unlike a LatticeLayout it keeps nodes past a boundary, where noise carries
+/// rows.
 struct BinnedGrid {
   Frame frame;
   Lattice lattice;

@@ -9,8 +9,8 @@
 
 namespace lepski::inline grid {
 
-/// Spline coefficients that sum to 1: the binned grid's blur and the spline's own are taken out,
-/// and the masses fade to nothing before an open end of the lattice.
+/// Spline coefficients that sum to 1: the convolution with B is undone twice, for binning and for
+/// evaluation, and the masses fade to nothing before an open end of the lattice.
 std::vector<double> sharpened(std::vector<double> masses, const BinnedGrid& grid);
 
 /// The patch with this mass, differentiated along the data's axes if `order` is not empty.

@@ -1,4 +1,5 @@
-// Lays a periodic lattice over a box. A bound within reach becomes a mirror through the origin.
+// Lays a periodic lattice over a box. A bound within reach becomes a mirror through the origin,
+// for the reflection method (Schuster 1985): the estimate is f(b + x) + f(b - x) at a bound b.
 #pragma once
 
 #include <array>

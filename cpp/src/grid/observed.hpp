@@ -1,4 +1,6 @@
-// The sample's characteristic function on a lattice. Every estimator is a filter on it.
+// The empirical characteristic function on a lattice, by a non-uniform FFT: spread by cubic
+// B-splines, transform, and divide by the spline's transform sinc(t / 2)^4. Every linear estimate
+// is a filter on it.
 #pragma once
 
 #include <span>
@@ -25,8 +27,8 @@ std::vector<double> spread(const Sample& sample, std::vector<double> WeightedPoi
 /// taken about the lattice's origin. Aliasing is near 1% of the sampling error at half the Nyquist
 /// frequency and falls as the fourth power below it, so filters should end by there.
 ///
-/// Groups with different noise are pooled as Delaigle and Meister do, into one equivalent group:
-/// transfer^2 = sum_g share_g |D_g|^2.
+/// Groups with different noise are pooled as Delaigle and Meister (2008) do, into one equivalent
+/// group: transfer^2 = sum_g share_g |D_g|^2.
 struct Observed {
   Lattice lattice;
   Spectrum spectrum;

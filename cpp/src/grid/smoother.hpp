@@ -1,4 +1,5 @@
-// The family of linear estimates of one sample on one lattice.
+// The deconvolution kernel estimates of one sample on one lattice. At bandwidth h the transform is
+// F[K](th) (it)^order spectrum(t) / transfer(t).
 #pragma once
 
 #include <span>
@@ -32,7 +33,7 @@ class Smoother {
   /// n times the variance of the unsmoothed estimate; empty for all ones.
   [[nodiscard]] std::vector<double> gain() const;
 
-  /// An unbiased estimate of ||p_Z||_2^2, from the lower half of the frequencies.
+  /// An unbiased estimate of R(p_Z) = ||p_Z||_2^2, from the lower half of the frequencies.
   [[nodiscard]] double roughness() const;
 
   /// F[K](th) on each axis, for a lattice over the same box.

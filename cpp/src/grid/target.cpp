@@ -70,38 +70,39 @@ Passband passband(const Sample& sample, const Target& target, std::size_t axis, 
   std::vector<double> sizes = target.kernel.filter(frequencies, bandwidth);
   const std::vector<double> inverse =
       noisy ? inverse_sizes(sample, axis, frequencies) : std::vector<double>(sizes.size(), 1.0);
-  Passband band;
+  Passband passed;
   for (std::size_t k = 0; k < sizes.size(); ++k) {
     sizes[k] = std::abs(sizes[k]) * inverse[k];
-    band.amplification = std::max(band.amplification, sizes[k]);
+    passed.amplification = std::max(passed.amplification, sizes[k]);
     for (int i = 0; i < target.order[axis]; ++i) sizes[k] *= frequencies[k] * bandwidth;
   }
   const double least = passed_share * std::ranges::max(sizes);
   const auto first = std::ranges::find_if(sizes, [&](double size) { return size >= least; });
-  band.end = ratio * frequencies[first - sizes.begin()];
-  band.decays = first != sizes.begin() || target.last_frequency > farthest ||
-                target.kernel.base == KernelBase::flat_top;
-  return band;
+  passed.end = ratio * frequencies[first - sizes.begin()];
+  passed.decays = first != sizes.begin() || target.last_frequency > farthest ||
+                  target.kernel.base == KernelBase::flat_top;
+  return passed;
 }
 
 bool swamped_by_noise(const Sample& sample, const Target& target, std::size_t axis,
                       double bandwidth) {
   if (!has_noise(sample)) return false;
-  const Passband band = passband(sample, target, axis, bandwidth);
-  return !band.decays || swamps(band.amplification * band.amplification, effective_size(sample));
+  const Passband passed = passband(sample, target, axis, bandwidth);
+  return !passed.decays ||
+         swamps(passed.amplification * passed.amplification, effective_size(sample));
 }
 
 Coordinates cells_for(const Sample& sample, const Target& target, std::span<const double> bandwidth,
                       double oversampling) {
   Coordinates cells{};
   for (std::size_t axis = 0; axis < target.dimension; ++axis) {
-    const Passband band = passband(sample, target, axis, bandwidth[axis]);
-    if (!band.decays || band.amplification > 1e20) {
+    const Passband passed = passband(sample, target, axis, bandwidth[axis]);
+    if (!passed.decays || passed.amplification > 1e20) {
       refuse("bandwidth ", bandwidth[axis], " on axis ", axis,
              " is too small for the noise, whose transform falls faster than that of the kernel ",
              target.kernel.name(), ". Use a larger bandwidth, or let it be selected");
     }
-    cells[axis] = std::numbers::pi / (oversampling * band.end);
+    cells[axis] = std::numbers::pi / (oversampling * passed.end);
   }
   return cells;
 }

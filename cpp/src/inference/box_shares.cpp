@@ -27,7 +27,7 @@ struct End {
   double position, sign;
 };
 
-/// `images` adds the copies that noise can reach across a periodic axis's seam.
+/// `images` adds the copies that noise can reach across the periodic cut.
 std::vector<End> ends_of(const Bounds& side, const Bounds& bounds, bool images) {
   std::vector<End> ends;
   for (const Bounds& part : unwrapped(side, bounds)) {

@@ -104,20 +104,20 @@ ConfidenceBand::ConfidenceBand(const Sample& sample, const Options& options,
   inflation_ = linear.density_inflation;
 }
 
-// Wilson's construction, for a variance in proportion to the density: the interval keeps a width
-// where no row happens to lie.
+// Wilson's (1927) interval, for a variance u f in proportion to the density: at z deviations it is
+// f + z^2 u / 2 +- sqrt(z^2 variance + (z^2 u / 2)^2), which keeps a width where no row lies.
 Intervals ConfidenceBand::at(std::span<const double> points, double deviations) const {
   const std::vector<double> moved = in_frame(frame_, points);
   const std::vector<double> dense = values(estimate_.field, moved);
   const std::vector<double> squares = values(variance_, moved);
-  std::vector<double> strays(dense.size());
-  add_direct_values(estimate_, moved, strays);
+  std::vector<double> isolated(dense.size());
+  add_direct_values(estimate_, moved, isolated);
   const double shift = 0.5 * deviations * deviations * unit_variance_;
   Intervals band;
   for (std::size_t i = 0; i < dense.size(); ++i) {
-    const double value = dense[i] + strays[i];
+    const double value = dense[i] + isolated[i];
     const double variance = inflation_ * std::max(squares[i] - dense[i] * dense[i] / size_, 0.0) +
-                            unit_variance_ * std::abs(strays[i]);
+                            unit_variance_ * std::abs(isolated[i]);
     const double half = std::sqrt(deviations * deviations * variance + shift * shift);
     double lower = std::max(value + shift - half, 0.0);
     double upper = std::max(value, 0.0) + shift + half;

@@ -43,7 +43,7 @@ void SparseLimits::tighten(double x, double deviations, double& lower, double& u
   const double unit = 1.0 / (size_ * (window.upper - window.lower));
   // The square root of a Poisson count has standard deviation 1/2.
   upper = std::min(upper, unit * std::pow(std::sqrt(rows + 1.0) + deviations / 2, 2));
-  // The window says nothing of how little lies at its centre, and a stray row no more.
+  // The window's mean puts no lower bound on the density at its centre.
   lower = 0.0;
 }
 

@@ -9,7 +9,8 @@
 namespace lepski::inline inference {
 
 /// Poisson limits from the window that reaches a point's dozen nearest rows. Tails and valleys are
-/// convex, so the window's mean density errs on the high side.
+/// convex, so the window's mean density errs on the high side. With k rows of n in a length L, the
+/// upper limit at z deviations is (sqrt(k + 1) + z / 2)^2 / (n L).
 class SparseLimits {
  public:
   /// Windows that reach less far than `least_reach` are left to the kernel.

@@ -1,5 +1,5 @@
-// The linear estimate behind every interval: smoothed so little that its bias is small beside its
-// sampling error, which is known.
+// Undersmoothing (Hall 1992), behind every interval: a linear estimate whose bandwidth is shrunk
+// until its bias is small beside its standard error, sqrt(p_Z(x) ||M_h||_2^2 / n).
 #pragma once
 
 #include <span>

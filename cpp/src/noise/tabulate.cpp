@@ -16,7 +16,7 @@ namespace {
 using Complex = std::complex<double>;
 
 /// Frequencies from 2^-80 to 2^80 are searched for the law's scale, two to an octave.
-constexpr int ladder_steps = 160;
+constexpr int half_octaves = 160;
 
 /// By rank: the nodes on each side of the origin, and in units of one over the law's width, where
 /// they begin to thin out and where they end at the latest.
@@ -44,11 +44,11 @@ struct Placement {
 
 /// The centre and the width of the law's projection on `direction`.
 Placement place(const Characteristic& characteristic, std::span<const double> direction) {
-  std::vector<double> ladder;
+  std::vector<double> radii;
   std::vector<double> frequencies;
-  for (int step = -ladder_steps; step <= ladder_steps; ++step) {
-    ladder.push_back(std::exp2(0.5 * step));
-    for (const double entry : direction) frequencies.push_back(entry * ladder.back());
+  for (int step = -half_octaves; step <= half_octaves; ++step) {
+    radii.push_back(std::exp2(0.5 * step));
+    for (const double entry : direction) frequencies.push_back(entry * radii.back());
   }
   const std::vector<Complex> values = checked_values(characteristic, frequencies, direction.size());
   // -log |phi|^2 is variance t^2 near the origin. Formulas such as sin(t) / t may fail there.
@@ -69,13 +69,13 @@ Placement place(const Characteristic& characteristic, std::span<const double> di
   const auto slope = [&](std::size_t last) {
     double centre = 0.0;
     for (std::size_t k = 0; k <= last; ++k) {
-      const double turn = std::arg(values[k] * std::polar(1.0, -centre * ladder[k]));
-      if (std::isfinite(turn)) centre += turn / ladder[k];
+      const double turn = std::arg(values[k] * std::polar(1.0, -centre * radii[k]));
+      if (std::isfinite(turn)) centre += turn / radii[k];
     }
     return centre;
   };
-  if (near + 2 >= values.size()) return {slope(ladder_steps), 0.0, true};
-  const auto width = [&](std::size_t k) { return std::sqrt(decay(k)) / ladder[k]; };
+  if (near + 2 >= values.size()) return {slope(half_octaves), 0.0, true};
+  const auto width = [&](std::size_t k) { return std::sqrt(decay(k)) / radii[k]; };
   if (std::abs(width(near + 2) / width(near) - 1.0) < 0.01) return {slope(near), width(near), true};
   return {slope(far), width(far), false};
 }

@@ -139,20 +139,20 @@ struct Node {
 
 /// The points of a leaf, and the feature along which they are most spread.
 struct Leaf {
-  std::span<std::size_t> members;
+  std::span<std::size_t> indices;
   std::uint16_t node = 0;
   std::size_t feature = 0;
   double mean = 0.0, squares = 0.0, weight = 0.0;
 };
 
-Leaf describe(const WeightedPoints& data, std::span<std::size_t> members, std::size_t node) {
-  Leaf leaf{members, static_cast<std::uint16_t>(node)};
-  for (const std::size_t i : members) leaf.weight += data.weights[i];
+Leaf describe(const WeightedPoints& data, std::span<std::size_t> indices, std::size_t node) {
+  Leaf leaf{indices, static_cast<std::uint16_t>(node)};
+  for (const std::size_t i : indices) leaf.weight += data.weights[i];
   for (std::size_t feature = 0; feature < data.dimension; ++feature) {
-    const double first = data.point(members.front())[feature];
+    const double first = data.point(indices.front())[feature];
     double sum = 0.0;
     double squares = 0.0;
-    for (const std::size_t i : members) {
+    for (const std::size_t i : indices) {
       const double offset = data.point(i)[feature] - first;
       sum += data.weights[i] * offset;
       squares += data.weights[i] * offset * offset;
@@ -180,13 +180,13 @@ std::vector<Node> grow_tree(const WeightedPoints& data, std::size_t most) {
     const auto worst = std::ranges::max_element(leaves, {}, excess);
     if (excess(*worst) <= 0.0) break;
     const Leaf leaf = *worst;
-    const std::size_t above = std::ranges::partition(leaf.members, [&](std::size_t i) {
+    const std::size_t above = std::ranges::partition(leaf.indices, [&](std::size_t i) {
                                 return data.point(i)[leaf.feature] <= leaf.mean;
                               }).size();
-    *worst = describe(data, leaf.members.first(leaf.members.size() - above), tree.size());
+    *worst = describe(data, leaf.indices.first(leaf.indices.size() - above), tree.size());
     const std::uint16_t low = worst->node;
     const std::uint16_t high =
-        leaves.emplace_back(describe(data, leaf.members.last(above), tree.size() + 1)).node;
+        leaves.emplace_back(describe(data, leaf.indices.last(above), tree.size() + 1)).node;
     tree[leaf.node] = {leaf.feature, leaf.mean, {low, high}};
     tree.insert(tree.end(), {{0, 0.0, {low, low}}, {0, 0.0, {high, high}}});
   }

@@ -138,13 +138,14 @@ double thrown_share(const Sample& sample, std::size_t axis, double distance) {
 
 }  // namespace
 
+double raised_cosine(double progress) {
+  if (progress <= 0.0 || progress >= 1.0) return progress <= 0.0 ? 1.0 : 0.0;
+  return 0.5 + 0.5 * std::cos(std::numbers::pi * progress);
+}
+
 std::pair<Sample, Sample> tapered(const Sample& sample,
                                   const std::function<double(std::span<const double>)>& progress) {
-  const auto first = [&](std::span<const double> point) {
-    const double through = progress(point);
-    if (through <= 0.0 || through >= 1.0) return through <= 0.0 ? 1.0 : 0.0;
-    return 0.5 + 0.5 * std::cos(std::numbers::pi * through);
-  };
+  const auto first = [&](std::span<const double> point) { return raised_cosine(progress(point)); };
   return {reweighted(sample, first),
           reweighted(sample, [&](auto point) { return 1.0 - first(point); })};
 }

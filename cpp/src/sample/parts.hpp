@@ -11,6 +11,9 @@
 
 namespace lepski::inline sample {
 
+/// (1 + cos(pi progress)) / 2 from 0 to 1, with 1 before and 0 after.
+double raised_cosine(double progress);
+
 /// Two samples whose weights add up to this one's. The first has the points whose `progress` is
 /// below 0, the second those above 1, and a smooth taper shares out the rest.
 std::pair<Sample, Sample> tapered(const Sample& sample,

@@ -15,7 +15,7 @@ double total_weight(const Sample& sample);
 /// Kish's effective number of rows, (sum w)^2 / sum w^2.
 double effective_size(const Sample& sample);
 
-/// The same for one point of a point set.
+/// The same for the rows in one point.
 inline double effective_rows(const WeightedPoints& data, std::size_t index) {
   return data.weights[index] * (data.weights[index] / data.squared_weights[index]);
 }

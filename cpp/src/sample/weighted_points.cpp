@@ -114,7 +114,7 @@ void check_points(const WeightedPoints& data) {
   }
   if (!valid) {
     refuse(
-        "the cloud is damaged: its arrays must agree in size, its weights be positive, and its "
+        "the summary is damaged: its arrays must agree in size, its weights be positive, and its "
         "points lie within its range");
   }
 }

@@ -1,4 +1,5 @@
-// Integrals over a space too large for a grid, by importance sampling around the rows.
+// Integrals over a space too large for a grid, by importance sampling around the rows:
+// int |f|^p is about sum_q |f(x_q)|^p / (count g(x_q)), for points x_q drawn from a density g.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +10,7 @@
 
 namespace lepski::inline direct {
 
-/// A quadrature rule that is unbiased, and accurate for sums of bumps at the rows.
+/// A quadrature rule that is unbiased, and accurate for sums of kernels at the rows.
 struct Probes {
   std::vector<double> points;  ///< Row-major.
   std::vector<double> weights;

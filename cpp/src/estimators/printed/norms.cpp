@@ -46,7 +46,7 @@ std::optional<Observed> observe_whole(const DirectSum& sum, std::span<const doub
                                       std::span<const double> widest, double p) {
   const std::size_t dimension = eta.size();
   if (dimension > max_lattice_dimension) return std::nullopt;
-  // Squared kernels, which p > 2 needs, have twice the band.
+  // Squared kernels, which p > 2 needs, reach twice the frequency.
   const double spacing = std::numbers::pi / sum.kernel.cutoff(1e-3) / (p > 2 ? 2.0 : 1.25);
   const double reach = 1.5 * sum.kernel.reach(1e-3);
   Sample sample = sum.sample;

@@ -1,3 +1,4 @@
+// Kernel regression on a grid, K_h * values, with h chosen by Lepski's global or pointwise rule.
 #include <algorithm>
 #include <cmath>
 #include <cstdint>

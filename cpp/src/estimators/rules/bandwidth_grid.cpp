@@ -29,11 +29,11 @@ Coordinates scales_of(const Sample& sample) {
   return scales;
 }
 
-BandwidthLadder::BandwidthLadder(const Sample& noisy, const Target& target,
-                                 const Coordinates& scales, bool isotropic)
+BandwidthGrid::BandwidthGrid(const Sample& noisy, const Target& target, const Coordinates& scales,
+                             bool isotropic)
     : dimension_(target.dimension),
       isotropic_(isotropic),
-      ratio_(tuning::ladder_ratio[isotropic ? 0 : dimension_ - 1]),
+      ratio_(tuning::grid_ratio[isotropic ? 0 : dimension_ - 1]),
       scales_(scales) {
   const double size = effective_size(noisy);
   for (std::size_t j = 0; j < dimension_; ++j) {
@@ -63,8 +63,7 @@ BandwidthLadder::BandwidthLadder(const Sample& noisy, const Target& target,
 }
 
 // Leaving out the swamped bandwidths also spares the rule their rare, huge false alarms.
-void BandwidthLadder::stop_above_noise(const Sample& noisy, const Target& target,
-                                       std::size_t axis) {
+void BandwidthGrid::stop_above_noise(const Sample& noisy, const Target& target, std::size_t axis) {
   const auto usable = [&](int depth) {
     return !swamped_by_noise(noisy, target, axis, at(axis, depth));
   };
@@ -79,13 +78,13 @@ void BandwidthLadder::stop_above_noise(const Sample& noisy, const Target& target
   deepest_[axis] = good;
 }
 
-double BandwidthLadder::at(std::size_t axis, int depth) const {
+double BandwidthGrid::at(std::size_t axis, int depth) const {
   return top_[axis] * std::pow(ratio_, -depth);
 }
 
-int BandwidthLadder::steps(double factor) const { return steps_within(factor, ratio_); }
+int BandwidthGrid::steps(double factor) const { return steps_within(factor, ratio_); }
 
-Window BandwidthLadder::around(const Depths& centre, int coarser, int finer, int stride) const {
+Window BandwidthGrid::around(const Depths& centre, int coarser, int finer, int stride) const {
   Window window{.stride = stride};
   for (std::size_t j = 0; j < dimension_; ++j) {
     const int middle = std::clamp(centre[j], 0, deepest_[j]);
@@ -95,7 +94,7 @@ Window BandwidthLadder::around(const Depths& centre, int coarser, int finer, int
   return window;
 }
 
-Candidates BandwidthLadder::candidates(const Window& window) const {
+Candidates BandwidthGrid::candidates(const Window& window) const {
   Candidates candidates{std::vector<std::vector<double>>(dimension_), isotropic_};
   for (std::size_t j = 0; j < dimension_; ++j) {
     const int strides = (window.finest[j] - window.coarsest[j]) / window.stride;

@@ -1,4 +1,5 @@
-// The default bandwidths: on each axis a geometric ladder that descends from the data's own scale.
+// The default bandwidths: on each axis the geometric grid top ratio^-depth, for depth = 0, 1, ...,
+// where the top is a multiple of the data's own scale.
 #pragma once
 
 #include <array>
@@ -13,7 +14,8 @@ namespace lepski::inline rules {
 /// A count of steps down from the top, on each axis.
 using Depths = std::array<int, max_lattice_dimension>;
 
-/// The part of the ladder that is searched at once: every `stride`-th depth, up from the finest.
+/// The part of the bandwidth grid that is searched at once: every `stride`-th depth, up from the
+/// finest.
 struct Window {
   Depths coarsest{}, finest{};
   int stride = 1;
@@ -26,24 +28,25 @@ struct Window {
 /// that heavy-tailed noise threw far away.
 Coordinates scales_of(const Sample& sample);
 
-class BandwidthLadder {
+class BandwidthGrid {
  public:
-  /// The ladder ends where `noisy`'s noise, the rounding or the summary's cells leave nothing to
-  /// estimate, and at the latest where the rows no longer share a kernel.
-  BandwidthLadder(const Sample& noisy, const Target& target, const Coordinates& scales,
-                  bool isotropic);
+  /// The bandwidth grid ends where `noisy`'s noise, the rounding or the summary's cells leave
+  /// nothing to estimate, and at the latest where the rows no longer share a kernel.
+  BandwidthGrid(const Sample& noisy, const Target& target, const Coordinates& scales,
+                bool isotropic);
 
   [[nodiscard]] const Coordinates& scales() const { return scales_; }
   [[nodiscard]] const Depths& deepest() const { return deepest_; }
 
-  /// Whether the noise, the rounding or the cells end the ladder, so that a choice there is no
-  /// surprise.
+  /// Whether the noise, the rounding or the cells end the bandwidth grid, so that a choice there is
+  /// no surprise.
   [[nodiscard]] bool has_floor(std::size_t axis) const { return has_floor_[axis]; }
 
   /// How many steps divide a bandwidth by `factor`.
   [[nodiscard]] int steps(double factor) const;
 
-  /// So many strides to the coarse and the fine side of `centre`, as far as the ladder goes.
+  /// So many strides to the coarse and the fine side of `centre`, as far as the bandwidth grid
+  /// goes.
   [[nodiscard]] Window around(const Depths& centre, int coarser, int finer, int stride = 1) const;
 
   [[nodiscard]] Candidates candidates(const Window& window) const;

@@ -57,7 +57,7 @@ inline constexpr std::array<double, 3> pointwise_oversampling = {4.0, 2.2, 2.0};
 inline constexpr double least_unamplified_filter = 1e-3;
 
 /// The pointwise rule's coarser splines get more, as their errors show over many fine nodes.
-inline constexpr std::array<double, 3> member_oversampling = {6.0, 3.3, 2.4};
+inline constexpr std::array<double, 3> candidate_oversampling = {6.0, 3.3, 2.4};
 
 /// The coarsest default bandwidth, in standard deviations, for a kernel whose transform is 1/2 at
 /// frequency 1. It flattens a uniform law between bounds completely.
@@ -72,7 +72,7 @@ inline constexpr double pointwise_within_cells = 3.0;
 
 /// The ratio of neighbouring default bandwidths, and how many are compared at once. The default
 /// kernel's error is within 3% of its least over a step of 1.12.
-inline constexpr std::array<double, 3> ladder_ratio = {1.12, 1.2, 1.25};
+inline constexpr std::array<double, 3> grid_ratio = {1.12, 1.2, 1.25};
 inline constexpr std::array<int, 3> l2_levels = {56, 17, 10};
 
 /// Other norms need every estimate on the lattice, so they search this many levels to either side

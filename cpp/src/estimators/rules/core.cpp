@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 #include "sample/marginal.hpp"
@@ -47,8 +46,7 @@ std::optional<std::array<Portion, 2>> split_off_core(const Portion& part, const 
     double share = 1.0;
     for (std::size_t j = 0; j < point.size(); ++j) {
       if (reach[j] == 0.0) continue;
-      const double through = 2.0 * std::abs(point[j] - centre[j]) / reach[j] - 1.0;
-      share *= 0.5 + 0.5 * std::cos(std::numbers::pi * std::clamp(through, 0.0, 1.0));
+      share *= raised_cosine(2.0 * std::abs(point[j] - centre[j]) / reach[j] - 1.0);
     }
     return share;
   };

@@ -35,8 +35,8 @@ Choice choose_for(const Sample& rows, const Sample& sample, const Target& target
                   const Search& search) {
   const std::vector<Portion> parts = parts_of(rows, target, box_of(sample));
   const Portion& core = parts.front();
-  const BandwidthLadder ladder(sample, target, core.scales, search.isotropic);
-  return choose_globally(rows, box_of(core.rows), target, ladder, search);
+  const BandwidthGrid bandwidths(sample, target, core.scales, search.isotropic);
+  return choose_globally(rows, box_of(core.rows), target, bandwidths, search);
 }
 
 /// Lepski (2016), Sections 4 and 5: the first half selects for the density of the rows as they
@@ -105,8 +105,8 @@ std::vector<double> global_bandwidth(const Sample& sample, const Options& option
   const Box box = box_of(core.rows);
   if (search.candidates && !has_room_for(*search.candidates, rows, box, target, search.p))
     search.candidates.reset();
-  const BandwidthLadder ladder(rows, target, core.scales, search.isotropic);
-  return choose_globally(rows, box, target, ladder, search).bandwidth;
+  const BandwidthGrid bandwidths(rows, target, core.scales, search.isotropic);
+  return choose_globally(rows, box, target, bandwidths, search).bandwidth;
 }
 
 }  // namespace lepski::inline rules

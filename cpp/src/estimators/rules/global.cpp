@@ -1,5 +1,5 @@
-// The global rule's search: it starts on a coarse lattice, and moves down the ladder only while the
-// choice is near the finest bandwidth that the lattice resolves.
+// The global rule's search: it starts on a coarse lattice, and moves down the bandwidth grid only
+// while the choice is near the finest bandwidth that the lattice resolves.
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -19,7 +19,7 @@ struct Problem {
   const Sample* sample;
   Box core;
   const Target* target;
-  const BandwidthLadder* ladder;
+  const BandwidthGrid* bandwidths;
   const Search* search;
 };
 
@@ -43,7 +43,7 @@ LatticeLayout unfolded_layout(const Sample& sample, const Box& core, const Targe
 
 Selection select(const Problem& problem, const Candidates& candidates, double p) {
   check_interrupt();
-  const auto& [sample, core, target, ladder, search] = problem;
+  const auto& [sample, core, target, bandwidths, search] = problem;
   const double room = room_for(candidates, p);
   LatticeLayout layout;
   if (search->candidates) {
@@ -51,7 +51,7 @@ Selection select(const Problem& problem, const Candidates& candidates, double p)
     require_room(layout.cells, room);
   } else {
     const auto& most = p == 2.0 ? tuning::search_cells : tuning::lp_search_cells;
-    layout = lay_out(*target, core.widened(scaled(ladder->scales(), tuning::selection_margin)),
+    layout = lay_out(*target, core.widened(scaled(bandwidths->scales(), tuning::selection_margin)),
                      selection_cells(*sample, *target, candidates),
                      std::min(room, most[target->dimension - 1]));
     require_room(layout.cells, grid::tuning::most_nodes);
@@ -65,7 +65,7 @@ Selection select(const Problem& problem, const Candidates& candidates, double p)
 }
 
 Choice choose_in(const Problem& problem, const Window& window, double p) {
-  const Candidates candidates = problem.ladder->candidates(window);
+  const Candidates candidates = problem.bandwidths->candidates(window);
   Choice choice;
   choice.selection = select(problem, candidates, p);
   choice.bandwidth = candidates.bandwidth(choice.selection.chosen);
@@ -74,23 +74,23 @@ Choice choose_in(const Problem& problem, const Window& window, double p) {
 }
 
 Choice descend_in_l2(const Problem& problem) {
-  const BandwidthLadder& ladder = *problem.ladder;
+  const BandwidthGrid& bandwidths = *problem.bandwidths;
   const std::size_t dimension = problem.target->dimension;
   const int span = tuning::l2_levels[dimension - 1] - 1;
-  // An isotropic ladder has shorter steps, and the same range takes more of them.
-  const double ratio = tuning::ladder_ratio[dimension - 1];
-  const int levels = ladder.steps(std::pow(ratio, span));
-  const int reserve = ladder.steps(std::pow(ratio, tuning::levels_in_reserve[dimension - 1]));
+  // An isotropic grid has shorter steps, and the same range takes more of them.
+  const double ratio = tuning::grid_ratio[dimension - 1];
+  const int levels = bandwidths.steps(std::pow(ratio, span));
+  const int reserve = bandwidths.steps(std::pow(ratio, tuning::levels_in_reserve[dimension - 1]));
   Depths finest{};
   finest.fill(
-      std::min(levels, ladder.steps(std::pow(effective_size(*problem.sample) + 8.0, 2.0 / 3))));
+      std::min(levels, bandwidths.steps(std::pow(effective_size(*problem.sample) + 8.0, 2.0 / 3))));
   while (true) {
-    const Window window = ladder.around(finest, levels, 0);
+    const Window window = bandwidths.around(finest, levels, 0);
     Choice choice = choose_in(problem, window, 2.0);
     finest = window.finest;
     for (std::size_t j = 0; j < dimension; ++j) {
       if (finest[j] - choice.depths[j] >= reserve) continue;
-      finest[j] = std::min(finest[j] + levels / 3, ladder.deepest()[j]);
+      finest[j] = std::min(finest[j] + levels / 3, bandwidths.deepest()[j]);
     }
     if (finest == window.finest) return choice;
   }
@@ -98,24 +98,24 @@ Choice descend_in_l2(const Problem& problem) {
 
 /// Each axis moves in one direction only, so the search ends.
 Choice refine_in_lp(const Problem& problem, Depths centre) {
-  const BandwidthLadder& ladder = *problem.ladder;
+  const BandwidthGrid& bandwidths = *problem.bandwidths;
   const std::size_t dimension = problem.target->dimension;
   const int aside =
       problem.search->isotropic && dimension > 1 ? 5 : tuning::lp_levels_aside[dimension - 1];
   Depths direction{};
   while (true) {
-    const Window window = ladder.around(centre, aside, aside);
+    const Window window = bandwidths.around(centre, aside, aside);
     Choice choice = choose_in(problem, window, problem.search->p);
     const Depths before = centre;
     for (std::size_t j = 0; j < dimension; ++j) {
       const int depth = choice.depths[j];
       const bool finer =
-          depth == window.finest[j] && depth < ladder.deepest()[j] && direction[j] >= 0;
+          depth == window.finest[j] && depth < bandwidths.deepest()[j] && direction[j] >= 0;
       const bool coarser = depth == window.coarsest[j] && depth > 0 && direction[j] <= 0;
       if (!finer && !coarser) continue;
       direction[j] = finer ? 1 : -1;
       // The narrowest windows move past this choice, and hold it at their other edge.
-      centre[j] = std::clamp(depth + (aside == 1 ? direction[j] : 0), 0, ladder.deepest()[j]);
+      centre[j] = std::clamp(depth + (aside == 1 ? direction[j] : 0), 0, bandwidths.deepest()[j]);
     }
     if (centre == before) return choice;
   }
@@ -142,14 +142,14 @@ bool has_room_for(const Candidates& candidates, const Sample& sample, const Box&
 }
 
 Choice choose_globally(const Sample& sample, const Box& core, const Target& target,
-                       const BandwidthLadder& ladder, const Search& search) {
-  const Problem problem{&sample, core, &target, &ladder, &search};
+                       const BandwidthGrid& bandwidths, const Search& search) {
+  const Problem problem{&sample, core, &target, &bandwidths, &search};
   if (search.candidates) return choose_among(problem, *search.candidates);
   Choice choice = descend_in_l2(problem);
   if (search.p != 2.0) choice = refine_in_lp(problem, choice.depths);
   for (std::size_t j = 0; j < target.dimension && choice.notices.empty(); ++j) {
-    const bool last = choice.depths[j] == ladder.deepest()[j];
-    const bool finest = last && !ladder.has_floor(j);
+    const bool last = choice.depths[j] == bandwidths.deepest()[j];
+    const bool finest = last && !bandwidths.has_floor(j);
     const bool coarsest = choice.depths[j] == 0 && !last && !enclosed(target.bounds[j]);
     if (finest || coarsest)
       choice.notices.push_back(grid_end_notice(j, choice.bandwidth[j], finest, false));

@@ -84,12 +84,12 @@ Surface sum_of_tiles(const Sample& sample, const Target& target, std::span<const
       surface.field.patches[i] = patch_of(observe_tile(tile, whole), tile.rows, tile.layout);
     }
   });
-  if (tiling.strays.groups.empty()) return surface;
+  if (tiling.isolated.groups.empty()) return surface;
   DirectSum& direct = surface.direct.emplace();
-  // Noise is pooled over all the groups, which the strays cannot do alone. So far from any other
-  // row their mass matters and their shape does not, so they are taken as exact.
-  direct.sample = sample.groups.size() > 1 ? Sample{{{pooled(tiling.strays), Noise{}}}}
-                                           : std::move(tiling.strays);
+  // Noise is pooled over all the groups, which the isolated rows cannot do alone. So far from any
+  // other row their mass matters and their shape does not, so they are taken as exact.
+  direct.sample = sample.groups.size() > 1 ? Sample{{{pooled(tiling.isolated), Noise{}}}}
+                                           : std::move(tiling.isolated);
   direct.total_weight = weight;
   direct.kernel = target.kernel;
   direct.bandwidth.assign(bandwidth.begin(), bandwidth.end());

@@ -21,7 +21,7 @@ namespace {
 /// Enough nodes in a slab to hide the cost of starting on each candidate.
 constexpr std::size_t slab_nodes = 4096;
 
-struct Member {
+struct Candidate {
   Patch estimate, variance;
   double peak = 0.0;    ///< sup |M_h|.
   double energy = 0.0;  ///< ||M_h||_2^2.
@@ -30,7 +30,7 @@ struct Member {
 };
 
 struct LocalFamily {
-  std::vector<Member> members;
+  std::vector<Candidate> candidates;
   double pilot_energy = 0.0;
   double size = 0.0;  ///< The effective number of rows.
 };
@@ -39,7 +39,7 @@ struct LocalFamily {
 std::vector<std::vector<std::size_t>> level_lengths(const Sample& rows, const LatticeLayout& layout,
                                                     const Target& target,
                                                     const Candidates& candidates) {
-  const double oversampling = tuning::member_oversampling[target.dimension - 1];
+  const double oversampling = tuning::candidate_oversampling[target.dimension - 1];
   std::vector<std::vector<std::size_t>> lengths(target.dimension);
   for (std::size_t j = 0; j < target.dimension; ++j) {
     const auto most = static_cast<double>(layout.lattice.shape[j]);
@@ -54,18 +54,18 @@ std::vector<std::vector<std::size_t>> level_lengths(const Sample& rows, const La
 }
 
 /// A false alarm costs in proportion to the energy, so it must be that much rarer.
-void set_majorants(std::vector<Member>& family, double pilot_energy, double size,
+void set_majorants(std::vector<Candidate>& family, double pilot_energy, double size,
                    const tuning::PointwiseConstants& constants) {
   // Between bounds, the coarsest kernels pass next to nothing of a derivative.
   const double least = 1e-6 * family[family.size() / 2].energy;
   const double coarsest = std::max(family.back().energy, least);
-  for (Member& member : family) {
+  for (Candidate& candidate : family) {
     const auto above = [&](double energy) {
-      return member.energy > energy && energy > 0.0 ? std::log(member.energy / energy) : 0.0;
+      return candidate.energy > energy && energy > 0.0 ? std::log(candidate.energy / energy) : 0.0;
     };
-    member.lambda = constants.base + constants.growth * above(coarsest) +
-                    constants.beyond * above(std::max(pilot_energy, coarsest));
-    member.jump = constants.bernstein * member.lambda * member.peak / size;
+    candidate.lambda = constants.base + constants.growth * above(coarsest) +
+                       constants.beyond * above(std::max(pilot_energy, coarsest));
+    candidate.jump = constants.bernstein * candidate.lambda * candidate.peak / size;
   }
 }
 
@@ -91,7 +91,7 @@ LocalFamily make_family(const Sample& rows, const LatticeLayout& layout, const T
     }
     return patch;
   };
-  std::vector<Member> family(shapes.size());
+  std::vector<Candidate> family(shapes.size());
   const std::size_t grain = 1 + (std::size_t{1} << 15U) / layout.lattice.size();
   parallel_for(family.size(), grain, [&](std::size_t begin, std::size_t end, int /*thread*/) {
     for (std::size_t h = begin; h < end; ++h) {
@@ -117,7 +117,7 @@ LEPSKI_CLONES void to_majorants(std::span<double> variances, double lambda, doub
 struct Slab {
   std::vector<double> estimates, majorants;
 
-  void fill(const std::vector<Member>& family, const Lattice& nodes, const Shape& first,
+  void fill(const std::vector<Candidate>& family, const Lattice& nodes, const Shape& first,
             const Shape& count) {
     const auto axes = node_axes(nodes, first, count);
     const std::size_t points = count[0] * count[1] * count[2];
@@ -132,7 +132,7 @@ struct Slab {
   }
 };
 
-Selection table_at(const std::vector<Member>& family, const Candidates& candidates,
+Selection table_at(const std::vector<Candidate>& family, const Candidates& candidates,
                    const Lattice& nodes, std::size_t node, PointwiseSweep& sweep) {
   const Shape& shape = nodes.shape;
   Slab slab;
@@ -146,7 +146,7 @@ Selection table_at(const std::vector<Member>& family, const Candidates& candidat
 }
 
 void select_at_open_nodes(LocalChoice& result, const std::vector<bool>& open,
-                          const std::vector<Member>& family, const Candidates& candidates,
+                          const std::vector<Candidate>& family, const Candidates& candidates,
                           const Lattice& nodes, const PointwiseSweep& sweep) {
   const std::size_t plane = nodes.shape[1] * nodes.shape[2];
   std::vector<PointwiseSweep> sweeps(thread_count(), sweep);
@@ -177,8 +177,8 @@ double close_coarse_nodes(std::vector<bool>& open, const LocalChoice& result,
   double fine = 0.0;
   double total = std::numeric_limits<double>::min();
   for (std::size_t i = 0; i < open.size(); ++i) {
-    // The pilot's own energy was summed on other nodes than its member's.
-    open[i] = family.members[result.chosen[i]].energy >= 0.999 * family.pilot_energy;
+    // The pilot's own energy was summed on other nodes than its candidate's.
+    open[i] = family.candidates[result.chosen[i]].energy >= 0.999 * family.pilot_energy;
     fine += open[i] ? std::abs(result.values[i]) : 0.0;
     total += std::abs(result.values[i]);
   }
@@ -209,14 +209,14 @@ LocalChoice choose_locally(const Sample& rows, const LatticeLayout& layout, cons
   result.values.resize(nodes.size());
   result.chosen.resize(nodes.size());
   std::vector<bool> open(nodes.size(), true);
-  set_majorants(family.members, family.pilot_energy, family.size, constants);
-  select_at_open_nodes(result, open, family.members, candidates, nodes, sweep);
+  set_majorants(family.candidates, family.pilot_energy, family.size, constants);
+  select_at_open_nodes(result, open, family.candidates, candidates, nodes, sweep);
   if (search.p > 2.0) {
     if (const double share = close_coarse_nodes(open, result, family); share > 0.0) {
       const double power = std::min(1.0, constants.relief * (search.p - 2.0));
-      set_majorants(family.members, family.pilot_energy / std::pow(share, power), family.size,
+      set_majorants(family.candidates, family.pilot_energy / std::pow(share, power), family.size,
                     constants);
-      select_at_open_nodes(result, open, family.members, candidates, nodes, sweep);
+      select_at_open_nodes(result, open, family.candidates, candidates, nodes, sweep);
     }
   }
   result.patch = interpolating_patch(nodes, result.values, Ends::periodic);

@@ -1,4 +1,5 @@
 // The Lepski-Willer rule at every node of one lattice, for a given set of candidates.
+// select/sweep.hpp has the criterion, and PointwiseConstants the majorant.
 #pragma once
 
 #include <cstdint>

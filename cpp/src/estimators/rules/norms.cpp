@@ -47,13 +47,13 @@ double normal_norm(double p) {
 }
 
 /// Compares estimates by their values at the lattice's nodes.
-class LpFamily {
+class LpNorms {
  public:
-  struct Member {
+  struct Filtered {
     std::vector<double> filter, values;
   };
 
-  LpFamily(const Smoother& smoother, double p)
+  LpNorms(const Smoother& smoother, double p)
       : smoother_(&smoother),
         lattice_(smoother.layout().lattice),
         p_(p),
@@ -67,17 +67,17 @@ class LpFamily {
     for (double& gain : gain_) gain /= largest;
   }
 
-  [[nodiscard]] Member member(std::vector<double> filter) const {
+  [[nodiscard]] Filtered filtered(std::vector<double> filter) const {
     Spectrum spectrum = smoother_->signal();
     const double scale = 1.0 / lattice_.cell_volume();
     for (std::size_t i = 0; i < spectrum.size(); ++i) spectrum[i] *= filter[i] * scale;
     return {std::move(filter), inverse_fft(lattice_, std::move(spectrum))};
   }
 
-  [[nodiscard]] Member member_at(std::span<const double> bandwidth) const {
+  [[nodiscard]] Filtered filtered_at(std::span<const double> bandwidth) const {
     std::vector<double> filter(weights_.size(), 1.0);
     multiply_separable(filter, half_shape(lattice_), smoother_->filter(bandwidth, lattice_));
-    return member(std::move(filter));
+    return filtered(std::move(filter));
   }
 
   /// The squared norm of the estimate's standard deviation.
@@ -94,7 +94,7 @@ class LpFamily {
     return norm * norm;
   }
 
-  [[nodiscard]] FilterSums moments(const Member& a, const Member* b = nullptr) const {
+  [[nodiscard]] FilterSums moments(const Filtered& a, const Filtered* b = nullptr) const {
     return filter_moments(a.filter.data(), b == nullptr ? zeros_.data() : b->filter.data(),
                           gain_.data(), weights_.data(), weights_.size());
   }
@@ -127,19 +127,19 @@ Selection select_in_l2(const Smoother& smoother, const Target& target, const Can
 
 Selection select_in_lp(const Smoother& smoother, const Candidates& candidates, Family family,
                        double p, const tuning::RuleConstants& constants) {
-  const LpFamily estimates(smoother, p);
+  const LpNorms norms(smoother, p);
   const double tempered = 2.0 * std::pow(0.5 * std::min(p, tuning::largest_p), constants.tempering);
   const double factor = normal_norm(p > 2.0 ? tempered : p);
   const std::size_t count = candidates.size();
-  std::vector<LpFamily::Member> members(count);
+  std::vector<LpNorms::Filtered> estimates(count);
   std::vector<double> errors(count);
   std::vector<double> variances(count);
   std::vector<double> fourths(count);
   parallel_for(count, 4, [&](std::size_t begin, std::size_t end, int /*thread*/) {
     for (std::size_t h = begin; h < end; ++h) {
-      members[h] = estimates.member_at(candidates.bandwidth(h));
-      errors[h] = factor * factor * estimates.squared_error(candidates.bandwidth(h));
-      const FilterSums own = estimates.moments(members[h]);
+      estimates[h] = norms.filtered_at(candidates.bandwidth(h));
+      errors[h] = factor * factor * norms.squared_error(candidates.bandwidth(h));
+      const FilterSums own = norms.moments(estimates[h]);
       variances[h] = own.v;
       fourths[h] = own.q;
     }
@@ -148,10 +148,10 @@ Selection select_in_lp(const Smoother& smoother, const Candidates& candidates, F
   const std::vector<double> levels = fineness(std::move(fourths));
   const PairThreshold threshold(constants.global, smoother.layout().lattice, smoother.roughness(),
                                 1.0);
-  const auto excess = [&](const LpFamily::Member& auxiliary, std::size_t h, std::size_t eta) {
+  const auto excess = [&](const LpNorms::Filtered& auxiliary, std::size_t h, std::size_t eta) {
     if (!(variances[eta] > 0.0)) return 0.0;
-    const FilterSums pair = estimates.moments(auxiliary, &members[eta]);
-    return estimates.squared_distance(auxiliary.values, members[eta].values) -
+    const FilterSums pair = norms.moments(auxiliary, &estimates[eta]);
+    return norms.squared_distance(auxiliary.values, estimates[eta].values) -
            errors[eta] / variances[eta] *
                threshold(pair.v, pair.q, threshold.level(levels[h], levels[eta]));
   };
@@ -162,12 +162,12 @@ Selection select_in_lp(const Smoother& smoother, const Candidates& candidates, F
     for (std::size_t eta = 0; eta <= h; ++eta) {
       if (family == Family::join) {
         if (eta != h && candidates.join(h, eta) == h)
-          table[h * count + eta] = excess(members[h], h, eta);
+          table[h * count + eta] = excess(estimates[h], h, eta);
         continue;
       }
-      std::vector<double> filter = members[h].filter;
-      std::ranges::transform(filter, members[eta].filter, filter.begin(), std::multiplies{});
-      const LpFamily::Member both = estimates.member(std::move(filter));
+      std::vector<double> filter = estimates[h].filter;
+      std::ranges::transform(filter, estimates[eta].filter, filter.begin(), std::multiplies{});
+      const LpNorms::Filtered both = norms.filtered(std::move(filter));
       table[h * count + eta] = excess(both, h, eta);
       table[eta * count + h] = excess(both, eta, h);
     }

@@ -1,4 +1,5 @@
-// Lepski's global rule on one lattice, for a given set of candidates.
+// Lepski's global rule on one lattice, for a given set of candidates (Lepski 2016, Section 3.4):
+// minimise max_eta [||f_{h,eta} - f_eta||_p^2 - threshold(h, eta)]_+ + penalty(h) over h.
 #pragma once
 
 #include "estimators/rules/constants.hpp"

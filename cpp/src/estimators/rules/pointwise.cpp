@@ -1,5 +1,5 @@
-// The pointwise rule's search: a window of the ladder around each part's L2 choice, extended to
-// finer bandwidths while some point asks for them.
+// The pointwise rule's search: a window of the bandwidth grid around each part's L2 choice,
+// extended to finer bandwidths while some point asks for them.
 #include <algorithm>
 #include <cmath>
 #include <iterator>
@@ -31,7 +31,7 @@ struct Outcome {
 /// A part, with the bandwidths that it allows and its global L2 choice among them.
 struct Piloted {
   Portion part;
-  BandwidthLadder ladder;
+  BandwidthGrid bandwidths;
   Choice pilot;
 
   /// The part's integrated variance without noise, up to a factor that all parts share.
@@ -45,9 +45,9 @@ struct Piloted {
 Piloted piloted(Portion part, const Target& target, Search search) {
   search.p = 2.0;
   search.family = Family::join;
-  const BandwidthLadder ladder(part.rows, target, part.scales, search.isotropic);
-  Choice pilot = choose_globally(part.rows, box_of(part.rows), target, ladder, search);
-  return {std::move(part), ladder, std::move(pilot)};
+  const BandwidthGrid bandwidths(part.rows, target, part.scales, search.isotropic);
+  Choice pilot = choose_globally(part.rows, box_of(part.rows), target, bandwidths, search);
+  return {std::move(part), bandwidths, std::move(pilot)};
 }
 
 /// The levels that a search starts with, to the coarse and the fine side of its centre.
@@ -60,13 +60,13 @@ struct Levels {
         finer((slight ? tuning::slight_finer : tuning::pointwise_finer)[target.dimension - 1]),
         stride(tuning::pointwise_stride[search.isotropic ? 0 : target.dimension - 1]) {}
 
-  [[nodiscard]] Window around(const Depths& centre, const BandwidthLadder& ladder) const {
-    return ladder.around(centre, coarser, finer, stride);
+  [[nodiscard]] Window around(const Depths& centre, const BandwidthGrid& bandwidths) const {
+    return bandwidths.around(centre, coarser, finer, stride);
   }
 };
 
 LatticeLayout layout_for(const Piloted& own, const Target& target, const Window& window) {
-  return local_layout(own.part.rows, target, own.ladder.candidates(window),
+  return local_layout(own.part.rows, target, own.bandwidths.candidates(window),
                       tuning::pointwise_reach_share);
 }
 
@@ -82,7 +82,7 @@ std::vector<Piloted> plan(std::vector<Portion> parts, const Target& target, cons
   std::vector<Piloted> planned;
   for (Portion& part : parts) {
     const Piloted& own = planned.emplace_back(piloted(std::move(part), target, search));
-    const Window window = Levels(target, search, false).around(own.pilot.depths, own.ladder);
+    const Window window = Levels(target, search, false).around(own.pilot.depths, own.bandwidths);
     if (is_slight(own, planned.front()) || layout_for(own, target, window).cells <= crowded)
       continue;
     if (auto halves = split_off_core(own.part, target, own.pilot.bandwidth)) {
@@ -113,27 +113,27 @@ Outcome run(const Portion& part, const LatticeLayout& layout, const Target& targ
   return outcome;
 }
 
-Outcome run_on_ladder(const Piloted& own, const Target& target, const Search& search, bool slight) {
-  const auto& [part, ladder, pilot] = own;
+Outcome run_on_grid(const Piloted& own, const Target& target, const Search& search, bool slight) {
+  const auto& [part, bandwidths, pilot] = own;
   const Levels levels(target, search, slight);
   const double room = tuning::pointwise_cells[target.dimension - 1];
   // An atom draws the L2 choice to scales that no lattice over the whole part can hold.
   Depths centre = pilot.depths;
-  Window window = levels.around(centre, ladder);
+  Window window = levels.around(centre, bandwidths);
   while (layout_for(own, target, window).cells > room && std::ranges::max(centre) > 0) {
     const int deepest = std::ranges::max(centre);
     std::ranges::replace(centre, deepest, deepest - 1);
-    window = levels.around(centre, ladder);
+    window = levels.around(centre, bandwidths);
   }
 
   LatticeLayout layout = layout_for(own, target, window);
   require_room(layout.cells, grid::tuning::most_nodes);
   while (true) {
-    Outcome outcome = run(part, layout, target, ladder.candidates(window), pilot, search);
+    Outcome outcome = run(part, layout, target, bandwidths.candidates(window), pilot, search);
     const Depths before = window.finest;
     for (std::size_t j = 0; j < target.dimension; ++j) {
-      const int strides_left = (ladder.deepest()[j] - before[j]) / levels.stride;
-      outcome.at_floor[j] = strides_left == 0 && ladder.has_floor(j);
+      const int strides_left = (bandwidths.deepest()[j] - before[j]) / levels.stride;
+      outcome.at_floor[j] = strides_left == 0 && bandwidths.has_floor(j);
       const std::vector<double>& usage = outcome.usage[j];
       const auto watched =
           std::min<std::ptrdiff_t>(tuning::watched_levels[target.dimension - 1], std::ssize(usage));
@@ -143,7 +143,7 @@ Outcome run_on_ladder(const Piloted& own, const Target& target, const Search& se
     }
     if (slight || window.finest == before) return outcome;
     layout = layout_for(own, target, window);
-    const double work = layout.cells * ladder.candidates(window).count();
+    const double work = layout.cells * bandwidths.candidates(window).count();
     if (layout.cells > room || work > tuning::pointwise_work) return outcome;
   }
 }
@@ -192,11 +192,11 @@ void add_scattered(Estimate& estimate, const Sample& rows, double weight, const 
   }
 }
 
-void add_on_ladders(Estimate& estimate, std::vector<Portion> parts, const Target& target,
-                    const Search& search) {
+void add_on_grids(Estimate& estimate, std::vector<Portion> parts, const Target& target,
+                  const Search& search) {
   const std::vector<Piloted> planned = plan(std::move(parts), target, search);
   for (const Piloted& own : planned) {
-    const Outcome outcome = run_on_ladder(own, target, search, is_slight(own, planned.front()));
+    const Outcome outcome = run_on_grid(own, target, search, is_slight(own, planned.front()));
     add_to(estimate, outcome, own.part.share);
     if (&own == planned.data()) describe(estimate, outcome, false);
   }
@@ -230,7 +230,7 @@ Estimate estimate_pointwise(std::vector<Portion> parts, const Target& target,
   if (search.candidates) {
     add_on_candidates(estimate, parts, target, search, *search.candidates);
   } else {
-    add_on_ladders(estimate, std::move(parts), target, search);
+    add_on_grids(estimate, std::move(parts), target, search);
   }
   // Where maps overlap, the finer one holds the rows.
   std::ranges::stable_sort(estimate.local_bandwidths, {}, [](const BandwidthMap& map) {

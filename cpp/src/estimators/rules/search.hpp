@@ -39,15 +39,15 @@ std::vector<Portion> parts_of(Sample sample, const Target& target, const Box& wh
 struct Choice {
   Selection selection;
   std::vector<double> bandwidth;
-  Depths depths{};  ///< Only for a choice on the ladder.
+  Depths depths{};  ///< Only for a choice on the bandwidth grid.
   std::vector<Notice> notices;
 };
 
 /// The global rule. It sees all of `sample`, on a lattice whose period covers only `core`: rows
-/// beyond fold in, which keeps their share of the variance. `ladder` is unused with the user's
+/// beyond fold in, which keeps their share of the variance. `bandwidths` is unused with the user's
 /// candidates.
 Choice choose_globally(const Sample& sample, const Box& core, const Target& target,
-                       const BandwidthLadder& ladder, const Search& search);
+                       const BandwidthGrid& bandwidths, const Search& search);
 
 /// Whether one lattice can hold the comparison of a user's candidates. If not, it is refused.
 bool has_room_for(const Candidates& candidates, const Sample& sample, const Box& core,

@@ -13,52 +13,52 @@
 namespace lepski::inline rules {
 namespace {
 
-struct Member {
+struct Point {
   Coordinates position{};
   Pick pick;
 };
 
 struct Leaf {
-  std::span<Member> members;
+  std::span<Point> points;
   LatticeLayout layout;
   bool resolved = true;  ///< Whether doubles can tell its nodes apart.
 
   [[nodiscard]] double points_per_cell() const {
-    return static_cast<double>(members.size()) / layout.cells;
+    return static_cast<double>(points.size()) / layout.cells;
   }
 };
 
-std::vector<Member> members_of(const Sample& sample) {
-  std::vector<Member> members;
+std::vector<Point> points_of(const Sample& sample) {
+  std::vector<Point> points;
   for (const Pick& pick : every_point(sample)) {
-    Member& member = members.emplace_back(Member{.pick = pick});
-    std::ranges::copy(sample.groups[pick.group].data.point(pick.index), member.position.begin());
+    Point& point = points.emplace_back(Point{.pick = pick});
+    std::ranges::copy(sample.groups[pick.group].data.point(pick.index), point.position.begin());
   }
-  return members;
+  return points;
 }
 
-Box box_of(std::span<const Member> members) {
-  Box box{members.front().position, members.front().position};
-  for (const Member& member : members) {
+Box box_of(std::span<const Point> points) {
+  Box box{points.front().position, points.front().position};
+  for (const Point& point : points) {
     for (std::size_t j = 0; j < max_lattice_dimension; ++j) {
-      box.lower[j] = std::min(box.lower[j], member.position[j]);
-      box.upper[j] = std::max(box.upper[j], member.position[j]);
+      box.lower[j] = std::min(box.lower[j], point.position[j]);
+      box.upper[j] = std::max(box.upper[j], point.position[j]);
     }
   }
   return box;
 }
 
 /// Halves boxes until each is dense, or no wider than its margins.
-std::vector<Leaf> leaves_of(std::span<Member> all, const Target& target, const Coordinates& cell,
+std::vector<Leaf> leaves_of(std::span<Point> all, const Target& target, const Coordinates& cell,
                             const Coordinates& margins) {
   std::vector<Leaf> leaves;
-  std::vector<std::span<Member>> waiting{all};
+  std::vector<std::span<Point>> waiting{all};
   while (!waiting.empty()) {
     check_interrupt();
-    const std::span<Member> members = waiting.back();
+    const std::span<Point> points = waiting.back();
     waiting.pop_back();
-    const Box box = box_of(members);
-    Leaf leaf{members, lay_out(target, box.widened(margins), cell)};
+    const Box box = box_of(points);
+    Leaf leaf{points, lay_out(target, box.widened(margins), cell)};
     std::size_t axis = 0;
     double longest = 0.0;
     for (std::size_t j = 0; j < target.dimension; ++j) {
@@ -76,11 +76,11 @@ std::vector<Leaf> leaves_of(std::span<Member> all, const Target& target, const C
       continue;
     }
     const double middle = 0.5 * box.lower[axis] + 0.5 * box.upper[axis];
-    const auto above = std::ranges::partition(members, [&](const Member& member) {
-      return member.position[axis] < middle || member.position[axis] == box.lower[axis];
+    const auto above = std::ranges::partition(points, [&](const Point& point) {
+      return point.position[axis] < middle || point.position[axis] == box.lower[axis];
     });
-    waiting.push_back(members.first(members.size() - above.size()));
-    waiting.push_back(members.last(above.size()));
+    waiting.push_back(points.first(points.size() - above.size()));
+    waiting.push_back(points.last(above.size()));
   }
   return leaves;
 }
@@ -97,12 +97,12 @@ bool fits_one_patch(const Sample& sample, double cells) {
 
 Tiling tile(const Sample& sample, const Target& target, const Coordinates& cell,
             const Coordinates& margins) {
-  std::vector<Member> members = members_of(sample);
-  std::vector<Leaf> leaves = leaves_of(members, target, cell, margins);
+  std::vector<Point> points = points_of(sample);
+  std::vector<Leaf> leaves = leaves_of(points, target, cell, margins);
   std::ranges::stable_sort(leaves, std::greater{}, &Leaf::points_per_cell);
 
   Tiling tiling;
-  std::vector<Pick> strays;
+  std::vector<Pick> isolated;
   double cells = 0.0;
   for (const Leaf& leaf : leaves) {
     // Each group of noise costs a transform on every patch.
@@ -113,13 +113,13 @@ Tiling tile(const Sample& sample, const Target& target, const Coordinates& cell,
     const bool fits = leaf.resolved && leaf.layout.cells <= grid::tuning::most_nodes &&
                       cells + leaf.layout.cells <= tuning::most_nodes_in_all;
     std::vector<Pick> picks;
-    for (const Member& member : leaf.members)
-      (repays && fits ? picks : strays).push_back(member.pick);
+    for (const Point& point : leaf.points)
+      (repays && fits ? picks : isolated).push_back(point.pick);
     if (picks.empty()) continue;
     cells += leaf.layout.cells;
     tiling.tiles.push_back({subset(sample, picks), leaf.layout});
   }
-  tiling.strays = subset(sample, strays);
+  tiling.isolated = subset(sample, isolated);
   return tiling;
 }
 

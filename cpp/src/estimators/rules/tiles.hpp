@@ -18,7 +18,7 @@ struct Tile {
 /// lattice reaches `margins` past its own rows.
 struct Tiling {
   std::vector<Tile> tiles;
-  Sample strays;  ///< Rows too scattered to repay a lattice. It may have no groups.
+  Sample isolated;  ///< Rows too scattered to repay a lattice. It may have no groups.
 };
 
 Tiling tile(const Sample& sample, const Target& target, const Coordinates& cell,

@@ -1,4 +1,5 @@
-// Weighted orthogonal series estimates on a box: Lepski (2016), Example 3.
+// Weighted orthogonal series estimates on a box: Lepski (2016), Example 3. The estimate is
+// sum_k weight_k c_k phi_k(x), where c_k is the mean of the basis function phi_k over the rows.
 #pragma once
 
 #include "lepski/estimate.hpp"

@@ -18,9 +18,9 @@ struct KernelPrecision {
   double series = 1e-7;
 };
 
-/// Every candidate shares the series' error, so selection does not feel it. Stray rows stand beside
-/// lattices that are good to 1e-4 at best, and shorter tails spare most of their pairs.
+/// Every candidate shares the series' error, so selection does not feel it. Isolated rows stand
+/// beside lattices that are good to 1e-4 at best, and shorter tails spare most of their pairs.
 inline constexpr KernelPrecision selection_precision{.tails = 1e-6, .series = 1e-2};
-inline constexpr KernelPrecision stray_precision{.tails = 1e-5};
+inline constexpr KernelPrecision isolated_precision{.tails = 1e-5};
 
 }  // namespace lepski::inline field::tuning

@@ -120,7 +120,7 @@ struct Gathered {
   Buffer weights, squared_weights;
 };
 
-// Stray rows lie so far apart that a kernel reaches few of a block's, and testing a row is much
+// Isolated rows lie so far apart that a kernel reaches few of a block's, and testing a row is much
 // cheaper than reading a table for it.
 LEPSKI_CLONES Block within_reach(const Block& block, const RowKernel& kernel, const Images& images,
                                  Gathered& room) {

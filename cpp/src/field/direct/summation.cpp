@@ -57,7 +57,7 @@ Summation::Summation(const DirectSum& sum, std::size_t queries, std::size_t fold
   }
   const double size = effective_size(sum.sample) * total_weight_ / total_weight(sum.sample);
   tuning::KernelPrecision precision;
-  if (total_weight_ > (1 + 1e-9) * total_weight(sum.sample)) precision = tuning::stray_precision;
+  if (total_weight_ > (1 + 1e-9) * total_weight(sum.sample)) precision = tuning::isolated_precision;
   if (folds > 1) precision = tuning::selection_precision;
   Sample centred = with_centred_noise(sum.sample);
   for (Group& group : centred.groups) {

@@ -1,0 +1,44 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "base/random.hpp"
+#include "grid/filters.hpp"
+#include "grid/interpolation.hpp"
+
+namespace {
+
+using namespace lepski;
+
+const std::vector<Lattice> lattices{{.dimension = 1, .shape = {2, 1, 1}},
+                                    {.dimension = 1, .shape = {90, 1, 1}},
+                                    {.dimension = 2, .shape = {40, 6, 1}},
+                                    {.dimension = 3, .shape = {4, 10, 32}}};
+
+std::vector<double> random_values(const Lattice& lattice) {
+  Random random(1);
+  std::vector<double> values(lattice.size());
+  for (double& value : values) value = random.normal();
+  return values;
+}
+
+}  // namespace
+
+TEST_CASE("a periodic spline passes through its values, however short the lattice") {
+  for (const Lattice& lattice : lattices) {
+    const std::vector<double> values = random_values(lattice);
+    const auto found = node_values(interpolating_patch(lattice, values, Ends::periodic));
+    for (std::size_t i = 0; i < values.size(); ++i) REQUIRE(std::abs(found[i] - values[i]) < 1e-13);
+  }
+}
+
+TEST_CASE("sums over a half spectrum obey Parseval's identity") {
+  for (const Lattice& lattice : lattices) {
+    const std::vector<double> values = random_values(lattice);
+    const double squares = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+    CHECK(filtered_energy(lattice, power_of(forward_fft(lattice, values)), {}) ==
+          doctest::Approx(squares));
+  }
+}
