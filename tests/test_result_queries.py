@@ -205,6 +205,6 @@ def test_a_signed_estimate_projects_onto_a_law_with_its_moments(dimension, optio
     assert np.all(np.diff(f.logpdf(np.outer([30, 100, 1e4], np.ones(dimension)))) < 0)
 
 
-def test_stray_rows_of_a_named_rule_keep_their_mass():
+def test_isolated_rows_of_a_named_rule_keep_their_mass():
     f = lepski.fit(np.r_[LINE, 1e6, -1e7], bandwidth=0.5)
     assert_allclose([f.cdf(-1e3), f.sf(1e3)], 1 / 602, rtol=1e-2)
