@@ -103,6 +103,17 @@ def normal(mean, cov, mass=1.0):
     return Handmade(len(cov), blobs=[blobs([mean], [mass], [1.0], np.linalg.cholesky(cov))])
 
 
+def student(centres, cov, degrees):
+    """A latent field of Student densities with equal weights, as it is saved."""
+    mixture = {
+        "degrees": float(degrees),
+        "weights": np.full(len(centres), 1 / len(centres)),
+        "centres": np.ravel(centres).astype(float),
+        "factors": np.tile(np.linalg.cholesky(cov).ravel(), len(centres)),
+    }
+    return {"dimension": len(cov), "mixtures": [mixture]}
+
+
 def spline(shape, steps, mass=1.0):
     """A latent field of one patch, centred on zero."""
     steps = np.atleast_2d(np.array(steps, dtype=float))
@@ -112,6 +123,8 @@ def spline(shape, steps, mass=1.0):
 
 
 def _saved(made):
+    if isinstance(made, dict):
+        return made
     return {key: getattr(made, key) for key in ("dimension", "patches", "blobs", "bounds")}
 
 
@@ -125,7 +138,7 @@ class HandmadeLaw:
 
     @property
     def dimension(self):
-        return (self.plain or self.terms[0][1]).dimension
+        return self.plain.dimension if self.plain else len(self.terms[0][0])
 
     def reference(self, x, jumps=()):
         """The density of the terms, or on the axes in `jumps` their mass at these values."""

@@ -27,6 +27,7 @@ from laws import (
     poisson,
     scores,
     spline,
+    student,
     table,
     zeros,
 )
@@ -342,7 +343,7 @@ def test_latent_kernels_at_the_rows_are_not_saved_unasked(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "part"),
     [
-        (lambda law: law.terms[0][0].pop(), "transformed field"),
+        (lambda law: law.terms[1][0].pop(), "transformed field"),
         (lambda law: law.terms.pop(), "total mass"),
         (lambda law: law.terms[0][0][1].knots.put(3, 1e9), "transform"),
         (lambda law: law.terms[0][0][1].values.put(3, np.nan), "transform"),
@@ -413,3 +414,26 @@ def test_a_periodic_axis_beside_a_latent_bound():
     draws = f.rvs(50_000, random_state=0)
     assert_allclose(f.mean(), draws.mean(axis=0), atol=0.03)
     assert draws.min() >= 0
+
+
+def test_a_heavy_latent_tail_beside_a_discrete_column():
+    shape = correlated(2, 0.6)
+    terms = [([COUNTS, Map()], student([[0, 0]], shape, 3))]
+    f = HandmadeLaw(terms, columns=[LEVELS, column()]).density()
+    shares = np.diff(stats.t.cdf([-np.inf, -0.4, 0.3, 1.2, np.inf], 3))
+    assert_allclose(f.column_atoms[0].shares, shares)
+    assert f.marginal(0).moment(8) == pytest.approx(shares @ np.array([0, 1, 2, 4]) ** 8)
+    assert f.var()[1] == pytest.approx(3)
+    y = np.linspace(-3, 6, 10)
+    z, dz = gauss_rule(1.2 + np.sinh(np.linspace(0, 9, 200)))
+    expected = stats.multivariate_t(shape=shape, df=3).pdf(np.stack(np.meshgrid(z, y), -1)) @ dz
+    assert_allclose(f.pdf_grid([4], y)[0], expected, 1e-3)
+    assert_allclose(f.conditional({0: 4}).pdf(y), expected / shares[3], 1e-3)
+
+
+@pytest.mark.parametrize("dimension", [2, 5])
+def test_modes_of_a_latent_mixture(dimension):
+    centres = np.outer([0, 8], np.eye(dimension)[0])
+    terms = [([Map()] + [asinh()] * (dimension - 1), student(centres, np.eye(dimension), 5))]
+    modes = HandmadeLaw(terms).density().modes()
+    assert_allclose(modes[np.argsort(modes[:, 0])], centres, atol=0.02)

@@ -6,14 +6,18 @@
 #include <numeric>
 
 #include "base/bisection.hpp"
+#include "base/bounds.hpp"
 #include "base/threads.hpp"
 #include "field/pieces.hpp"
 
 namespace lepski::inline law {
 namespace {
 
-constexpr std::array tail_shares{0.5,  0.4,  0.3,   0.2,   0.1,   0.03,  1e-2,  1e-3,  1e-4, 1e-5,
-                                 1e-6, 1e-8, 1e-10, 1e-12, 1e-14, 1e-16, 1e-20, 1e-25, 1e-30};
+constexpr std::array tail_shares{0.5,   0.4,   0.3,   0.2,   0.1,   0.03,  1e-2,  1e-3,
+                                 1e-4,  1e-5,  1e-6,  1e-8,  1e-10, 1e-12, 1e-14, 1e-16,
+                                 1e-18, 1e-20, 1e-22, 1e-24, 1e-27, 1e-30};
+
+constexpr double trace = 1e-12;
 
 // A panel is halved until its nodes give its exact mass to these relative and absolute errors. Far
 // from the origin the nodes' own rounding forbids that, hence the limits.
@@ -79,7 +83,14 @@ std::vector<double> breakpoints(const LawTerm& term, std::size_t axis) {
   const Transform& transform = term.transform(axis);
   for (double& point : points) point = transform.inverse(point);
   points.insert(points.end(), transform.knots.begin(), transform.knots.end());
-  std::erase_if(points, [](double x) { return !std::isfinite(x); });
+  // The trace of a heavy latent tail beyond a column's last atom must not swamp its moments.
+  Bounds support;
+  const std::vector<double>& atoms = term.jumps(axis).points();
+  if (!atoms.empty() && latent.cdf(transform.interval(atoms.front()).lower) < trace)
+    support.lower = atoms.front();
+  if (!atoms.empty() && latent.sf(transform(atoms.back()).value) < trace)
+    support.upper = atoms.back();
+  std::erase_if(points, [&](double x) { return !is_inside(support, x); });
   std::ranges::sort(points);
   points.erase(std::ranges::unique(points).begin(), points.end());
   return points;
