@@ -37,6 +37,18 @@ std::optional<Matrix> cholesky(const Matrix& matrix) {
   return lower;
 }
 
+void factorise_with_floor(Matrix& matrix, std::span<const double> least) {
+  for (std::size_t j = 0; j < matrix.size; ++j) {
+    const double floor = std::max({least.empty() ? 0.0 : least[j], 1e-9 * matrix(j, j), 1e-14});
+    for (std::size_t k = 0; k <= j; ++k) {
+      double rest = matrix(j, k);
+      for (std::size_t m = 0; m < k; ++m) rest -= matrix(j, m) * matrix(k, m);
+      matrix(k, j) = 0.0;
+      matrix(j, k) = k < j ? rest / matrix(k, k) : std::sqrt(std::max(rest, floor));
+    }
+  }
+}
+
 void solve_lower(const Matrix& lower, std::span<double> vector) {
   for (std::size_t i = 0; i < lower.size; ++i) {
     for (std::size_t k = 0; k < i; ++k) vector[i] -= lower(i, k) * vector[k];

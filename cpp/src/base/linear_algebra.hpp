@@ -12,6 +12,11 @@ namespace lepski::inline base {
 /// The lower triangular L with L L^T = matrix; nothing unless it is positive definite.
 std::optional<Matrix> cholesky(const Matrix& matrix);
 
+/// The same in place, from the lower triangle of a matrix in units of about 1, and never failing.
+/// The variance of each axis given the earlier ones is raised to what rounding can resolve, and to
+/// any entry of `least`.
+void factorise_with_floor(Matrix& matrix, std::span<const double> least);
+
 /// Overwrites `vector` with L^-1 vector.
 void solve_lower(const Matrix& lower, std::span<double> vector);
 

@@ -16,6 +16,12 @@ namespace lepski::inline field {
 /// The most that a mixture's degrees of freedom and its dimension may add up to.
 inline constexpr double most_degrees = 340.0;
 
+/// The least degrees of freedom, from `wanted` up, whose density needs no square root.
+inline double whole_power_degrees(double wanted, std::size_t dimension) {
+  const auto axes = static_cast<double>(dimension);
+  return 2.0 * std::ceil(0.5 * (wanted + axes)) - axes;
+}
+
 /// log of the peak of a Student density whose scale matrix is the identity.
 double student_log_peak(double degrees, std::size_t dimension);
 

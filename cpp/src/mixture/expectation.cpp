@@ -13,8 +13,8 @@ namespace lepski::inline mixture {
 namespace {
 
 // A component reaches a block if, at some point of it, it has this share of the likeliest one's
-// density.
-constexpr double least_share = 0.01;
+// density. A fifth of it takes 30% longer and gains nothing.
+constexpr double least_share = 0.05;
 
 // With fewer components than this, each reaches every block.
 constexpr std::size_t least_sparse = 6;
@@ -183,7 +183,42 @@ LEPSKI_CLONES void fill_tile(std::span<const std::uint32_t> reached, const Lanes
   sums.squared_weight += std::reduce(squared.begin(), squared.end());
 }
 
+/// Sums of the powers 0 to 4 of one axis less `centre`, under weights that hold the discount twice.
+LEPSKI_CLONES std::array<double, 5> power_sums(std::span<const std::uint32_t> reached,
+                                               const Lanes* axis, const Lanes* weights,
+                                               std::size_t stride, double centre,
+                                               const Lanes* shares, const Lanes* discounts,
+                                               const Lanes* units) {
+  std::array<Lanes, 5> sums{};
+  for (std::size_t r = 0; r < reached.size(); ++r) {
+    const std::size_t b = reached[r];
+    LEPSKI_EACH_LANE(i) {
+      const double y = axis[b * stride][i] - centre;
+      double term =
+          weights[b * stride][i] * shares[r][i] * units[b][i] * discounts[r][i] * discounts[r][i];
+      sums[0][i] += term;
+      sums[1][i] += term *= y;
+      sums[2][i] += term *= y;
+      sums[3][i] += term *= y;
+      sums[4][i] += term * y;
+    }
+  }
+  std::array<double, 5> totals{};
+  for (std::size_t k = 0; k < 5; ++k) totals[k] = std::reduce(sums[k].begin(), sums[k].end());
+  return totals;
+}
+
 }  // namespace
+
+void ComponentSums::move_to_moments(std::span<double> centre, Matrix& scatter) const {
+  const double unit = 1.0 / products(0, 0);
+  const auto shift = [&](std::size_t j) { return unit * products(j + 1, 0); };
+  for (std::size_t j = 0; j < centre.size(); ++j) {
+    centre[j] += shift(j);
+    for (std::size_t k = 0; k <= j; ++k)
+      scatter(j, k) = unit * products(j + 1, k + 1) - shift(j) * shift(k);
+  }
+}
 
 Expectation::Expectation(const WeightedPoints& points, std::span<const std::uint32_t> chosen,
                          const StudentSum& guide)
@@ -201,6 +236,13 @@ Expectation::Expectation(const WeightedPoints& points, std::span<const std::uint
     std::iota(all.begin(), all.end(), 0U);
     reached_.assign(guide.size(), all);
   }
+  double weight = 0.0;
+  double squared_weight = 0.0;
+  for (const std::uint32_t i : chosen) {
+    weight += points.weights[i];
+    squared_weight += points.squared_weights[i];
+  }
+  rows_per_weight_ = weight / (squared_weight + 1e-300);
   // The last point fills any room, with no weight.
   for (std::size_t i = 0; i < blocks_for(order.size()) * lane_count; ++i) {
     const std::size_t index = order[std::min(i, order.size() - 1)];
@@ -221,22 +263,21 @@ void Expectation::inherit(std::span<const std::size_t> sources) {
   reached_ = std::move(reached);
 }
 
-void Expectation::assign(const StudentMixture& mixture) {
+void Expectation::assign(const StudentSum& mixture) {
   check_interrupt();
-  const StudentSum sum(mixture, dimension_);
   starts_.assign(1, 0);
   for (const auto& reached : reached_) starts_.push_back(starts_.back() + reached.size());
   shares_.resize(std::max(shares_.size(), starts_.back()));
   discounts_.resize(shares_.size());
   closest_.assign(blocks_.size() / stride_, {});
   totals_.assign(closest_.size(), {});
-  for (std::size_t k = 0; k < sum.size(); ++k) {
-    fill_closeness(sum, k, reached_[k], blocks_.data(), stride_, discounts_.data() + starts_[k],
+  for (std::size_t k = 0; k < mixture.size(); ++k) {
+    fill_closeness(mixture, k, reached_[k], blocks_.data(), stride_, discounts_.data() + starts_[k],
                    closest_.data());
   }
   invert(closest_);
-  for (std::size_t k = 0; k < sum.size(); ++k) {
-    reached_[k].resize(fill_shares(sum, k, reached_[k], closest_.data(),
+  for (std::size_t k = 0; k < mixture.size(); ++k) {
+    reached_[k].resize(fill_shares(mixture, k, reached_[k], closest_.data(),
                                    discounts_.data() + starts_[k], shares_.data() + starts_[k],
                                    totals_.data()));
   }
@@ -258,6 +299,24 @@ const ComponentSums& Expectation::sums(std::size_t component, std::span<const do
                           sums_.products);
   }
   return sums_;
+}
+
+void Expectation::add_lumpiness(std::size_t component, std::span<const double> centre,
+                                std::span<double> scores) const {
+  const std::size_t start = starts_[component];
+  for (std::size_t j = 0; j < dimension_ && !reached_[component].empty(); ++j) {
+    const auto sums = power_sums(reached_[component], &blocks_[j], &blocks_[dimension_], stride_,
+                                 centre[j], &shares_[start], &discounts_[start], totals_.data());
+    const double mean = sums[1] / sums[0];
+    const double variance = sums[2] / sums[0] - mean * mean;
+    if (!(variance > 1e-6 * mean * mean + 1e-20)) continue;
+    const double third = sums[3] / sums[0] - mean * (3.0 * variance + mean * mean);
+    const double fourth =
+        sums[4] / sums[0] - mean * (4.0 * third + mean * (6.0 * variance + mean * mean));
+    const double flatness = std::max(3.0 - fourth / variance / variance, 0.0);
+    scores[j] += rows_per_weight_ * sums[0] *
+                 (std::pow(third / variance, 2) / variance / 6.0 + flatness * flatness / 24.0);
+  }
 }
 
 }  // namespace lepski::inline mixture

@@ -21,6 +21,10 @@ struct ComponentSums {
   /// The lower triangle of the sum of u (1, y)(1, y)^T, where y is the point less the component's
   /// centre, and u = 1 / (1 + q / nu) discounts the far points.
   Matrix products;
+
+  /// Moves the centre to the discounted mean, and sets the lower triangle of the scatter about
+  /// that.
+  void move_to_moments(std::span<double> centre, Matrix& scatter) const;
 };
 
 /// Points in blocks of neighbours, and for each component the blocks that it reaches. So a step
@@ -35,15 +39,21 @@ class Expectation {
   void inherit(std::span<const std::size_t> sources);
 
   /// Shares the points out. A component loses for good the blocks where it has next to no share.
-  void assign(const StudentMixture& mixture);
+  void assign(const StudentSum& mixture);
 
   /// By the latest shares. The next call overwrites the result.
   const ComponentSums& sums(std::size_t component, std::span<const double> centre);
+
+  /// Adds, for each axis, the evidence that a component's rows are not one symmetric hump: Jarque
+  /// and Bera's statistic, by the latest shares, where only a flat top's kurtosis counts.
+  void add_lumpiness(std::size_t component, std::span<const double> centre,
+                     std::span<double> scores) const;
 
  private:
   std::size_t dimension_;
   /// A block holds the coordinates, the weight, the squared weight, and any squared extents.
   std::size_t stride_;
+  double rows_per_weight_;
   std::vector<Lanes> blocks_;
   std::vector<std::vector<std::uint32_t>> reached_;
   /// For each component in turn and each block that it reaches.

@@ -1,75 +1,120 @@
 #include "mixture/forest.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <limits>
+#include <functional>
 #include <numeric>
 
 #include "base/median.hpp"
-#include "base/products.hpp"
 #include "base/random.hpp"
 #include "base/simd.hpp"
 #include "base/threads.hpp"
 #include "field/student_sum.hpp"
+#include "mixture/noise_parts.hpp"
 #include "mixture/tree.hpp"
+#include "sample/statistics.hpp"
 
 namespace lepski::inline mixture {
 namespace {
-
-// The trees come in rounds. Each round deals the points into folds, and each of its trees leaves
-// one fold out.
-constexpr std::size_t folds = 3;
 
 // The first levels keep one component. Each is shrunk to the last, and the first to a diagonal.
 constexpr std::size_t unsplit_levels = 2;
 
 // Growth ends after this many levels that gain less than `least_gain` nats a row over the best, or
-// one more while each component has `plentiful_points`.
+// one more while each component has `plentiful_points`. A patience of 1 loses 0.006 on real tables.
 constexpr std::size_t patience = 2;
 constexpr double least_gain = 0.004;
 constexpr std::size_t plentiful_points = 400;
 
-/// Points whose columns have the median 0 and about the spread 1, and whose weights sum to 1.
-struct Standardised {
-  WeightedPoints points;
-  std::vector<double> centre, scales;
+// It ends at once on a loss this large, which comes only when the rows have run out.
+constexpr double hopeless = 0.05;
 
-  explicit Standardised(const WeightedPoints& rows)
-      : points(rows), centre(median_point(rows.points, rows.dimension)) {
-    const std::size_t dimension = rows.dimension;
-    for (std::size_t j = 0; j < dimension; ++j) {
-      std::vector<double> distances;
-      for (std::size_t e = j; e < rows.points.size(); e += dimension) {
-        const double distance = std::abs(rows.points[e] - centre[j]) +
-                                (rows.extents.empty() ? 0.0 : 0.25 * rows.extents[e]);
-        if (distance > 0.0) distances.push_back(distance);
-      }
-      scales.push_back(distances.empty() ? 1.0 : 1.5 * median_of(std::move(distances)));
-      for (std::size_t e = j; e < rows.points.size(); e += dimension) {
-        points.points[e] = std::clamp((rows.points[e] - centre[j]) / scales[j], -1e100, 1e100);
-        if (!rows.extents.empty()) points.extents[e] = std::min(rows.extents[e] / scales[j], 1e100);
+// A level's degrees of freedom are the EM's times 3 to a power in this range. Light tails gain 0.3
+// nats a row on a normal law in 30 columns.
+constexpr int heaviest_tails = -1;
+constexpr int lightest_tails = 3;
+
+// The laws of the noise share this many normal parts, within these limits for each.
+constexpr std::size_t all_noise_parts = 48;
+constexpr std::size_t fewest_noise_parts = 3;
+constexpr std::size_t most_noise_parts = 12;
+
+/// Points whose columns have the median 0 and about the spread 1, and whose weights sum to 1.
+class Standardised {
+ public:
+  explicit Standardised(const Sample& sample)
+      : data{pooled(sample), {}, {}},
+        centre_(median_point(data.points.points, sample.dimension())) {
+    WeightedPoints& points = data.points;
+    for (std::size_t j = 0; j < centre_.size(); ++j) {
+      scales_.push_back(spread(j));
+      log_volume += std::log(scales_[j]);
+      for (std::size_t e = j; e < points.points.size(); e += centre_.size()) {
+        points.points[e] = std::clamp((points.points[e] - centre_[j]) / scales_[j], -1e100, 1e100);
+        if (!points.extents.empty())
+          points.extents[e] = std::min(points.extents[e] / scales_[j], 1e100);
       }
     }
-    const double total = std::reduce(rows.weights.begin(), rows.weights.end());
+    const double total = total_weight(points);
     for (double& weight : points.weights) weight /= total;
     for (double& square : points.squared_weights) square = square / total / total;
+    Matrix units(centre_.size());
+    for (std::size_t j = 0; j < units.size; ++j) units(j, j) = 1.0 / scales_[j];
+    const std::size_t parts =
+        std::clamp(all_noise_parts / sample.groups.size(), fewest_noise_parts, most_noise_parts);
+    for (const auto& [own, noise] : sample.groups) {
+      data.ends.push_back(own.size() + (data.ends.empty() ? 0 : data.ends.back()));
+      data.noise.push_back(noise.none()
+                               ? NormalMixture{}
+                               : noise_parts(noise.mapped(units.values), units.size, parts));
+    }
   }
 
   /// Adds a tree's mixture to an average in the rows' own units.
   void append(const StudentMixture& tree, double share, StudentMixture& average) const {
-    const std::size_t dimension = centre.size();
+    const std::size_t dimension = centre_.size();
     average.degrees = tree.degrees;
     for (const double weight : tree.weights) average.weights.push_back(share * weight);
     for (std::size_t e = 0; e < tree.centres.size(); ++e) {
       const std::size_t j = e % dimension;
-      average.centres.push_back(centre[j] + scales[j] * tree.centres[e]);
+      average.centres.push_back(centre_[j] + scales_[j] * tree.centres[e]);
       for (std::size_t k = 0; k < dimension; ++k)
-        average.factors.push_back(scales[j] * tree.factors[e * dimension + k]);
+        average.factors.push_back(scales_[j] * tree.factors[e * dimension + k]);
     }
   }
+
+  GroupedPoints data;
+  double log_volume = 0.0;
+
+ private:
+  /// From the median distance to the centre, among the points that are not on it.
+  [[nodiscard]] double spread(std::size_t axis) const {
+    const WeightedPoints& points = data.points;
+    std::vector<double> distances;
+    for (std::size_t e = axis; e < points.points.size(); e += centre_.size()) {
+      const double distance = std::abs(points.points[e] - centre_[axis]) +
+                              (points.extents.empty() ? 0.0 : 0.25 * points.extents[e]);
+      if (distance > 0.0) distances.push_back(distance);
+    }
+    return distances.empty() ? 1.0 : 1.5 * median_of(std::move(distances));
+  }
+
+  std::vector<double> centre_, scales_;
 };
 
-/// The log of the mean of the exponentials, point by point, into the first row.
+/// The mixture with about 3^tails times its degrees of freedom, and the scale that then fits.
+StudentMixture with_tails(StudentMixture mixture, int tails) {
+  const std::size_t dimension = mixture.centres.size() / mixture.weights.size();
+  const double before = scale_per_variance(mixture.degrees, dimension);
+  mixture.degrees = whole_power_degrees(
+      std::clamp(mixture.degrees * std::pow(3.0, tails), 5.0, 200.0), dimension);
+  const double widening = std::sqrt(scale_per_variance(mixture.degrees, dimension) / before);
+  for (double& entry : mixture.factors) entry *= widening;
+  return mixture;
+}
+
+/// The log of the mean of the exponentials, point by point and plus `offset`, into the first row.
 LEPSKI_CLONES void average_logs(std::span<std::vector<double>> logs, double offset) {
   constexpr std::size_t tile = 256;
   const auto count = static_cast<double>(logs.size());
@@ -92,89 +137,127 @@ LEPSKI_CLONES void average_logs(std::span<std::vector<double>> logs, double offs
   }
 }
 
+/// The trees come in rounds. Each round deals the points into folds, and each of its trees leaves
+/// one fold out. Four folds gain 0.03 nats a row over three.
 class Forest {
  public:
-  Forest(const WeightedPoints& rows, std::size_t rounds) : frame_(rows), left_out_(rounds * folds) {
-    for (std::size_t round = 0; round < rounds; ++round) {
-      Random random(0, round);
-      std::vector<std::uint32_t> order(rows.size());
+  Forest(const Sample& sample, std::size_t trees) : frame_(sample), folds_(trees % 4 == 0 ? 4 : 3) {
+    while (trees_.size() < trees) {
+      std::vector<std::uint32_t> order(frame_.data.points.size());
       std::iota(order.begin(), order.end(), 0U);
-      random.shuffle(order);
-      for (std::size_t fold = 0; fold < folds; ++fold) {
+      Random(0, trees_.size()).shuffle(order);
+      for (std::size_t fold = 0; fold < folds_; ++fold) {
         std::vector<std::uint32_t> bag;
+        std::vector<std::uint32_t> rest;
         for (std::size_t i = 0; i < order.size(); ++i)
-          (i % folds == fold ? left_out_[trees_.size()] : bag).push_back(order[i]);
-        trees_.emplace_back(frame_.points, std::move(bag), Random(1, trees_.size()));
+          (i % folds_ == fold ? rest : bag).push_back(order[i]);
+        left_out_.push_back(frame_.data.by_group(rest));
+        trees_.emplace_back(frame_.data, std::move(bag), Random(1, trees_.size()));
       }
     }
   }
 
+  [[nodiscard]] std::size_t trees() const { return trees_.size(); }
+
   ForestLevel next_level(std::size_t most) {
-    const WeightedPoints& points = frame_.points;
-    std::vector<StudentMixture> mixtures(trees_.size());
-    std::vector<std::vector<double>> logs(trees_.size() / folds,
-                                          std::vector<double>(points.size()));
-    const std::size_t grain = 1 + 4000 / (points.points.size() + 1);
-    parallel_for(trees_.size(), grain, [&](std::size_t begin, std::size_t end, int) {
-      for (std::size_t t = begin; t < end; ++t) {
-        trees_[t].grow(most);
-        mixtures[t] = trees_[t].mixture();
-        std::vector<double> unseen;
-        unseen.reserve(left_out_[t].size() * points.dimension);
-        for (const std::uint32_t i : left_out_[t]) {
-          for (const double x : points.point(i)) unseen.push_back(x);
-        }
-        std::vector<double> found(left_out_[t].size());
-        StudentSum(mixtures[t], points.dimension).log_values(unseen, found);
-        for (std::size_t i = 0; i < found.size(); ++i) logs[t / folds][left_out_[t][i]] = found[i];
-      }
+    std::vector<StudentMixture> mixtures(trees());
+    for_each_tree([&](std::size_t t) {
+      trees_[t].grow(most);
+      mixtures[t] = trees_[t].mixture();
     });
-    double log_volume = 0.0;
-    for (const double scale : frame_.scales) log_volume += std::log(scale);
-    average_logs(logs, -log_volume);
-    ForestLevel level{.mixture = {}, .held_out = std::move(logs[0])};
+    ForestLevel level{.mixture = {}, .held_out = held_out(mixtures, tails_)};
+    const auto try_tails = [&](int tails) {
+      if (tails < (frame_.data.is_noisy() ? 0 : heaviest_tails) || tails > lightest_tails)
+        return false;
+      std::vector<double> other = held_out(mixtures, tails);
+      if (!(gain(other, level.held_out) > 1e-9)) return false;
+      level.held_out = std::move(other);
+      tails_ = tails;
+      return true;
+    };
+    // Tails lighten as components take over from them, and grow heavy again as those run short of
+    // rows.
+    const int step = tails_ < lightest_tails && try_tails(tails_ + 1) ? 1 : -1;
+    while (try_tails(tails_ + step)) {
+    }
     for (const StudentMixture& tree : mixtures)
-      frame_.append(tree, 1.0 / static_cast<double>(trees_.size()), level.mixture);
+      frame_.append(with_tails(tree, tails_), 1.0 / static_cast<double>(trees()), level.mixture);
     return level;
   }
 
-  /// The mean gain of one level over another. No point counts for more than a few nats, or a wild
-  /// one would decide.
-  [[nodiscard]] double gain(const ForestLevel& level, const ForestLevel& other) const {
-    const double most = 5.0 + static_cast<double>(frame_.centre.size());
+  /// The mean gain in log-density. No point counts for more than a few nats an axis, or a wild one
+  /// would decide.
+  [[nodiscard]] double gain(std::span<const double> logs, std::span<const double> others) const {
+    const WeightedPoints& points = frame_.data.points;
+    const double most = 5.0 + static_cast<double>(points.dimension);
     double sum = 0.0;
-    for (std::size_t i = 0; i < level.held_out.size(); ++i)
-      sum +=
-          frame_.points.weights[i] * std::clamp(level.held_out[i] - other.held_out[i], -most, most);
+    for (std::size_t i = 0; i < logs.size(); ++i)
+      sum += points.weights[i] * std::clamp(logs[i] - others[i], -most, most);
     return sum;
   }
 
  private:
+  void for_each_tree(const std::function<void(std::size_t)>& work) const {
+    const std::size_t grain = 1 + 4000 / frame_.data.points.points.size();
+    parallel_for(trees(), grain, [&](std::size_t begin, std::size_t end, int) {
+      for (std::size_t t = begin; t < end; ++t) work(t);
+    });
+  }
+
+  [[nodiscard]] std::vector<double> held_out(std::span<const StudentMixture> mixtures,
+                                             int tails) const {
+    const WeightedPoints& points = frame_.data.points;
+    std::vector logs(trees() / folds_, std::vector<double>(points.size()));
+    for_each_tree([&](std::size_t t) {
+      const StudentMixture mixture = with_tails(mixtures[t], tails);
+      for (std::size_t g = 0; g < left_out_[t].size(); ++g) {
+        const std::vector<std::uint32_t>& unseen = left_out_[t][g];
+        std::vector<double> rows(unseen.size() * points.dimension);
+        auto next = rows.begin();
+        for (const std::uint32_t i : unseen) {
+          for (const double x : points.point(i)) *next++ = x;
+        }
+        std::vector<double> found(unseen.size());
+        StudentSum(with_noise(mixture, frame_.data.noise[g]), points.dimension)
+            .log_values(rows, found);
+        for (std::size_t i = 0; i < found.size(); ++i) logs[t / folds_][unseen[i]] = found[i];
+      }
+    });
+    average_logs(logs, -frame_.log_volume);
+    return std::move(logs[0]);
+  }
+
   Standardised frame_;
+  std::size_t folds_;
   std::vector<Tree> trees_;
-  std::vector<std::vector<std::uint32_t>> left_out_;  ///< For each tree.
+  std::vector<std::vector<std::vector<std::uint32_t>>> left_out_;  ///< By tree, and then by group.
+  int tails_ = 0;
 };
 
 }  // namespace
 
-std::vector<ForestLevel> grow_forest(const WeightedPoints& rows, const ForestEffort& effort) {
-  const std::size_t rounds = std::max<std::size_t>((effort.trees + folds - 1) / folds, 1);
-  Forest forest(rows, rounds);
+std::vector<ForestLevel> grow_forest(const Sample& sample, const ForestEffort& effort) {
+  Forest forest(sample, std::max<std::size_t>(effort.trees, 1));
   std::vector<ForestLevel> levels;
   while (levels.size() < unsplit_levels) levels.push_back(forest.next_level(1));
   std::size_t best = levels.size() - 1;
   for (;;) {
-    const std::size_t size = levels.back().mixture.weights.size();
-    if (10 * size > 9 * rounds * folds * effort.most_components) break;
-    ForestLevel level = forest.next_level(effort.most_components);
-    if (10 * level.mixture.weights.size() < 11 * size) break;
-    if (forest.gain(level, levels[best]) > least_gain) best = levels.size();
-    const bool plentiful =
-        rows.size() * rounds * folds > plentiful_points * level.mixture.weights.size();
-    levels.push_back(std::move(level));
-    if (levels.size() - best > (plentiful ? patience + 1 : patience)) break;
+    const std::size_t before = levels.back().mixture.weights.size();
+    if (10 * before > 9 * forest.trees() * effort.most_components) break;
+    const ForestLevel& level = levels.emplace_back(forest.next_level(effort.most_components));
+    const std::size_t size = level.mixture.weights.size();
+    const double gain = forest.gain(level.held_out, levels[best].held_out);
+    if (gain > least_gain) best = levels.size() - 1;
+    const bool plentiful = level.held_out.size() * forest.trees() > plentiful_points * size;
+    if (levels.size() - best > (plentiful ? patience + 1 : patience) || 10 * size < 12 * before ||
+        gain < -hopeless)
+      break;
   }
   return levels;
+}
+
+std::vector<ForestLevel> grow_forest(const WeightedPoints& rows, const ForestEffort& effort) {
+  return grow_forest(Sample{{{rows, {}}}}, effort);
 }
 
 }  // namespace lepski::inline mixture

@@ -5,12 +5,13 @@
 #include <vector>
 
 #include "lepski/field.hpp"
+#include "lepski/sample.hpp"
 #include "lepski/weighted_points.hpp"
 
 namespace lepski::inline mixture {
 
 struct ForestEffort {
-  std::size_t trees = 12;             ///< Rounded up to a multiple of 3.
+  std::size_t trees = 12;             ///< A multiple of 4 or 3; others are rounded up.
   std::size_t most_components = 512;  ///< In each tree.
 };
 
@@ -21,11 +22,16 @@ struct ForestLevel {
   std::vector<double> held_out;
 };
 
-/// Each tree sees two thirds of the points. It starts from one component, and at each level splits
-/// its components in two and takes a few EM steps. Growth ends once the held-out likelihood falls.
+/// Each tree sees three quarters or two thirds of the points. It starts from one component, and at
+/// each level splits its components in two and takes a few EM steps. Growth ends once the held-out
+/// likelihood falls.
 ///
 /// There is at least one level. The bags and the splits depend only on the points' order, so
 /// forests on two scales of the same rows can be compared point by point.
 std::vector<ForestLevel> grow_forest(const WeightedPoints& rows, const ForestEffort& effort);
+
+/// The same under noise. The mixtures are for the true rows, and the held-out log-densities are
+/// those of the rows as observed, one group after another.
+std::vector<ForestLevel> grow_forest(const Sample& sample, const ForestEffort& effort);
 
 }  // namespace lepski::inline mixture

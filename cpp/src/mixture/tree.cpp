@@ -11,31 +11,35 @@
 namespace lepski::inline mixture {
 namespace {
 
-constexpr int steps_per_level = 6;
+// Worths are in held-out nats a row, on the calibration half of the real tables of 4 to 24 columns.
 
-// A component with fewer rows is not split, and one with fewer than `fewest_kept` is dropped.
-constexpr double fewest_split = 12.0;
+// Four steps lose 0.03. Under noise a step goes only part of the way, and the root has far to go.
+constexpr int clean_steps = 6;
+constexpr int noisy_steps = 12;
+constexpr int noisy_root_steps = 30;
+
+// A component with fewer rows is not split; 12 loses 0.11. One with fewer than the second is
+// dropped.
+constexpr double fewest_split = 8.0;
 constexpr double fewest_kept = 2.0;
 
-// How far each half moves from the centre, in standard deviations.
-constexpr double split_shift = 0.6;
+// How far each half moves from the centre, in standard deviations; 0.6 loses 0.02.
+constexpr double split_shift = 0.8;
 
-// Early levels see only this many points for each component that they have.
-constexpr double points_per_component = 2000.0;
+// A scale matrix holds 1 + this times d rows' worth of its parent's shape; twice this loses 0.08.
+constexpr double prior_rows_per_axis = 0.25;
 
-constexpr double base_prior_rows = 1.0;
-constexpr double prior_rows_per_axis = 0.5;
+// And this many rows' worth of its parent's size, so that ties cannot collapse it at once.
+constexpr double prior_size_rows = 0.2;
 
-/// The rows' worth of its parent's shape in a component's scale matrix.
-double prior_rows(std::size_t dimension) {
-  return base_prior_rows + prior_rows_per_axis * static_cast<double>(dimension);
-}
+// The EM steps use about this many degrees of freedom, and a quarter more for each axis. From 4 to
+// 10 is within 0.02. Noise shares a component's tails, so they must then be light.
+constexpr double clean_degrees = 5.0;
+constexpr double noisy_degrees = 20.0;
 
-/// About 6 + d / 4, and such that the density's power (nu + d) / 2 is whole.
-double degrees_in(std::size_t dimension) {
-  const std::size_t degrees = 6 + dimension / 4;
-  return static_cast<double>(degrees + (degrees + dimension) % 2);
-}
+// Early levels see only this many points for each component and axis. It costs d / 800 nats at
+// most.
+constexpr std::size_t points_per_axis = 400;
 
 /// (L L^T)^-1.
 Matrix inverse_square_of(const Matrix& lower) {
@@ -45,35 +49,22 @@ Matrix inverse_square_of(const Matrix& lower) {
   return inverse;
 }
 
-/// Cholesky's factorisation in place. The variance of axis j given the earlier ones is raised to
-/// least(j), and to what rounding can resolve.
-template <typename Least>
-void factorise(Matrix& matrix, Least least) {
-  for (std::size_t j = 0; j < matrix.size; ++j) {
-    const double floor = std::max(least(j), 1e-9 * matrix(j, j) + 1e-14);
-    for (std::size_t k = 0; k <= j; ++k) {
-      double rest = matrix(j, k);
-      for (std::size_t m = 0; m < k; ++m) rest -= matrix(j, m) * matrix(k, m);
-      matrix(k, j) = 0.0;
-      matrix(j, k) = k < j ? rest / matrix(k, k) : std::sqrt(std::max(rest, floor));
-    }
-  }
-}
-
 }  // namespace
 
-Tree::Tree(const WeightedPoints& points, std::vector<std::uint32_t> bag, Random random)
-    : points_(&points),
+Tree::Tree(const GroupedPoints& data, std::vector<std::uint32_t> bag, Random random)
+    : data_(&data),
       bag_(std::move(bag)),
       random_(random),
-      degrees_(degrees_in(points.dimension)),
-      components_{{.centre = std::vector<double>(points.dimension),
-                   .factor = Matrix(points.dimension, 1.0)}} {}
+      degrees_(whole_power_degrees((data.is_noisy() ? noisy_degrees : clean_degrees) +
+                                       0.25 * static_cast<double>(data.points.dimension),
+                                   data.points.dimension)),
+      components_{{.centre = std::vector<double>(data.points.dimension),
+                   .factor = Matrix(data.points.dimension, 1.0)}} {}
 
 StudentMixture Tree::mixture() const {
   StudentMixture result{.degrees = degrees_, .weights = {}, .centres = {}, .factors = {}};
   result.weights.reserve(components_.size());
-  result.centres.reserve(components_.size() * points_->dimension);
+  result.centres.reserve(components_.size() * components_[0].centre.size());
   result.factors.reserve(components_.size() * components_[0].factor.values.size());
   double total = 0.0;
   for (const Component& component : components_) total += component.weight;
@@ -87,13 +78,10 @@ StudentMixture Tree::mixture() const {
 }
 
 void Tree::grow(std::size_t most) {
-  const std::size_t dimension = points_->dimension;
-  if (components_.size() == 1) root_factor_ = components_[0].factor;
-  const auto seen =
-      static_cast<std::size_t>(points_per_component * (1.0 + 0.1 * static_cast<double>(dimension)) *
-                               static_cast<double>(components_.size() + 1));
-  Expectation expectation(*points_, std::span(bag_).first(std::min(seen, bag_.size())),
-                          StudentSum(mixture(), dimension));
+  const std::size_t dimension = data_->points.dimension;
+  const std::size_t seen =
+      data_->is_noisy() ? bag_.size() : points_per_axis * dimension * (components_.size() + 4);
+  Deconvolution expectation(*data_, std::span(bag_).first(std::min(seen, bag_.size())), mixture());
   std::vector<Shape> parents;
   parents.reserve(components_.size());
   for (Component& component : components_) {
@@ -101,68 +89,55 @@ void Tree::grow(std::size_t most) {
     parents.push_back(
         {square_of(component.factor.values, dimension), inverse_square_of(component.factor)});
   }
-  expectation.inherit(split(most));
-  for (int count = 0; count < steps_per_level; ++count) step(expectation, parents);
+  if (components_.size() < most) split(expectation, parents, most);
+  const int steps = !data_->is_noisy() ? clean_steps : most > 1 ? noisy_steps : noisy_root_steps;
+  for (int count = 0; count < steps; ++count) step(expectation, parents);
 }
 
-// The halves lie along S g, for the component's scale matrix S and a direction g that is random
-// where the whole sample is round. So a long component is mostly cut across.
-std::vector<std::size_t> Tree::split(std::size_t most) {
-  const std::size_t dimension = points_->dimension;
-  const std::size_t count = components_.size();
-  double total = 0.0;
-  for (const Component& component : components_) total += component.weight;
-  std::vector<std::size_t> sources(count);
+// A component is cut across one axis, at random but mostly where its rows are least like one hump.
+// That gains 0.05 over a random direction, and finds two clusters among 32 columns. The halves lie
+// on the regression line of the other axes on that one.
+void Tree::split(Deconvolution& expectation, std::span<const Shape> parents, std::size_t most) {
+  expectation.assign(mixture());
+  std::vector<std::size_t> sources(parents.size());
   std::iota(sources.begin(), sources.end(), std::size_t{0});
-  std::vector<double> direction(dimension);
-  std::vector<double> unit(dimension);
-  for (std::size_t c = 0; c < count && components_.size() < most; ++c) {
+  for (std::size_t c = 0; c < parents.size() && components_.size() < most; ++c) {
     Component& whole = components_[c];
-    if (whole.rows < fewest_split || whole.weight < 0.5 * total / static_cast<double>(count))
-      continue;
-    for (std::size_t j = dimension; j-- > 0;) {
-      direction[j] = random_.normal();
-      for (std::size_t k = j + 1; k < dimension; ++k)
-        direction[j] -= root_factor_(k, j) * direction[k];
-      direction[j] /= root_factor_(j, j);
+    // The margin keeps rounding from deciding where the rows are a whole number.
+    if (whole.rows < fewest_split - 1e-6) continue;
+    std::vector<double> scores = expectation.lumpiness(c);
+    for (double& score : scores) score = std::abs(random_.normal()) * (1.0 + score);
+    const auto axis = static_cast<std::size_t>(std::ranges::max_element(scores) - scores.begin());
+    const Matrix& scale = parents[c].scale;
+    const auto shift = [&](std::size_t j) {
+      return split_shift * scale(j, axis) / std::sqrt(scale(axis, axis));
+    };
+    for (std::size_t j = 0; j < scale.size; ++j) {
+      for (std::size_t k = 0; k <= j; ++k) whole.factor(j, k) = scale(j, k) - shift(j) * shift(k);
     }
-    double length = 0.0;
-    for (std::size_t j = 0; j < dimension; ++j) {
-      unit[j] = 0.0;
-      for (std::size_t k = j; k < dimension; ++k) unit[j] += whole.factor(k, j) * direction[k];
-      length = std::hypot(length, unit[j]);
-    }
-    Matrix scale = square_of(whole.factor.values, dimension);
-    for (std::size_t j = 0; j < dimension; ++j) {
-      direction[j] = 0.0;
-      for (std::size_t k = 0; k <= j; ++k)
-        direction[j] += whole.factor(j, k) * unit[k] * split_shift / length;
-      for (std::size_t k = 0; k <= j; ++k) scale(j, k) -= direction[j] * direction[k];
-    }
-    factorise(scale, [](std::size_t) { return 0.0; });
-    whole.factor = std::move(scale);
+    factorise_with_floor(whole.factor, {});
     whole.weight /= 2.0;
     Component half = whole;
-    for (std::size_t j = 0; j < dimension; ++j) {
-      whole.centre[j] += direction[j];
-      half.centre[j] -= direction[j];
+    for (std::size_t j = 0; j < scale.size; ++j) {
+      whole.centre[j] += shift(j);
+      half.centre[j] -= shift(j);
     }
     components_.push_back(std::move(half));
     sources.push_back(c);
   }
-  return sources;
+  expectation.inherit(sources);
 }
 
-void Tree::step(Expectation& expectation, std::span<const Shape> parents) {
+void Tree::step(Deconvolution& expectation, std::span<const Shape> parents) {
   expectation.assign(mixture());
   std::vector<std::size_t> kept;
   kept.reserve(components_.size());
   for (std::size_t c = 0; c < components_.size(); ++c) {
     Component& component = components_[c];
-    const ComponentSums& sums = expectation.sums(c, component.centre);
+    const ComponentSums& sums = expectation.sums(c);
     if (!(sums.squared_weight > 0.0 && sums.products(0, 0) > 1e-280)) continue;
     component.rows = sums.weight * (sums.weight / sums.squared_weight);
-    if (component.rows < fewest_kept) continue;
+    if (component.rows < fewest_kept - 1e-6) continue;
     update(component, sums, parents[component.parent]);
     kept.push_back(c);
   }
@@ -174,31 +149,29 @@ void Tree::step(Expectation& expectation, std::span<const Shape> parents) {
 // The M step for Student's law, with the scatter divided by the sum of the discounts, which
 // converges faster (Kent, Tyler and Vardi 1994). It is then shrunk to the parent's shape, at the
 // scatter's own size.
-void Tree::update(Component& component, const ComponentSums& sums, const Shape& parent) const {
-  const std::size_t dimension = points_->dimension;
-  const double unit = 1.0 / sums.products(0, 0);
-  const auto shift = [&](std::size_t j) { return unit * sums.products(j + 1, 0); };
-  const auto squared_extent = [&](std::size_t j) {
-    return sums.squared_extents.empty() ? 0.0 : sums.squared_extents[j] / sums.weight;
-  };
+void Tree::update(Component& component, const ComponentSums& sums, const Shape& parent) {
   Matrix& scale = component.factor;
+  sums.move_to_moments(component.centre, scale);
   double trace = 0.0;
-  for (std::size_t j = 0; j < dimension; ++j) {
-    component.centre[j] += shift(j);
-    for (std::size_t k = 0; k <= j; ++k) {
-      scale(j, k) = unit * sums.products(j + 1, k + 1) - shift(j) * shift(k);
+  for (std::size_t j = 0; j < scale.size; ++j) {
+    for (std::size_t k = 0; k <= j; ++k)
       trace += (j == k ? 1.0 : 2.0) * scale(j, k) * parent.precision(j, k);
-    }
   }
-  const double size = std::max(trace, 0.0) / static_cast<double>(dimension) + 0.5 / component.rows;
-  const double pull = prior_rows(dimension) / (component.rows + prior_rows(dimension));
-  for (std::size_t j = 0; j < dimension; ++j) {
+  const auto dimension = static_cast<double>(scale.size);
+  const double size = std::max(trace, 0.0) / dimension + prior_size_rows / component.rows;
+  const double prior_rows = 1.0 + prior_rows_per_axis * dimension;
+  const double pull = prior_rows / (component.rows + prior_rows);
+  for (std::size_t j = 0; j < scale.size; ++j) {
     for (std::size_t k = 0; k <= j; ++k)
       scale(j, k) += pull * (size * parent.scale(j, k) - scale(j, k));
-    scale(j, j) += squared_extent(j) / 12.0;
   }
-  // Components half a cell wide sum to a comb with teeth of 1.4%.
-  factorise(scale, [&](std::size_t j) { return squared_extent(j) / 4.0; });
+  // A cell adds its own variance. Components half a cell wide sum to a comb with teeth of 1.4%.
+  std::vector<double> least = sums.squared_extents;
+  for (std::size_t j = 0; j < least.size(); ++j) {
+    least[j] /= 4.0 * sums.weight;
+    scale(j, j) += least[j] / 3.0;
+  }
+  factorise_with_floor(scale, least);
   component.weight = sums.weight;
 }
 

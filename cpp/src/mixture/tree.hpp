@@ -8,20 +8,18 @@
 #include "base/random.hpp"
 #include "lepski/field.hpp"
 #include "lepski/matrix.hpp"
-#include "lepski/weighted_points.hpp"
-#include "mixture/expectation.hpp"
+#include "mixture/deconvolution.hpp"
 
 namespace lepski::inline mixture {
 
-/// For points whose columns have about the median 0 and the spread 1.
+/// For points whose columns have about the median 0 and the spread 1, and whose weights sum to 1.
 class Tree {
  public:
-  /// Starts from the standard Student law. `points` must outlive this. It sees those in `bag`,
+  /// Starts from the standard Student law. `data` must outlive this. It sees the points in `bag`,
   /// which are in a random order.
-  Tree(const WeightedPoints& points, std::vector<std::uint32_t> bag, Random random);
+  Tree(const GroupedPoints& data, std::vector<std::uint32_t> bag, Random random);
 
-  /// Splits the larger components in two, unless `most` are there already, and takes a few EM
-  /// steps.
+  /// Splits components in two, until there are `most`, and takes a few EM steps.
   void grow(std::size_t most);
 
   /// Of mass 1.
@@ -41,17 +39,15 @@ class Tree {
     Matrix scale, precision;
   };
 
-  /// Returns the parent of each new component.
-  std::vector<std::size_t> split(std::size_t most);
-  void step(Expectation& expectation, std::span<const Shape> parents);
-  void update(Component& component, const ComponentSums& sums, const Shape& parent) const;
+  void split(Deconvolution& expectation, std::span<const Shape> parents, std::size_t most);
+  void step(Deconvolution& expectation, std::span<const Shape> parents);
+  static void update(Component& component, const ComponentSums& sums, const Shape& parent);
 
-  const WeightedPoints* points_;
+  const GroupedPoints* data_;
   std::vector<std::uint32_t> bag_;
   Random random_;
   double degrees_;
   std::vector<Component> components_;
-  Matrix root_factor_;
 };
 
 }  // namespace lepski::inline mixture
