@@ -11,7 +11,7 @@ CORE = Path(__file__).parents[1] / "cpp"
 LAYERS = {
     "base": "bounds execution field lattice matrix transform",
     "kernel": "kernel options",
-    "noise": "noise",
+    "noise": "error_bars noise",
     "sample": "rows sample weighted_points",
     "summary": "summary",
     "noise_estimation": "row_noise",
@@ -28,7 +28,7 @@ LAYERS = {
     "estimators/regression": "regression",
     "estimators": "",
     "inference": "intervals",
-    "api": "density fit lepski series",
+    "api": "density fit lepski posterior series",
 }
 FILES = sorted([*CORE.glob("src/**/*pp"), *CORE.glob("include/**/*pp")])
 

@@ -10,6 +10,7 @@ void register_extensions(py::module_& module);
 void register_state(py::module_& module);
 void register_calibration(py::module_& module);
 void register_rules(py::module_& module);
+void register_posterior(py::module_& module);
 
 namespace {
 
@@ -36,5 +37,6 @@ PYBIND11_MODULE(_core, module) {
   lepski::bindings::register_state(module);
   lepski::bindings::register_calibration(module);
   lepski::bindings::register_rules(module);
+  lepski::bindings::register_posterior(module);
   lepski::bindings::reduce_by_protocol_2(module);
 }

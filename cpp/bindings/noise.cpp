@@ -4,6 +4,7 @@
 #include <pybind11/complex.h>
 
 #include "base/messages.hpp"
+#include "errors.hpp"
 #include "lepski/row_noise.hpp"
 #include "noise/fourier_sum.hpp"
 #include "rows.hpp"
@@ -88,8 +89,7 @@ void bind_row_noise(py::module_& module) {
   module.def("group_error_bars",
              [](const py::array& data, const Doubles& sd, const std::string& name, int threads) {
                const Rows rows = rows_of(data);
-               const Law law = name == "normal" ? Law::normal
-                                                : (name == "laplace" ? Law::laplace : Law::uniform);
+               const Law law = law_named(name);
                return laws_and_labels(without_gil(
                    threads, [&] { return RowNoise::from_error_bars(rows, view(sd), law); }));
              });

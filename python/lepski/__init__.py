@@ -12,6 +12,7 @@ from lepski._papers.abstract import select
 from lepski._papers.plug_in import PlugIn, plug_in
 from lepski._papers.regression import Denoised, denoise
 from lepski._papers.series import fit_series
+from lepski._results.posterior import Posterior
 from lepski._results.selection import Selection
 from lepski._warnings import LepskiWarning
 
@@ -30,6 +31,7 @@ __all__ = [
     "NoiseSample",
     "Normal",
     "PlugIn",
+    "Posterior",
     "Selection",
     "Summary",
     "Uniform",

@@ -15,6 +15,7 @@ from lepski._noise_check import NoiseCheck
 from lepski._results import describe, html, storage
 from lepski._results.answers import NoiseCurve
 from lepski._results.fitted import Fitted
+from lepski._results.posterior import Posterior
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -39,6 +40,29 @@ class Density(Fitted):
     """
 
     __slots__ = ()
+
+    def posterior(self, data: Any, noise: Any = None, *, alpha: float | None = None) -> Posterior:
+        """The law of each row's true value, with this density as the prior.
+
+        Parameters
+        ----------
+        data : points
+            The fitted rows, or new ones. NaN marks a cell that was not observed.
+        noise : optional
+            As in `fit`, but each error bar is used as it is, and an infinite one marks a cell that
+            was not observed. By default it is the one law that all fitted rows shared, or none.
+        alpha : float, optional
+            The share of rows that carry the noise. By default it is the fit's, or 1 for a fit that
+            keeps no rows.
+
+        Examples
+        --------
+        >>> rng = np.random.default_rng(0)
+        >>> density = lepski.fit(rng.normal(0, 2**0.5, size=20_000), lepski.Normal(sd=1))
+        >>> density.posterior([2.0, -1.0]).mean().round(1)
+        array([ 1. , -0.5])
+        """
+        return Posterior(self, data, noise, alpha)
 
     def check_noise(self) -> NoiseCheck:
         """Put the noise back on the fit, and compare the result with the rows on each axis.

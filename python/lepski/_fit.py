@@ -151,7 +151,7 @@ def fit(
         _NO_NOISE if noise is None else noise._matched(layout)._resolve(rows, layout.dimension)
     )
     if isinstance(data, Summary):
-        fitted = _core.fit_summary(summary, _carried(resolved.shared, share), options)
+        fitted = _core.fit_summary(summary, resolved.carried(share), options)
     else:
         fitted, omitted = _fit_rows(
             table.values, weights, counts, resolved, share, options, omit=omit
@@ -173,13 +173,6 @@ def _needs_rows(data: Any, by_row: dict[str, Any], noise: Any) -> bool:
     return noise._matched(layout)._resolve(len(data), layout.dimension).own is not None
 
 
-def _carried(law: _core.Noise, share: float) -> _core.Noise:
-    """A copy of `law` that this share of the rows carry."""
-    law = law + _NO_NOISE.shared
-    law.alpha = share
-    return law
-
-
 def _fit_rows(
     values: NDArray[Any],
     weights: NDArray[Any] | None,
@@ -199,10 +192,10 @@ def _fit_rows(
         own = replace(own, values=own.values[kept]) if own else None
         _core.check_shape(*values.shape)
     if own is None:
-        fitted = _core.fit(values, weights, counts, _carried(noise.shared, share), options)
+        fitted = _core.fit(values, weights, counts, noise.carried(share), options)
     else:
         own = _grouped(values, own, options.threads) if isinstance(own, ErrorBars) else own
-        laws = [_carried(law + noise.shared, share) for law in own.laws]
+        laws = [noise.carried(share, law) for law in own.laws]
         fitted = _core.fit_labelled(values, weights, counts, laws, own.values, options)
     return fitted, given - len(values)
 

@@ -129,6 +129,8 @@ class Density {
   struct State;
 
  private:
+  friend class Posterior;
+
   std::shared_ptr<const State> state_;
 };
 

@@ -7,6 +7,7 @@
 #include "lepski/kernel.hpp"
 #include "lepski/noise.hpp"
 #include "lepski/options.hpp"
+#include "lepski/posterior.hpp"
 #include "lepski/regression.hpp"
 #include "lepski/row_noise.hpp"
 #include "lepski/rows.hpp"

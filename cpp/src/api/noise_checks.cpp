@@ -3,6 +3,7 @@
 
 #include "api/checks.hpp"
 #include "base/messages.hpp"
+#include "noise/given.hpp"
 #include "sample/marginal.hpp"
 #include "sample/scan.hpp"
 #include "sample/statistics.hpp"
@@ -144,13 +145,7 @@ void check_noise_size(const Sample& sample, const Options& options) {
 void settle_noise(Sample& sample, const Options& options) {
   const std::size_t dimension = sample.dimension();
   for (auto& [data, noise] : sample.groups) {
-    if (!(noise.alpha >= 0.0 && noise.alpha <= 1.0)) {
-      refuse("alpha is the share of rows that carry the noise, from 0 to 1; got ", noise.alpha);
-    }
-    if (!noise.offset.empty() && noise.offset.size() != dimension) {
-      refuse("the noise has ", noise.offset.size(), " axes, but the data have ", dimension,
-             " column(s)");
-    }
+    check_noise(noise, dimension);
     if (noise.none()) noise = {};
   }
   bool matters = has_noise(sample) && options.constants == Constants::theory;

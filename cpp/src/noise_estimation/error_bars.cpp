@@ -8,6 +8,7 @@
 #include "base/simd.hpp"
 #include "base/threads.hpp"
 #include "lepski/row_noise.hpp"
+#include "noise/given.hpp"
 #include "noise_estimation/constants.hpp"
 #include "sample/marginal.hpp"
 #include "sample/scan.hpp"
@@ -219,10 +220,8 @@ Noise law_of(std::vector<double> moments, const Errors& errors, Law law) {
     covariance.values = std::move(moments);
     return Noise::correlated_normal(covariance);
   }
-  const double squared_scale = law == Law::normal ? 1.0 : (law == Law::laplace ? 0.5 : 3.0);
-  for (double& moment : moments) moment = std::sqrt(squared_scale * moment);
-  if (law == Law::normal) return Noise::normal(moments);
-  return law == Law::laplace ? Noise::laplace(moments) : Noise::uniform(moments);
+  for (double& moment : moments) moment = std::sqrt(moment);
+  return noise_with_sd(law, std::move(moments));
 }
 
 RowNoise group_rows(const Rows& given, const Errors& errors, Law law) {
@@ -268,9 +267,7 @@ RowNoise group_rows(const Rows& given, const Errors& errors, Law law) {
 }  // namespace
 
 RowNoise RowNoise::from_error_bars(const Rows& rows, std::span<const double> sd, Law law) {
-  if (law != Law::normal && law != Law::laplace && law != Law::uniform) {
-    refuse("error bars need a normal, Laplace or uniform law");
-  }
+  check_law_of_bars(law);
   return group_rows(rows, {sd, rows.dimension, false}, law);
 }
 

@@ -4,4 +4,5 @@ from .density import *
 from .extensions import *
 from .fit import *
 from .noise import *
+from .posterior import *
 from .rules import *

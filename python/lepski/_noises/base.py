@@ -71,6 +71,24 @@ class Resolved:
             "row. For several variables give replicates one table of shape (n, readings, d)"
         )
 
+    def carried(self, share: float, own: _core.Noise | None = None) -> _core.Noise:
+        """The shared law, plus `own` if that is given, as this share of the rows carry it."""
+        law = (own or _core.Noise()) + self.shared
+        law.alpha = share
+        return law
+
+    def for_each_row(self, share: float) -> tuple[list[_core.Noise], Any, Any, str]:
+        """Laws, their labels, error bars and the bars' law, with no rows grouped."""
+        if isinstance(self.own, Labelled):
+            return (
+                [self.carried(share, law) for law in self.own.laws],
+                self.own.values,
+                [],
+                "normal",
+            )
+        bars = self.own or ErrorBars("normal", np.empty(0))
+        return [self.carried(share)], [], bars.values, bars.law
+
     def on_axis(self, axis: int, dimension: int) -> Resolved:
         """A one-dimensional noise, put on one axis among several."""
         direction = np.eye(dimension)[axis]

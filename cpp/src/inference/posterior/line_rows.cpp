@@ -1,0 +1,204 @@
+#include "inference/posterior/line_rows.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+#include "base/bounds.hpp"
+#include "base/random.hpp"
+#include "base/threads.hpp"
+#include "inference/posterior/interpolant.hpp"
+#include "inference/posterior/line_posterior.hpp"
+
+namespace lepski::inline inference {
+namespace {
+
+/// The error allowed to interpolation: in posterior standard deviations for a value, and absolute
+/// for a logarithm or a logit.
+constexpr double tolerance = 1e-3;
+
+/// Added to both chances of a logit, which keeps it smooth where one of them is lost.
+constexpr double least_chance = 1e-7;
+
+/// The boxes of an interpolant are laid out for at most this many rows.
+constexpr std::size_t sampled_rows = 1U << 15U;
+
+/// A box is no longer than this many widths of the noise, or cells of the prior.
+constexpr double plain_widths = 8.0;
+constexpr std::size_t plain_cells = 12;
+
+constexpr std::size_t rows_per_task = 512;
+
+class LineRows : public RowLaws {
+ public:
+  LineRows(const FittedLaw& prior, const Readings& readings)
+      : prior_(prior), readings_(&readings) {}
+
+  [[nodiscard]] RowMoments moments() const override {
+    RowMoments all;
+    for (auto* answers : {&all.means, &all.covariances, &all.log_evidence}) answers->resize(size());
+    interpolate(
+        [](const LinePosterior& law) {
+          const auto [mean, deviation] = law.spread();
+          return Interpolant::Exact{{mean, deviation, law.log_evidence()},
+                                    {tolerance * deviation, tolerance * deviation, tolerance}};
+        },
+        [&](std::size_t row, const Answers& answers) {
+          all.means[row] = answers[0];
+          all.covariances[row] = answers[1] * answers[1];
+          all.log_evidence[row] = answers[2];
+        });
+    return all;
+  }
+
+  [[nodiscard]] std::vector<double> cdf(std::span<const double> arguments) const override {
+    const auto logit = [](const LinePosterior& law, double x) {
+      const double chance = law.cdf(x);
+      const double odds = (chance + least_chance) / (1.0 - chance + least_chance);
+      return Interpolant::Exact{{std::log(odds)}, {tolerance}};
+    };
+    const auto chance = [](double log_odds) {
+      const double found = (1.0 + 2.0 * least_chance) / (1.0 + std::exp(-log_odds)) - least_chance;
+      return found < 1e-15 ? 0.0 : (found > 1.0 - 1e-15 ? 1.0 : found);
+    };
+    return answer(arguments, &LinePosterior::cdf, logit, chance);
+  }
+
+  [[nodiscard]] std::vector<double> quantiles(std::span<const double> arguments) const override {
+    // A quantile has a kink where it meets an atom, and the last terms understate the error there.
+    const auto exact = [](const LinePosterior& law, double probability) {
+      return Interpolant::Exact{{law.quantile(probability)},
+                                {0.1 * tolerance * law.spread().deviation}};
+    };
+    return answer(arguments, &LinePosterior::quantile, exact, std::identity());
+  }
+
+  [[nodiscard]] std::vector<double> draws(std::size_t count, std::uint64_t seed) const override {
+    std::vector<double> results(count * size());
+    each_row([&](std::size_t row, const LinePosterior& law) {
+      Random random(seed, row);
+      for (std::size_t k = row; k < results.size(); k += size())
+        results[k] = law.quantile(random.uniform());
+    });
+    return results;
+  }
+
+ private:
+  [[nodiscard]] std::size_t size() const { return readings_->size(); }
+  [[nodiscard]] Place place(std::size_t row) const {
+    return {readings_->value(row, 0), readings_->bar(row, 0)};
+  }
+
+  void update(LinePosterior& law, std::size_t label, const Place& at) const {
+    law.update(prior_, readings_->cell(label, 0, at[0], at[1]), at[0], readings_->alpha(label));
+  }
+
+  void each_row(const auto& visit) const {
+    parallel_for(size(), rows_per_task, [&](std::size_t begin, std::size_t end, int) {
+      LinePosterior law;
+      for (std::size_t row = begin; row < end; ++row) {
+        update(law, readings_->label(row), place(row));
+        visit(row, law);
+      }
+    });
+  }
+
+  [[nodiscard]] bool is_plain(std::size_t label, const Bounds& values, double bar) const {
+    const CellReading cell = readings_->cell(label, 0, values.lower, bar);
+    const double length = values.upper - values.lower;
+    const bool blurred = readings_->alpha(label) == 1.0;
+    if (blurred && length <= plain_widths * cell.scale) return true;
+    const LineLaw& law = prior_.observed();
+    const auto is_smooth_from = [&](double start) {
+      start = wrapped(start, prior_.bounds);
+      const auto atom = std::ranges::lower_bound(law.atoms, start, {}, &PointMass::point);
+      return (atom == law.atoms.end() || atom->point > start + length) &&
+             law.density.find(start + length) - law.density.find(start) < plain_cells;
+    };
+    return is_smooth_from(cell.origin) && (blurred || is_smooth_from(values.lower));
+  }
+
+  /// One for each label.
+  [[nodiscard]] std::deque<Interpolant> interpolants(const auto& exact) const {
+    const std::size_t stride = 1 + size() / sampled_rows;
+    std::vector<std::vector<Place>> samples(readings_->labels());
+    for (std::size_t start = 0; start + stride <= size(); start += stride) {
+      const std::size_t row = start + Random::hash(start) % stride;
+      const Place at = place(row);
+      if (!std::isnan(at[0]) && (at[1] > 0.0 || !readings_->has_bars()))
+        samples[readings_->label(row)].push_back(at);
+    }
+    std::deque<Interpolant> all;
+    LinePosterior law;
+    for (std::size_t label = 0; label < samples.size(); ++label) {
+      all.emplace_back(
+          std::move(samples[label]), static_cast<double>(stride),
+          [&](const Place& at) {
+            update(law, label, at);
+            return exact(law);
+          },
+          [&](const Bounds& values, double bar) { return is_plain(label, values, bar); });
+    }
+    return all;
+  }
+
+  /// Calls keep(row, exact(the row's law).answers) for every row, to within the tolerances.
+  void interpolate(const auto& exact, const auto& keep) const {
+    const std::deque<Interpolant> all = interpolants(exact);
+    parallel_for(size(), 8 * rows_per_task, [&](std::size_t begin, std::size_t end, int) {
+      LinePosterior law;
+      std::vector<Place> places(end - begin);
+      std::vector<Answers> answers(end - begin);
+      for (std::size_t row = begin; row < end; ++row) places[row - begin] = place(row);
+      for (std::size_t first = begin, last = begin; first < end; first = last) {
+        const std::size_t label = readings_->label(first);
+        while (last < end && readings_->label(last) == label) ++last;
+        all[label].evaluate(std::span(places).subspan(first - begin, last - first),
+                            std::span(answers).subspan(first - begin));
+      }
+      for (std::size_t row = begin; row < end; ++row) {
+        if (std::isnan(answers[row - begin][0])) {
+          update(law, readings_->label(row), places[row - begin]);
+          answers[row - begin] = exact(law).answers;
+        }
+        keep(row, answers[row - begin]);
+      }
+    });
+  }
+
+  /// A few tables that each hold one number are interpolated, and any others go row by row.
+  std::vector<double> answer(std::span<const double> arguments,
+                             double (LinePosterior::*query)(double) const, const auto& exact,
+                             const auto& decode) const {
+    constexpr std::size_t most_tables = 32;
+    std::vector<double> results(arguments.size());
+    bool shared = arguments.size() <= most_tables * size();
+    for (std::size_t start = 0; shared && start < arguments.size(); start += size()) {
+      shared = std::ranges::all_of(arguments.subspan(start, size()),
+                                   [&](double x) { return x == arguments[start]; });
+    }
+    if (!shared) {
+      each_row([&](std::size_t row, const LinePosterior& law) {
+        for (std::size_t k = row; k < results.size(); k += size())
+          results[k] = (law.*query)(arguments[k]);
+      });
+    }
+    for (std::size_t start = 0; shared && start < arguments.size(); start += size()) {
+      interpolate(
+          [&](const LinePosterior& law) { return exact(law, arguments[start]); },
+          [&](std::size_t row, const Answers& found) { results[start + row] = decode(found[0]); });
+    }
+    return results;
+  }
+
+  LinePrior prior_;
+  const Readings* readings_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowLaws> line_rows(const FittedLaw& prior, const Readings& readings) {
+  return std::make_unique<LineRows>(prior, readings);
+}
+
+}  // namespace lepski::inline inference
