@@ -437,3 +437,17 @@ def test_modes_of_a_latent_mixture(dimension):
     terms = [([Map()] + [asinh()] * (dimension - 1), student(centres, np.eye(dimension), 5))]
     modes = HandmadeLaw(terms).density().modes()
     assert_allclose(modes[np.argsort(modes[:, 0])], centres, atol=0.02)
+
+
+@pytest.mark.parametrize("make", [plane, zeros, counts, table])
+def test_entropy_is_the_mean_surprise(make):
+    f = make().density()
+    assert f.entropy() == pytest.approx(-f.logpdf(f.rvs(50_000, random_state=1)).mean(), abs=0.05)
+
+
+def test_the_seam_between_two_patches_is_no_mode():
+    sides = [spline([41], [[0.2]]).patches[0] for _ in range(2)]
+    sides[0]["limits"][0], sides[1]["limits"][0] = limits(upper=1), limits(lower=1)
+    whole = HandmadeLaw([([asinh()], spline([41], [[0.2]]))]).density()
+    cut = HandmadeLaw([([asinh()], Handmade(1, sides))]).density()
+    assert_allclose(cut.modes(), whole.modes(), atol=1e-5)

@@ -79,6 +79,8 @@ void define_law(Bound& bound) {
     WeightedNodes nodes = run(self, [&] { return self.quadrature(); });
     return py::make_tuple(to_array(std::move(nodes.points)), to_array(std::move(nodes.weights)));
   });
+  bound.def("entropy",
+            [](const Density& self) { return run(self, [&] { return self.entropy(); }); });
   bound.def("cov", [](const Density& self) {
     return to_array(run(self, [&] { return self.cov().values; }));
   });

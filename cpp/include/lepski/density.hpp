@@ -101,6 +101,9 @@ class Density {
   /// in one dimension, and fixed draws in more.
   [[nodiscard]] WeightedNodes quadrature() const;
 
+  /// The mean of -logpdf.
+  [[nodiscard]] double entropy() const;
+
   /// E (X - about)^order in one dimension, for an order of at most 8.
   [[nodiscard]] double moment(int order, double about = 0.0) const;
 

@@ -144,6 +144,26 @@ WeightedNodes Density::quadrature() const {
   return nodes;
 }
 
+double Density::entropy() const {
+  const FittedLaw& law = state_->law();
+  WeightedNodes nodes;
+  double total = 0.0;
+  if (dimension() == 1) {
+    nodes = quadrature();
+  } else {
+    const auto& [logs, share] = law.scores();
+    for (const double value : logs) total -= share * value / static_cast<double>(logs.size());
+    for (const Atom& atom : share < 1.0 ? law.atoms() : std::span<const Atom>()) {
+      nodes.points.insert(nodes.points.end(), atom.point.begin(), atom.point.end());
+      nodes.weights.push_back(atom.share);
+    }
+  }
+  const std::vector<double> logs = law.log_values(nodes.points);
+  for (std::size_t k = 0; k < logs.size(); ++k)
+    total -= logs[k] > -infinity ? nodes.weights[k] * logs[k] : 0.0;
+  return total;
+}
+
 double Density::moment(int order, double about) const {
   state_->require_line("moment");
   if (order < 0 || order > max_moment_order)

@@ -80,7 +80,13 @@ std::vector<double> points_of(const Lattice& lattice, const Patch& patch, const 
                   point.begin() + static_cast<std::ptrdiff_t>(field.dimension));
   }
   for (std::size_t j = 0; j < field.dimension; ++j) {
-    move_inside(points, field.dimension, j, intersection(patch.limits[j], bounds_on(field, j)));
+    // Exactly where one patch ends and the next begins, both count, which would pass for a peak.
+    const Bounds bounds = bounds_on(field, j);
+    const double margin = 1e-9 * std::abs(lattice.steps[j][j]);
+    Bounds limits = patch.limits[j];
+    if (limits.lower > bounds.lower) limits.lower += margin;
+    if (limits.upper < bounds.upper) limits.upper -= margin;
+    move_inside(points, field.dimension, j, intersection(limits, bounds));
   }
   return points;
 }

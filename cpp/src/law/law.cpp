@@ -17,6 +17,11 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
+// The mass above a quantile of the scores then has a standard error of 0.0006 at 95%, and 0.0024
+// where a value costs far more: past three dimensions, and on jumps other than one of two axes.
+constexpr std::size_t cheap_draws = 1 << 17;
+constexpr std::size_t costly_draws = 1 << 13;
+
 /// An empty `sums` is zero.
 void add_to(std::vector<double>& sums, std::vector<double> more) {
   if (sums.empty()) return sums.swap(more);
@@ -268,6 +273,29 @@ std::vector<double> FittedLaw::draw(std::size_t count, std::uint64_t seed, bool 
     });
   }
   return points;
+}
+
+const FittedLaw::Scores& FittedLaw::scores() const {
+  return scores_.get([&] {
+    // A table's draws repeat, and each of its cells is integrated once.
+    const bool table = discrete_axes() == dimension();
+    Scores found;
+    for (const Atom& atom : atoms_) found.share -= table ? 0.0 : atom.share;
+    if (!table &&
+        std::ranges::none_of(terms_, [](const LawTerm& term) { return term.mass() > 0.0; }))
+      return found;
+    std::size_t jumping = 0;
+    for (std::size_t j = 0; j < dimension() && !table; ++j) {
+      const auto jumps = [&](const LawTerm& term) { return !term.jumps(j).points().empty(); };
+      jumping += std::ranges::any_of(terms_, jumps) ? 1U : 0U;
+    }
+    const bool costly =
+        dimension() > max_lattice_dimension || (jumping > 0 && dimension() + jumping > 3);
+    found.logs = log_values(draw(costly ? costly_draws : cheap_draws, 0, table));
+    std::erase_if(found.logs, [](double value) { return !std::isfinite(value); });
+    std::ranges::sort(found.logs);
+    return found;
+  });
 }
 
 const Cumulative& FittedLaw::cumulative() const {

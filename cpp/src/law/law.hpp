@@ -66,6 +66,14 @@ class FittedLaw {
   [[nodiscard]] std::vector<double> draw(std::size_t count, std::uint64_t seed,
                                          bool with_atoms = true) const;
 
+  /// `log_values` at fixed draws, ascending, and the share of the law that those are drawn from. It
+  /// leaves out the point atoms unless every axis is discrete.
+  struct Scores {
+    std::vector<double> logs;
+    double share = 1.0;
+  };
+  [[nodiscard]] const Scores& scores() const;
+
   /// These are for one dimension. A quantile's probability is in (0, 1).
   [[nodiscard]] const Cumulative& cumulative() const;
   [[nodiscard]] double cdf(double x) const { return cumulative().cdf(x); }
@@ -90,6 +98,7 @@ class FittedLaw {
   std::span<const ColumnAtoms> columns_;
   Reading levels_, all_atoms_;  ///< For `values`, and for `log_values`.
   Lazy<std::vector<Atom>> sorted_atoms_;
+  Lazy<Scores> scores_;
   Lazy<Cumulative> cumulative_;
   Lazy<Quantiles> quantiles_;
   LazyMap<std::pair<std::size_t, bool>, Sampler> samplers_;

@@ -14,10 +14,6 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// The set's mass then has a standard error of 0.0006 at 95%, and 0.0024 where a value costs far
-// more: past three dimensions, and beside two discrete axes.
-constexpr std::size_t cheap_draws = 1 << 17;
-constexpr std::size_t costly_draws = 1 << 13;
 constexpr int even_probes = 1024;
 
 // Rounding must not shred a flat top, or part levels of equal mass.
@@ -158,21 +154,11 @@ LevelSet likeliest_levels(const FittedLaw& law, double probability) {
 
 /// Hyndman's (1996) density quantile.
 LevelSet drawn_set(const FittedLaw& law, double probability) {
-  const bool table = law.discrete_axes() == law.dimension();
-  const bool costly =
-      law.dimension() > max_lattice_dimension || (law.discrete_axes() > 1 && !table);
-  const std::size_t count = costly ? costly_draws : cheap_draws;
-  double held = 0.0;
-  for (const Atom& atom : law.atoms()) held += table ? 0.0 : atom.share;
-  if (probability <= held) return {infinity, {}};
-  std::vector<double> logs = law.log_values(law.draw(count, 0, table));
-  std::erase_if(logs, [](double value) { return std::isnan(value); });
-  if (logs.empty()) return {infinity, {}};
-  const double outside = (1.0 - probability) / (1.0 - held);
-  const auto rank =
-      logs.begin() + static_cast<std::ptrdiff_t>(outside * static_cast<double>(logs.size() - 1));
-  std::ranges::nth_element(logs, rank);
-  return {std::exp(*rank) * slack, {}};
+  const auto& [logs, share] = law.scores();
+  if (probability <= 1.0 - share || logs.empty()) return {infinity, {}};
+  const double outside = std::min((1.0 - probability) / share, 1.0);
+  const auto rank = static_cast<std::size_t>(outside * static_cast<double>(logs.size() - 1));
+  return {std::exp(logs[rank]) * slack, {}};
 }
 
 }  // namespace

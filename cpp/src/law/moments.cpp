@@ -20,12 +20,11 @@ constexpr std::array tail_shares{0.5,   0.4,   0.3,   0.2,   0.1,   0.03,  1e-2,
 constexpr double trace = 1e-12;
 
 // A panel is halved until its nodes give its exact mass to these relative and absolute errors. Far
-// from the origin the nodes' own rounding forbids that, hence the limits.
+// from the origin the nodes' own rounding forbids that, hence the limit.
 constexpr std::size_t panel_nodes = 6;
 constexpr double tolerance = 1e-8;
-constexpr double rounding = 1e-15;
-constexpr int max_halvings = 40;
-constexpr std::size_t max_panels = 1 << 14;
+constexpr double rounding = 1e-13;
+constexpr std::size_t max_splits = 1 << 12;
 
 // Up to four dimensions, a correlation r then has a standard error of (1 - r^2) / 1000 if the law
 // is near normal. In 64 and more it is four times that.
@@ -107,7 +106,7 @@ Quadrature axis_quadrature(const LawTerm& term, std::size_t axis) {
   const std::vector<double> ends = breakpoints(term, axis);
   std::vector<Bounds> panels;
   for (std::size_t k = 1; k < ends.size(); ++k) panels.push_back({ends[k - 1], ends[k]});
-  for (int round = 0; !panels.empty(); ++round) {
+  for (std::size_t splits = 0; !panels.empty();) {
     std::vector<double> nodes;
     for (const Bounds& panel : panels) {
       for (const Abscissa& node : unit)
@@ -126,7 +125,8 @@ Quadrature axis_quadrature(const LawTerm& term, std::size_t axis) {
       for (std::size_t k = 0; k < panel_nodes; ++k)
         mean += unit[k].weight * heights[p * panel_nodes + k];
       if (std::abs(mean * (upper - lower) - mass) > tolerance * mass + rounding &&
-          round < max_halvings && halves.size() < max_panels) {
+          splits < max_splits) {
+        ++splits;
         halves.insert(halves.end(), {{lower, middle}, {middle, upper}});
       } else if (mean > 0.0) {
         for (std::size_t k = 0, i = p * panel_nodes; k < panel_nodes; ++k, ++i)

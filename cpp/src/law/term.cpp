@@ -177,8 +177,8 @@ Cubature LawTerm::cubature(std::span<const std::size_t> axes, std::span<const do
 }
 
 /// Replaces the results at the points that lie on a jump. Each distinct one is integrated once.
-void LawTerm::read_jumps(std::span<const double> points, const Reading& reading, Scale scale,
-                         std::span<double> results) const {
+void LawTerm::read_jumps(std::span<const double> points, const Reading& reading,
+                         const Evaluator& density, Scale scale, std::span<double> results) const {
   std::vector<std::size_t> read;
   for (std::size_t j = 0; j < dimension(); ++j) {
     if (reading[j].width > 0.0 && !jumps_[j].points().empty()) read.push_back(j);
@@ -201,7 +201,7 @@ void LawTerm::read_jumps(std::span<const double> points, const Reading& reading,
   std::iota(axes.begin(), axes.end(), 0);
   parallel_for(distinct.size(), 32, [&](std::size_t begin, std::size_t end, int) {
     for (const std::size_t i : std::span(distinct).subspan(begin, end - begin)) {
-      const double found = log_integral(evaluator(true), cubature(axes, point(i), reading));
+      const double found = log_integral(density, cubature(axes, point(i), reading));
       results[i] = scale == Scale::linear ? std::exp(found) : found;
     }
   });
@@ -236,7 +236,7 @@ std::vector<double> LawTerm::evaluate(std::span<const double> points, const Read
       results[begin + i] = value;
     }
   });
-  read_jumps(points, reading, scale, results);
+  read_jumps(points, reading, density, scale, results);
   return results;
 }
 

@@ -73,8 +73,8 @@ class LawTerm {
                                      std::size_t most) const;
   [[nodiscard]] std::vector<double> evaluate(std::span<const double> points, const Reading& reading,
                                              const Evaluator& density, Scale scale) const;
-  void read_jumps(std::span<const double> points, const Reading& reading, Scale scale,
-                  std::span<double> results) const;
+  void read_jumps(std::span<const double> points, const Reading& reading, const Evaluator& density,
+                  Scale scale, std::span<double> results) const;
 
   const Field* latent_;
   std::span<const Transform> transforms_;

@@ -182,9 +182,7 @@ class Law(Facts):
 
     def entropy(self) -> float:
         """The mean of ``-logpdf``, in nats: the differential entropy, or for counts Shannon's."""
-        points, weights = self._core.quadrature()
-        logs = self._core.logpdf(points)
-        return float(-weights[logs > -np.inf] @ logs[logs > -np.inf])
+        return self._core.entropy()
 
     def modes(self, *, min_share: float = 1e-3) -> NDArray[Any]:
         """The peaks of `pdf`, highest first: shape (k,) in one dimension, and (k, d) in more.
