@@ -30,9 +30,7 @@ LEPSKI_CLONES void block_log_values(const StudentSum& sum, const Lanes* block, L
       LEPSKI_EACH_LANE(i) total[i] += value[i];
     }
   }
-  const double log_unit = sum.log_unit();
-  const double power = sum.power();
-  LEPSKI_EACH_LANE(i) logs[i] = log_unit + power * simd_log(closest[i]) + simd_log(total[i]);
+  sum.log_value(closest, total, logs);
 }
 
 LEPSKI_CLONES void add_exponentials(const double* logs, std::span<double> sums) {
@@ -44,6 +42,8 @@ LEPSKI_CLONES void add_exponentials(const double* logs, std::span<double> sums) 
 }  // namespace
 
 double student_log_peak(double degrees, std::size_t dimension) {
+  if (std::isinf(degrees))
+    return -0.5 * static_cast<double>(dimension) * std::log(2.0 * std::numbers::pi);
   // Gamma((nu + d) / 2) / Gamma(nu / 2) by its recurrence; std::lgamma is not safe in threads.
   const auto half = 0.5 * degrees;
   const double unit = degrees * std::numbers::pi;
@@ -57,7 +57,9 @@ double student_log_peak(double degrees, std::size_t dimension) {
 StudentSum::StudentSum(const StudentMixture& mixture, std::size_t dimension)
     : dimension_(dimension),
       stride_((dimension + 1) * (dimension + 2) / 2),
-      twice_power_(static_cast<unsigned>(mixture.degrees) + static_cast<unsigned>(dimension)),
+      twice_power_(std::isinf(mixture.degrees)
+                       ? 0U
+                       : static_cast<unsigned>(mixture.degrees) + static_cast<unsigned>(dimension)),
       least_ratio_(std::exp(-230.0 / power())),
       coefficients_(mixture.weights.size() * stride_) {
   const std::size_t area = dimension * dimension;
@@ -72,8 +74,8 @@ StudentSum::StudentSum(const StudentMixture& mixture, std::size_t dimension)
   for (std::size_t c = 0; c < size(); ++c) {
     double* own = &coefficients_[c * stride_];
     const double* factor = &mixture.factors[c * area];
-    own[0] = std::exp(std::min((top - own[0]) / power(), 690.0));
-    const double root = std::sqrt(own[0] / mixture.degrees);
+    own[0] = is_normal() ? 1.0 + top - own[0] : std::exp(std::min((top - own[0]) / power(), 690.0));
+    const double root = std::sqrt(is_normal() ? 0.5 : own[0] / mixture.degrees);
     // Forward substitution in L z = root (x - centre), on the coefficients of 1 and x.
     const auto row = [&](std::size_t j) { return own + 1 + j * (j + 3) / 2; };
     for (std::size_t j = 0; j < dimension; ++j) {

@@ -25,11 +25,13 @@ inline double whole_power_degrees(double wanted, std::size_t dimension) {
 /// log of the peak of a Student density whose scale matrix is the identity.
 double student_log_peak(double degrees, std::size_t dimension);
 
-/// A mixture made ready for queries. Its degrees of freedom nu must be a whole number.
+/// A mixture made ready for queries. Its degrees of freedom nu are a whole number, or infinite for
+/// normal components.
 ///
 /// At Mahalanobis distance q a component adds peak (1 + q / nu)^-p, with p = (nu + d) / 2. The p-th
 /// root of that, its "closeness", takes one division and stays in range however far the point is.
-/// So sums need no logarithm or exponential for each component.
+/// So sums need no logarithm or exponential for each component. A normal component adds
+/// exp(1 - 1 / closeness).
 class StudentSum {
  public:
   StudentSum(const StudentMixture& mixture, std::size_t dimension);
@@ -43,10 +45,19 @@ class StudentSum {
 
   [[nodiscard]] std::size_t size() const { return coefficients_.size() / stride_; }
   [[nodiscard]] std::size_t dimension() const { return dimension_; }
+  [[nodiscard]] bool is_normal() const { return twice_power_ == 0; }
   [[nodiscard]] double power() const { return 0.5 * twice_power_; }
 
-  /// The mixture is exp(log_unit) times the sum of closeness^p.
-  [[nodiscard]] double log_unit() const { return log_unit_; }
+  /// The mixture's logarithm, from the largest closeness and the sum of what `raise` gives.
+  LEPSKI_INLINE void log_value(const Lanes& closest, const Lanes& total, Lanes& logs) const {
+    const double log_unit = log_unit_;
+    const double exponent = power();
+    if (is_normal()) {
+      LEPSKI_EACH_LANE(i) logs[i] = log_unit + 1.0 - 1.0 / closest[i] + simd_log(total[i]);
+    } else {
+      LEPSKI_EACH_LANE(i) logs[i] = log_unit + exponent * simd_log(closest[i]) + simd_log(total[i]);
+    }
+  }
 
   /// Closeness times this is 1 / (1 + q / nu).
   [[nodiscard]] double remoteness(std::size_t component) const {
@@ -71,8 +82,15 @@ class StudentSum {
     LEPSKI_EACH_LANE(i) result[i] = 1.0 / (sum[i] < 1e300 ? sum[i] : 1e300);
   }
 
-  /// (closeness times unit)^p, for products of at most 1, and no less than 1e-100.
+  /// What a component adds, over what one of the greater closeness 1 / unit does; at least 1e-100.
   LEPSKI_INLINE void raise(const Lanes& closeness, const Lanes& unit, Lanes& result) const {
+    if (is_normal()) {
+      LEPSKI_EACH_LANE(i) {
+        const double exponent = unit[i] - 1.0 / closeness[i];
+        result[i] = simd_exp(exponent > -230.0 ? exponent : -230.0);
+      }
+      return;
+    }
     const double least = least_ratio_;
     Lanes ratio;
     Lanes value;

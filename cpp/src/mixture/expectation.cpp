@@ -127,10 +127,11 @@ LEPSKI_CLONES void invert(std::span<Lanes> values) {
 
 /// Turns closeness into discounts, and adds the densities to the totals. Returns how many blocks
 /// the component still reaches, which are moved to the front.
-LEPSKI_CLONES std::size_t fill_shares(const StudentSum& sum, std::size_t component,
+LEPSKI_CLONES std::size_t fill_shares(const StudentSum& sum, std::size_t component, double least,
                                       std::span<std::uint32_t> reached, const Lanes* units,
                                       Lanes* discounts, Lanes* shares, Lanes* totals) {
-  const double remoteness = sum.remoteness(component);
+  const double remoteness = sum.is_normal() ? 0.0 : sum.remoteness(component);
+  const double level = sum.is_normal() ? 1.0 : 0.0;
   std::size_t kept = 0;
   for (std::size_t r = 0; r < reached.size(); ++r) {
     const std::uint32_t b = reached[kept] = reached[r];
@@ -138,14 +139,25 @@ LEPSKI_CLONES std::size_t fill_shares(const StudentSum& sum, std::size_t compone
     sum.raise(discounts[r], units[b], share);
     LEPSKI_EACH_LANE(i) {
       totals[b][i] += share[i];
-      discounts[kept][i] = remoteness * discounts[r][i];
+      discounts[kept][i] = level + remoteness * discounts[r][i];
     }
     double summed = 0.0;
 #pragma omp simd reduction(+ : summed)
     for (std::size_t i = 0; i < lane_count / 2; ++i) summed += share[i] + share[i + lane_count / 2];
-    kept += summed > least_share ? 1U : 0U;
+    kept += summed > least ? 1U : 0U;
   }
   return kept;
+}
+
+LEPSKI_CLONES void fill_logs(const StudentSum& sum, const Lanes* closest,
+                             const Lanes* inverse_totals, std::span<double> logs) {
+  for (std::size_t b = 0; b < blocks_for(logs.size()); ++b) {
+    Lanes values;
+    LEPSKI_EACH_LANE(i) values[i] = 1.0 / inverse_totals[b][i];
+    sum.log_value(closest[b], values, values);
+    std::copy_n(values.begin(), std::min(lane_count, logs.size() - b * lane_count),
+                &logs[b * lane_count]);
+  }
 }
 
 /// Lays some blocks end to end, as the rows 1 and y and then their weights, and adds to the sums
@@ -220,25 +232,38 @@ void ComponentSums::move_to_moments(std::span<double> centre, Matrix& scatter) c
   }
 }
 
-Expectation::Expectation(const WeightedPoints& points, std::span<const std::uint32_t> chosen,
-                         const StudentSum& guide)
+Expectation::Expectation(const WeightedPoints& points, std::size_t count, double least_share)
     : dimension_(points.dimension),
       stride_(dimension_ + 2 + (points.extents.empty() ? 0 : dimension_)),
-      blocks_(blocks_for(chosen.size()) * stride_),
+      least_share_(least_share),
+      blocks_(blocks_for(count) * stride_),
       tile_((dimension_ + 2) * tile_blocks),
       sums_{.squared_extents = std::vector<double>(stride_ - dimension_ - 2),
-            .products = Matrix(dimension_ + 1)} {
+            .products = Matrix(dimension_ + 1)} {}
+
+Expectation::Expectation(const WeightedPoints& points) : Expectation(points, points.size(), 0.0) {
+  std::vector<std::uint32_t> order(points.size());
+  std::iota(order.begin(), order.end(), 0U);
+  pack(points, order, 1);
+}
+
+Expectation::Expectation(const WeightedPoints& points, std::span<const std::uint32_t> chosen,
+                         const StudentSum& guide)
+    : Expectation(points, chosen.size(), least_share) {
   std::vector<std::uint32_t> order(chosen.begin(), chosen.end());
-  if (guide.size() >= least_sparse) {
-    reached_ = arrange(points, order, guide);
-  } else {
-    std::vector<std::uint32_t> all(blocks_for(order.size()));
-    std::iota(all.begin(), all.end(), 0U);
-    reached_.assign(guide.size(), all);
-  }
+  if (guide.size() >= least_sparse) reached_ = arrange(points, order, guide);
+  pack(points, order, guide.size());
+}
+
+/// Components with no list of blocks yet reach them all.
+void Expectation::pack(const WeightedPoints& points, std::span<const std::uint32_t> order,
+                       std::size_t components) {
+  std::vector<std::uint32_t> all(blocks_for(order.size()));
+  std::iota(all.begin(), all.end(), 0U);
+  reached_.resize(components, all);
   double weight = 0.0;
   double squared_weight = 0.0;
-  for (const std::uint32_t i : chosen) {
+  for (const std::uint32_t i : order) {
     weight += points.weights[i];
     squared_weight += points.squared_weights[i];
   }
@@ -275,13 +300,32 @@ void Expectation::assign(const StudentSum& mixture) {
     fill_closeness(mixture, k, reached_[k], blocks_.data(), stride_, discounts_.data() + starts_[k],
                    closest_.data());
   }
-  invert(closest_);
+  units_ = closest_;
+  invert(units_);
   for (std::size_t k = 0; k < mixture.size(); ++k) {
-    reached_[k].resize(fill_shares(mixture, k, reached_[k], closest_.data(),
+    reached_[k].resize(fill_shares(mixture, k, least_share_, reached_[k], units_.data(),
                                    discounts_.data() + starts_[k], shares_.data() + starts_[k],
                                    totals_.data()));
   }
   invert(totals_);
+}
+
+void Expectation::log_densities(const StudentSum& mixture, std::span<double> logs) const {
+  fill_logs(mixture, closest_.data(), totals_.data(), logs);
+}
+
+void Expectation::set_weights(std::span<const double> weights) {
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    blocks_[i / lane_count * stride_ + dimension_][i % lane_count] = weights[i];
+}
+
+std::vector<double> Expectation::shares_of(std::size_t component) const {
+  std::vector<double> shares(totals_.size() * lane_count);
+  for (std::size_t b = 0; b < totals_.size(); ++b) {
+    LEPSKI_EACH_LANE(i)
+    shares[b * lane_count + i] = shares_[starts_[component] + b][i] * totals_[b][i];
+  }
+  return shares;
 }
 
 const ComponentSums& Expectation::sums(std::size_t component, std::span<const double> centre) {

@@ -31,7 +31,10 @@ struct ComponentSums {
 /// costs little more with hundreds of components than with ten.
 class Expectation {
  public:
-  /// Of the points at `chosen`, for mixtures that stay near `guide`.
+  /// Of every point, in order. Each component reaches them all.
+  explicit Expectation(const WeightedPoints& points);
+
+  /// Of the points at `chosen`, for Student mixtures that stay near `guide`.
   Expectation(const WeightedPoints& points, std::span<const std::uint32_t> chosen,
               const StudentSum& guide);
 
@@ -40,6 +43,11 @@ class Expectation {
 
   /// Shares the points out. A component loses for good the blocks where it has next to no share.
   void assign(const StudentSum& mixture);
+
+  /// These three go by the points' order, so they suit only the first constructor.
+  void log_densities(const StudentSum& mixture, std::span<double> logs) const;
+  void set_weights(std::span<const double> weights);
+  [[nodiscard]] std::vector<double> shares_of(std::size_t component) const;
 
   /// By the latest shares. The next call overwrites the result.
   const ComponentSums& sums(std::size_t component, std::span<const double> centre);
@@ -50,16 +58,20 @@ class Expectation {
                      std::span<double> scores) const;
 
  private:
+  Expectation(const WeightedPoints& points, std::size_t count, double least_share);
+  void pack(const WeightedPoints& points, std::span<const std::uint32_t> order,
+            std::size_t components);
+
   std::size_t dimension_;
   /// A block holds the coordinates, the weight, the squared weight, and any squared extents.
   std::size_t stride_;
-  double rows_per_weight_;
+  double least_share_, rows_per_weight_ = 1.0;
   std::vector<Lanes> blocks_;
   std::vector<std::vector<std::uint32_t>> reached_;
   /// For each component in turn and each block that it reaches.
   std::vector<Lanes> shares_, discounts_;
   std::vector<std::size_t> starts_;
-  std::vector<Lanes> closest_, totals_, tile_;
+  std::vector<Lanes> closest_, units_, totals_, tile_;
   ComponentSums sums_;
 };
 

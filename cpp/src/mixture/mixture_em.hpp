@@ -5,12 +5,12 @@
 #include <span>
 #include <vector>
 
+#include "mixture/expectation.hpp"
 #include "mixture/normal_mixture.hpp"
 
 namespace lepski::inline mixture {
 
-/// A normal log-density is linear in the features 1, x_j and x_j x_k, and their sums are all that
-/// the update needs. So both halves of a step are plain matrix products, in any dimension.
+/// Every component sees every point, so the likelihood is exact and sizes can be compared by it.
 class MixtureEm {
  public:
   MixtureEm(MixtureData data, const MixtureSettings& settings);
@@ -27,14 +27,13 @@ class MixtureEm {
  private:
   /// One EM update, and the log-likelihood of the mixture before it.
   std::pair<NormalMixture, double> step(const NormalMixture& mixture);
-  [[nodiscard]] NormalComponent updated(std::span<const double> sums, std::size_t components) const;
+  [[nodiscard]] NormalComponent updated(const ComponentSums& sums, std::vector<double> centre,
+                                        std::size_t components) const;
 
   MixtureData data_;
   MixtureSettings settings_;
-  std::size_t count_, blocks_, features_;
-  // Each is laid out by block of points, then by feature or component, then by point.
-  std::vector<double> feature_values_, shares_, log_density_;
-  std::size_t components_ = 0;
+  Expectation expectation_;
+  std::vector<double> log_density_;
 };
 
 /// Fits ever larger mixtures, splitting the worst components, while that pays. `visit` sees each
