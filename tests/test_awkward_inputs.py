@@ -146,9 +146,9 @@ def test_limits_are_refused_and_many_queries_answered_in_little_memory(tmp_path)
 
         assert np.isfinite(f.logpdf(rows)).all()
         for message, call in [
-            ("limit of 32", lambda: lepski.fit(np.broadcast_to(1.0, (10**6, 10**4)))),
-            ("limit of 32", lambda: lepski.fit(np.broadcast_to(1, (10**6, 10**4)))),
-            ("limit of 32", lambda: lepski.Summary(np.broadcast_to(1.0, (10**6, 10**4)))),
+            ("limit of 128", lambda: lepski.fit(np.broadcast_to(1.0, (10**6, 10**4)))),
+            ("limit of 128", lambda: lepski.fit(np.broadcast_to(1, (10**6, 10**4)))),
+            ("limit of 128", lambda: lepski.Summary(np.broadcast_to(1.0, (10**6, 10**4)))),
             ("candidates", lambda: lepski.fit(rows, candidates=line)),
             ("candidates", lambda: lepski.fit(rows, candidates=line[:100])),
             ("2.30", lambda: f.pdf_grid(line, line)),

@@ -75,7 +75,7 @@ def test_frames_carry_their_names_into_the_result_and_the_errors(frame):
         (np.eye(3), ValueError, "at least 4 rows"),
         (PLANE.T, ValueError, "transpose"),
         (np.ones((5, 0)), ValueError, "no columns"),
-        (np.broadcast_to(1.0, (10**6, 10**4)), ValueError, "limit of 32"),
+        (np.broadcast_to(1.0, (10**6, 10**4)), ValueError, "limit of 128"),
         (np.ones((4, 4, 4)), ValueError, r"shape \(n,\) or \(n, d\)"),
         (3.0, ValueError, r"got shape \(\)"),
         ([[1, 2], [3]], ValueError, "rectangular"),

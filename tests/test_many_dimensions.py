@@ -1,5 +1,7 @@
 """The grid-free engine, which serves more than three columns."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -308,3 +310,18 @@ def test_doubts_are_flagged_as_on_a_lattice():
         lepski.fit(rows, rule="global", candidates=[3, 4, 5], isotropic=True)
     with pytest.warns(lepski.LepskiWarning, match="No theorem"):
         lepski.fit(rows, lepski.Laplace(sd=0.1), rule="plugin")
+
+
+def test_chunks_of_many_columns_keep_one_bounded_sample_in_any_order():
+    rows = normal_rows(120_000, 128).astype(np.float32)
+    rows[:24_000] = 7
+    weights = np.where(rows[:, 0] > 0, 3.0, 1.0)
+    fits = []
+    for order, pieces in (np.arange(len(rows)), 5), (np.argsort(rows[:, 1]), 7):
+        summary = lepski.Summary()
+        for chunk in np.array_split(order, pieces):
+            summary += lepski.Summary(rows[chunk], weights=weights[chunk])
+        assert len(pickle.dumps(summary)) < 90e6
+        fits.append(lepski.fit(summary, bandwidth=0.1))
+    np.testing.assert_allclose(fits[0].mean(), fits[1].mean(), atol=1e-12)
+    np.testing.assert_allclose(fits[0].mean(), np.average(rows, 0, weights), atol=0.05)

@@ -45,7 +45,7 @@ def fit(
     Parameters
     ----------
     data : array_like, table, Summary, iterator of chunks, or Dask array or frame
-        Shape (n,) or (n, d), with a point in each row, d at most 32 and n above d. Columns
+        Shape (n,) or (n, d), with a point in each row, d at most 128 and n above d. Columns
         hold numbers, dates or durations. Every other argument is matched to the data's labels, and
         converted to their units.
     noise : Noise, scipy.stats law, or list or mapping of them, optional

@@ -35,7 +35,7 @@ struct NormalKernels {
 
 /// A mixture of multivariate Student densities with one number of degrees of freedom.
 struct StudentMixture {
-  double degrees = 1.0;
+  double degrees = 1.0;  ///< In a field, a whole number above 2.
   std::vector<double> weights;
   std::vector<double> centres;  ///< Row-major.
   /// For each component, the row-major lower triangular L whose L L^T is its scale matrix.

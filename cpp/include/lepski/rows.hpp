@@ -8,7 +8,7 @@
 namespace lepski {
 
 /// The most columns that the library takes.
-inline constexpr std::size_t max_dimension = 32;
+inline constexpr std::size_t max_dimension = 128;
 
 /// Rows are points. Nothing is copied, so the memory must outlive the view.
 struct Rows {

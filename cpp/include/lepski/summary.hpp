@@ -12,8 +12,8 @@
 
 namespace lepski {
 
-/// In one to three dimensions its size is bounded whatever the number of rows; past three it keeps
-/// them all. Chunks may come in any order, sorted included.
+/// Its size is bounded whatever the number of rows. Past three dimensions it keeps a sample of
+/// them. Chunks may come in any order, sorted included.
 class Summary {
  public:
   Summary() = default;

@@ -67,6 +67,10 @@ inline constexpr double cells_per_steep_end = 24.0;
 inline constexpr ByDimension most_occupied = {65536, 131072, 524288};
 inline constexpr ByDimension least_occupied = {0, 6000, 20000};
 
+/// Past three dimensions, chunks are reduced to a sample of so many rows and values: 32 MB.
+inline constexpr std::size_t most_sampled_rows = 1U << 18U;
+inline constexpr std::size_t most_sampled_values = 1U << 22U;
+
 /// The rows that are looked at to lay out the cells. A cluster with 0.2% of the weight shows.
 inline constexpr std::size_t probe_rows = 4096;
 

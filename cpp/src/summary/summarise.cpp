@@ -14,6 +14,7 @@
 #include "summary/binning.hpp"
 #include "summary/constants.hpp"
 #include "summary/counts.hpp"
+#include "summary/priority_sample.hpp"
 #include "summary/scatter.hpp"
 #include "summary/ties.hpp"
 
@@ -335,6 +336,7 @@ WeightedPoints summarise_chunk(const Rows& rows, std::span<const std::string> na
 }
 
 WeightedPoints compacted(const WeightedPoints& data, Columns columns) {
+  if (data.dimension > max_lattice_dimension) return priority_sample(data);
   if (stays_exact(data.rows, data.dimension, tuning::most_exact_rows)) return data;
   return summary_of(
       source_of(data), data,

@@ -24,7 +24,8 @@ WeightedPoints summarise(const Rows& rows, std::span<const std::string> names = 
 /// The same with its columns, in cells that other chunks share as they do not depend on the range.
 WeightedPoints summarise_chunk(const Rows& rows, std::span<const std::string> names = {});
 
-/// Merges the points of chunks that were appended, unless they are few and row for row.
+/// Merges the points of chunks that were appended, unless they are few and row for row. Past three
+/// dimensions it samples them.
 WeightedPoints compacted(const WeightedPoints& data, Columns columns = Columns::skip);
 
 }  // namespace lepski::inline summary

@@ -4,10 +4,12 @@
 #include <utility>
 
 #include "base/messages.hpp"
+#include "lepski/lattice.hpp"
 #include "sample/scan.hpp"
 #include "sample/weighted_points.hpp"
 #include "summary/constants.hpp"
 #include "summary/counts.hpp"
+#include "summary/priority_sample.hpp"
 #include "summary/summarise.hpp"
 
 namespace lepski {
@@ -16,8 +18,13 @@ namespace {
 /// Whether it pays to merge the points into cells, when the last merging left `settled`.
 bool overgrown(const WeightedPoints& data, std::size_t settled) {
   const auto& gathered = summary::tuning::gathered_points;
-  return data.dimension <= gathered.size() &&
-         data.size() > std::max(gathered[data.dimension - 1], 2 * settled);
+  if (data.dimension > gathered.size()) return data.size() > 2 * sampled_rows(data.dimension);
+  return data.size() > std::max(gathered[data.dimension - 1], 2 * settled);
+}
+
+WeightedPoints settle(const WeightedPoints& data) {
+  return data.dimension > max_lattice_dimension ? highest_priorities(data)
+                                                : compacted(data, Columns::keep);
 }
 
 }  // namespace
@@ -40,7 +47,7 @@ void Summary::add(const Rows& rows, std::span<const std::string> names) {
 
 void Summary::merge(const Summary& other) {
   // A copy, as `other` may be this. Its points are merged first, or merges of merges would grow.
-  absorb(overgrown(other.data_, 0) ? compacted(other.data_, Columns::keep) : other.data_);
+  absorb(overgrown(other.data_, 0) ? settle(other.data_) : other.data_);
 }
 
 void Summary::absorb(const WeightedPoints& more) {
@@ -50,7 +57,7 @@ void Summary::absorb(const WeightedPoints& more) {
   if (more.rows > UINT64_MAX - data_.rows) refuse("a summary counts at most 2^64 - 1 rows");
   // Merging comes first, so that an interrupt leaves the summary without any of the new rows.
   if (overgrown(data_, settled_)) {
-    data_ = compacted(data_, Columns::keep);
+    data_ = settle(data_);
     settled_ = data_.size();
   }
   for (WeightedPoints& column : data_.columns) {

@@ -17,7 +17,7 @@ from lepski._inputs.units import PLAIN, Unit
 class Summary:
     """A small stand-in for any number of rows, which `fit` takes in place of them.
 
-    In one to three dimensions its size is bounded; past three it keeps every row. Chunks may come
+    Its size is bounded; past three dimensions it keeps a random sample of the rows. Chunks may come
     in any order, sorted included. A summary pickles, and ``a + b`` merges two into a new one.
 
     Parameters
