@@ -36,16 +36,17 @@ _REGIONS = (0.5, 0.8, 0.95)
 _MAP_STYLE = {"cmap", "norm", "vmin", "vmax"}
 
 
+def _step_name(ruler: Ruler) -> str:
+    """What one step along the page is called."""
+    if ruler.scale == "linear":
+        return ruler.symbol
+    decimal = ruler.scale == "log" and getattr(ruler.transform, "base", None) == 10
+    return "decade" if decimal else f"unit of the {ruler.scale} scale"
+
+
 def _density_title(rulers: list[Ruler], by_area: bool = True) -> str:
     """Says what a density is per, where that is not the plain number on the axis."""
-    steps = [
-        ruler.symbol
-        if ruler.scale == "linear" or not by_area
-        else "decade"
-        if getattr(ruler.transform, "base", None) == 10 and ruler.scale == "log"
-        else f"unit of the {ruler.scale} scale"
-        for ruler in rulers
-    ]
+    steps = [_step_name(ruler) if by_area else ruler.symbol for ruler in rulers]
     steps = [f"square {steps[0]}"] if len(steps) == 2 and steps[0] == steps[1] != "" else steps
     return " per ".join(["density", *filter(None, steps)])
 
@@ -91,9 +92,8 @@ def _plot_pair(
     explained: bool,
 ) -> None:
     (across, up), look = layer.views, layer.look
-    if rows is not None and (
-        layer.asked_for_rows or not (across.has_few_levels and up.has_few_levels)
-    ):
+    table = across.has_few_levels and up.has_few_levels
+    if rows is not None and (layer.asked_for_rows or not table):
         layer.rows = draw_dots(ax, across, up, rows)
     spread = not (across.has_few_levels or up.has_few_levels)
     if heat is not None:
@@ -130,6 +130,30 @@ def _views(ax: Axes, density: Fitted, rows: Rows, earlier: list[Layer]) -> list[
     return views
 
 
+def _refuse_conflicts(
+    single: bool,
+    level: object,
+    levels: tuple[float, ...],
+    fill: bool | None,
+    heatmap: bool,
+    style: dict[str, Any],
+) -> None:
+    """Raises TypeError for an argument that the picture would not use."""
+    if single:
+        refuse_unused(["heatmap"] * heatmap, "a fit to one column")
+        if levels and fill is False:
+            raise TypeError("levels= shades the curve of one column, which fill=False forbids")
+    else:
+        if level not in ("auto", None):
+            raise TypeError(
+                f"level= is the confidence of a curve's band; for contours, pass levels={level}"
+            )
+        check_outline_style(style)
+        if not levels:
+            unused = style.keys() & {"linewidth", "linestyle"} | ({"fill"} if fill else set())
+            refuse_unused(unused, "a picture with no levels")
+
+
 def plot_density(
     density: Fitted,
     data: object,
@@ -153,19 +177,7 @@ def plot_density(
     heat = {key: style.pop(key) for key in _MAP_STYLE & style.keys()} if heatmap else None
     style = as_line_style(style)
     levels = as_levels((() if single or heatmap else _REGIONS) if levels is None else levels)
-    if single:
-        refuse_unused(["heatmap"] * heatmap, "a fit to one column")
-        if levels and fill is False:
-            raise TypeError("levels= shades the curve of one column, which fill=False forbids")
-    else:
-        if level not in ("auto", None):
-            raise TypeError(
-                f"level= is the confidence of a curve's band; for contours, pass levels={level}"
-            )
-        check_outline_style(style)
-        if not levels:
-            unused = style.keys() & {"linewidth", "linestyle"} | ({"fill"} if fill else set())
-            refuse_unused(unused, "a picture with no levels")
+    _refuse_conflicts(single, level, levels, fill, heatmap, style)
     if level == "auto":
         level = 0.95 if density._rows() is not None and not (levels or fill) else None
     logarithmic = as_log_columns(log, density._layout, range(density.dimension))
