@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from matplotlib.transforms import ScaledTranslation
 
-from lepski._plots.panels import LEAST_LABELLED_ATOM, PLAIN, percent
-from lepski._plots.view import ceiling, thresholds
+from lepski._plots.panels import PLAIN, atoms_label, percent
+from lepski._plots.view import HEAVY_ATOM, ceiling, thresholds
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -76,9 +76,9 @@ def _draw_atoms(ax: Axes, view: View, look: Look) -> None:
     x, tops = view.ruler.coordinates(view.values), 0.92 * view.shares
     common = {"transform": ax.get_xaxis_transform(), "color": look.tint(1), **look.common}
     ax.vlines(x, 0, tops, **common)
-    ax.plot(x, tops, "o", markersize=4, label="atom", **common)
-    for j in np.flatnonzero((view.shares >= LEAST_LABELLED_ATOM) & view.holds(view.values)):
-        _write_beside(ax, view, view.values[j], tops[j], percent(view.shares[j]), look)
+    ax.plot(x, tops, "o", markersize=4, label=atoms_label(view.shares), **common)
+    for j in np.flatnonzero((view.shares >= HEAVY_ATOM) & view.holds(view.values)):
+        _write_beside(ax, view, view.values[j], tops[j], percent(view.shares[j], 2), look)
 
 
 def _write_beside(ax: Axes, view: View, x: float, height: float, text: str, look: Look) -> None:
@@ -92,7 +92,7 @@ def _write_beside(ax: Axes, view: View, x: float, height: float, text: str, look
         "offset points",
         ha="left" if side > 0 else "right",
         va="center",
-        color=look.tint(1),
+        color=look.ink,
         fontsize="small",
         **PLAIN,
     ).set_in_layout(False)

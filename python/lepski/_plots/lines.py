@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from matplotlib.collections import LineCollection, PolyCollection
 
-from lepski._plots.panels import LEAST_LABELLED_ATOM, PLAIN, percent
-from lepski._plots.view import PROFILE_HEIGHT, thresholds
+from lepski._plots.panels import PLAIN, atoms_label, percent
+from lepski._plots.view import HEAVY_ATOM, PROFILE_HEIGHT, thresholds
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from lepski._plots.look import Look
     from lepski._plots.view import View
     from lepski._results.fitted import Fitted
-
-_MOST_LINES = 40  # The heaviest. Any others hold less than 2.5% each.
 
 
 class Line(NamedTuple):
@@ -30,11 +28,27 @@ class Line(NamedTuple):
 
 
 def _lines_of(law: Fitted, axis: int, view: View) -> list[Line]:
-    if view.discrete and not view.has_few_levels:
-        return []
-    heaviest = np.argsort(-view.shares * view.holds(view.values), kind="stable")[:_MOST_LINES]
-    pairs = zip(view.values[heaviest], view.shares[heaviest], strict=True)
-    return [Line(value, share, law.conditional({axis: value})) for value, share in pairs if share]
+    """Those in view that are drawn in full: a few levels, or the heavy atoms."""
+    drawn = view.has_few_levels if view.discrete else view.shares >= HEAVY_ATOM
+    drawn &= view.holds(view.values) & (view.shares > 0)
+    pairs = zip(view.values[drawn], view.shares[drawn], strict=True)
+    return [Line(value, share, law.conditional({axis: value})) for value, share in pairs]
+
+
+def _mark_light_lines(ax: Axes, axis: int, view: View, look: Look) -> None:
+    """Ticks on the frame: the profiles of heaped values would hide all else."""
+    light = view.shares < HEAVY_ATOM
+    if view.discrete or not light.any():
+        return
+    places = view.ruler.coordinates(view.values[light]), np.full(light.sum(), 0.02)
+    ax.plot(
+        *(places[::-1] if axis else places),
+        "_" if axis else "|",
+        transform=ax.get_yaxis_transform() if axis else ax.get_xaxis_transform(),
+        color=look.tint(1),
+        label=atoms_label(view.shares[light]),
+        **look.common,
+    )
 
 
 def _runs(inside: Any) -> Any:
@@ -76,11 +90,7 @@ def _draw_violins(
                 shapes.append(_ring(points[:, start : stop + 1]))
                 shades.append(look.shade(depth))
         outlines += [_ring(points[:, start : stop + 1]) for start, stop in _runs(profile >= end)]
-        if (
-            not view.discrete
-            and line.share >= LEAST_LABELLED_ATOM
-            and view.holds(np.array(line.value))
-        ):
+        if not view.discrete:
             _write_share(ax, view, line, axis, look)
     bands = PolyCollection(
         shapes, facecolors=shades, linewidths=0, antialiaseds=False, **look.common
@@ -103,7 +113,7 @@ def _write_share(ax: Axes, view: View, line: Line, axis: int, look: Look) -> Non
         rotation=0 if axis else 90,
         ha="left" if side > 0 and not axis else "right",
         va="bottom" if side > 0 and axis else "top",
-        color=look.tint(1),
+        color=look.ink,
         fontsize="x-small",
         **PLAIN,
     ).set_in_layout(False)
@@ -143,6 +153,7 @@ def draw_lines_and_points(ax: Axes, law: Fitted, across: View, up: View, look: L
     """Whatever has no density in the plane."""
     masses = {tuple(point): share for point, share in zip(*law.atoms, strict=True)}
     for axis, (view, along) in enumerate([(across, up), (up, across)]):
+        _mark_light_lines(ax, axis, view, look)
         lines = _lines_of(law, axis, view)
         if lines and not along.has_few_levels:
             _draw_violins(ax, lines, axis, view, along, look)

@@ -41,6 +41,12 @@ class Look(NamedTuple):
         """Properties for the border of a region."""
         return {"linewidth": 1.0} | {key: self.line[key] for key in _OUTLINE if key in self.line}
 
+    @property
+    def ink(self) -> tuple[float, float, float]:
+        """The fit's colour, dark enough for text on its own shades."""
+        red, green, blue, _ = self.tint(1)
+        return 0.6 * red, 0.6 * green, 0.6 * blue
+
     def tint(self, opacity: float) -> tuple[float, float, float, float]:
         """The fit's colour, seen through."""
         red, green, blue, alpha = to_rgba(self.line["color"], self.line.get("alpha"))

@@ -20,10 +20,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
+    from lepski._inputs.queries import Floats
+
 # Column names are the user's text: "cost ($) per $1" is not mathematics.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 DATA_GREY = "0.8"
-LEAST_LABELLED_ATOM = 0.05
 
 
 def panels(ax: Axes | Sequence[Axes] | None, count: int) -> list[Axes]:
@@ -52,6 +53,11 @@ def column_names(names: Sequence[str] | None, dimension: int) -> Sequence[str]:
 def percent(share: float, digits: int = 3) -> str:
     """A share, to as many of these digits as it needs."""
     return f"{float(f'{100 * share:.{digits}g}'):g}%"
+
+
+def atoms_label(shares: Floats) -> str:
+    """Many light atoms may hold much of the mass together."""
+    return "atom" if len(shares) == 1 else f"atoms, {percent(shares.sum(), 2)} in all"
 
 
 def label_plainly(axis: Axis, most: int = 8) -> None:

@@ -28,19 +28,19 @@ def rows_to_draw(density: Fitted, data: object) -> Rows:
         own = None if data is False else density._rows()
         if own is None and data:
             raise ValueError("this fit keeps no rows: pass them as data, or save it with rows=True")
-        return Rows(*own) if own else Rows(np.empty((0, density.dimension)), np.empty(0))
+        return Rows(*own or (np.empty((0, density.dimension)), np.empty(0)), density.n)
     points, shape = density._points(data, "data")
     if len(shape) != 1:
         raise ValueError(
             f"data must have the fit's {density.dimension} column(s); got shape {points.shape}"
         )
-    return Rows(points.reshape(-1, density.dimension), np.ones(shape))
+    return Rows(points.reshape(-1, density.dimension), np.ones(shape), shape[0])
 
 
 def _bin_edges(view: View, rows: Rows) -> Floats:
     """Even on the page, but for the rounding."""
     ruler, (low, high), (step,) = view.ruler, view.ends, view.law.rounding
-    count = int(np.clip(3.5 / np.cbrt(rows.weights @ rows.weights), 10, 90))
+    count = int(np.clip(3.5 * np.cbrt(rows.size), 10, 90))
     width = (high - low) / count
     ends = np.array([*view.law.bounds[0], *view.law.edges[0], view.lower])
     anchor = ruler.positions(ends[ruler.shows(ends)][0])  # No bar should straddle a jump.

@@ -18,22 +18,24 @@ if TYPE_CHECKING:
 
 _SHARES = (np.arange(1000) + 0.5) / 1000
 _MARGIN = 0.04  # Of the view's width.
+HEAVY_ATOM = 0.05  # From this share up, an atom is always in view, and labelled.
 PROFILE_HEIGHT = 0.08  # Of mass on a line, as a share of the view.
 _MOST_SEPARATE_LEVELS = 20  # More do not fit side by side in a panel.
 
 
 class Rows(NamedTuple):
-    """Observed points of shape (m, d), with weights that add up to 1."""
+    """Observed points of shape (m, d), with weights. Merged, they stand for `size` rows."""
 
     points: Floats
     weights: Floats
+    size: int
 
     def columns(self, *axes: int) -> Rows | None:
-        """The rows that are complete on some of their axes, if any are."""
+        """The rows that are complete on some axes, if any are, with weights that add up to 1."""
         points = self.points[:, axes]
         kept = np.isfinite(points).all(axis=1) & (self.weights > 0)
         weights = self.weights[kept]
-        return Rows(points[kept], weights / weights.sum()) if kept.any() else None
+        return Rows(points[kept], weights / weights.sum(), self.size) if kept.any() else None
 
 
 class Cells(NamedTuple):
@@ -143,12 +145,12 @@ def _middles(values: Floats) -> Floats:
     return (values[1:] + values[:-1]) / 2
 
 
-def bulk(quantiles: Floats) -> list[float]:
+def bulk(quantiles: Floats, least_reach: float = 0) -> list[float]:
     """All of a light tail, but not so much of a heavy one that the peak becomes a spike."""
     if not quantiles.size:
         return []
     low, high = np.quantile(quantiles, [0.05, 0.95])
-    reach = 0.6 * (high - low) or np.inf
+    reach = max(0.6 * (high - low), least_reach)
     near = quantiles[(quantiles >= low - reach) & (quantiles <= high + reach)]
     return [near.min(), near.max()]
 
@@ -172,14 +174,14 @@ def _natural_limits(view: View, rows: Rows | None, paired: bool) -> Floats:
         if spread.any():
             points, weights = rows.points[spread, 0], rows.weights[spread]
             samples.append(np.quantile(points, _SHARES, weights=weights, method="inverted_cdf"))
-    marks = list(ruler.positions(values[view.shares >= (0.05 if view.discrete else 0.01)]))
-    ends = marks + [end for x in samples for end in bulk(ruler.positions(x[ruler.shows(x)]))]
+    marks = list(ruler.positions(values[view.shares >= HEAVY_ATOM]))
+    gap = np.median(np.diff(ruler.positions(values))) if view.discrete and len(values) > 1 else 0
+    shown = (ruler.positions(sample[ruler.shows(sample)]) for sample in samples)
+    ends = marks + [end for sample in shown for end in bulk(sample, 5 * gap)]
     if not ends:
         raise ValueError(f"the fit has no mass that a {ruler.scale} axis can show")
     low, high = min(ends), max(ends)
-    margin = _MARGIN * (high - low) or 0.5
-    if view.discrete and len(values) > 1:
-        margin = max(margin, 0.6 * np.median(np.diff(ruler.positions(values))))
+    margin = max(_MARGIN * (high - low), 0.6 * gap) or 0.5
     if paired and not view.discrete:
         reach = PROFILE_HEIGHT * (high - low)
         low, high = min([low, *np.subtract(marks, reach)]), max([high, *np.add(marks, reach)])
