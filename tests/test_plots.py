@@ -329,6 +329,13 @@ def test_mass_on_a_line_stands_apart_from_the_contours():
     assert np.mean(rest >= contours(ax)[0].levels[0]) == pytest.approx(0.5, abs=0.015)
 
 
+def test_a_light_line_is_a_tick():
+    term = [laws.censored(-2), laws.Map()], laws.normal([0, 0], np.eye(2))
+    ax = laws.HandmadeLaw([term], columns=[laws.column([0]), laws.column()]).density().plot()
+    assert list(artist(ax, "atom").get_xdata()) == [0]
+    assert not ax.findobj(LineCollection)
+
+
 def test_a_fit_without_rows_refuses_what_needs_them(rng):
     line = lepski.fit(rng.normal(size=(300, 2))).conditional({0: 0.0})
     assert entries(line.plot()) == ["fit"]
