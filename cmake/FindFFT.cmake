@@ -27,5 +27,5 @@ endif()
 cmake_path(GET POCKETFFT_HEADER PARENT_PATH pocketfft_directory)
 cmake_path(GET POCKETFFT_HEADER FILENAME pocketfft_name)
 set_source_files_properties(cpp/src/base/fft.cpp PROPERTIES
-  COMPILE_OPTIONS "-isystem${pocketfft_directory}"
+  COMPILE_OPTIONS "${system_include_flag}${pocketfft_directory}"
   COMPILE_DEFINITIONS "LEPSKI_POCKETFFT_HEADER=<${pocketfft_name}>")

@@ -7,7 +7,9 @@ install(TARGETS lepski EXPORT lepskiTargets INCLUDES DESTINATION ${CMAKE_INSTALL
 install(DIRECTORY cpp/include/lepski TYPE INCLUDE)
 install(EXPORT lepskiTargets NAMESPACE lepski:: DESTINATION ${package_directory})
 write_basic_package_version_file(lepskiConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/lepskiConfig.cmake ${PROJECT_BINARY_DIR}/lepskiConfigVersion.cmake
+configure_file(cmake/lepskiConfig.cmake.in lepskiConfig.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/lepskiConfig.cmake
+              ${PROJECT_BINARY_DIR}/lepskiConfigVersion.cmake
         DESTINATION ${package_directory})
 install(FILES LICENSE TYPE DOC)
 if(LEPSKI_FFT STREQUAL "pocketfft")

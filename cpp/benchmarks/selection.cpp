@@ -37,7 +37,7 @@ struct PointwiseFamily {
 
 /// Only the comparison term, with joins looked up: less work than the sweep is timed for.
 template <std::size_t tile>
-LEPSKI_CLONES void compare_all_pairs(const double* estimates, const double* majorants,
+LEPSKI_INLINE void compare_all_pairs(const double* estimates, const double* majorants,
                                      const std::uint32_t* joins, std::size_t count,
                                      double* comparison) {
   constexpr double threshold = SweepConstants{}.threshold;
@@ -82,8 +82,8 @@ void pointwise_double_loop(benchmark::State& state) {
   }
   std::vector<double> comparison(family.estimates.size());
   for (auto _ : state) {
-    compare_all_pairs<tile>(family.estimates.data(), family.majorants.data(), joins.data(), count,
-                            comparison.data());
+    cloned<compare_all_pairs<tile>>(family.estimates.data(), family.majorants.data(), joins.data(),
+                                    count, comparison.data());
     benchmark::ClobberMemory();
   }
   state.SetItemsProcessed(state.iterations() * tile);

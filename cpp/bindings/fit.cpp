@@ -107,6 +107,7 @@ void bind_summary(py::module_& module) {
 }  // namespace
 
 void register_fit(py::module_& module) {
+  module.def("has_threads", has_threads);
   py::class_<Options>(module, "Options")
       .def(py::init(&make_options))
       .def_readwrite("names", &Options::names)

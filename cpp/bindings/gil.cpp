@@ -3,6 +3,7 @@
 #include <memory>
 #include <thread>
 
+#include "base/platform.hpp"
 #include "common.hpp"
 
 namespace lepski::bindings {
@@ -11,7 +12,7 @@ namespace {
 /// Before 3.14, Python ends such a thread by pthread_exit. That unwinds the stack, which aborts the
 /// process at the first noexcept frame. The thread sleeps here instead, as it does from 3.14 on.
 /// It is never inlined, since a noexcept caller need not run its clean-up.
-[[gnu::noinline]] void restore_or_sleep(PyThreadState* thread) {
+LEPSKI_NOINLINE void restore_or_sleep(PyThreadState* thread) {
   const auto sleep = [](PyThreadState*) {
     for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
   };

@@ -83,7 +83,7 @@ void read(const py::handle& source, Type& value, const char* name) {
       if constexpr (std::is_same_v<decltype(member), Surface&>) {
         // A saved estimate shows its kind by whether it has a surface.
         if (record[key].is_none()) return;
-        value.kind = EstimateKind::surface;
+        if constexpr (std::is_same_v<Type, Estimate>) value.kind = EstimateKind::surface;
       }
       read(record[key], member, key);
     });

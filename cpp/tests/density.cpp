@@ -51,7 +51,9 @@ Estimate tilted() {
 /// Converts to any type, so that initialisers can count an aggregate's members.
 struct Anything {
   template <typename Type>
-  operator Type() const;
+  operator Type() const {
+    throw std::logic_error("only for unevaluated use");
+  }
 };
 
 template <typename Type, typename... Given>

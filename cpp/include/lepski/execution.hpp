@@ -5,6 +5,9 @@
 
 namespace lepski {
 
+/// False if the library was built without OpenMP, and so runs on the calling thread alone.
+bool has_threads();
+
 /// While alive, governs every call that this thread makes into the library.
 class ScopedExecution {
  public:

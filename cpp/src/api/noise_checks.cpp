@@ -96,7 +96,7 @@ Variances compare_variances(const Sample& sample, std::size_t axis) {
 }
 
 Sample without_noisiest(Sample sample, std::size_t axis) {
-  std::ranges::sort(sample.groups, {}, [&](const Group& group) {
+  std::ranges::stable_sort(sample.groups, {}, [&](const Group& group) {
     return group.noise.width(group.data.dimension)[axis];
   });
   double allowed = lenient_share * total_weight(sample);

@@ -4,20 +4,22 @@
 #include <bit>
 #include <cstdint>
 
-// Compiles a function once for each instruction set. With g++ 12 an exception that leaves such a
-// function aborts, so it must neither throw nor allocate. Sanitizers cannot start under the
-// resolver that picks a clone.
-#if defined(__x86_64__) && defined(__linux__) && !defined(__clang__) && \
-    !defined(__SANITIZE_ADDRESS__)
-#define LEPSKI_CLONES [[gnu::target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")]]
-#else
-#define LEPSKI_CLONES
-#endif
-
-// For helpers of a cloned function, which otherwise keep the baseline instruction set.
-#define LEPSKI_INLINE [[gnu::always_inline]] inline
+#include "base/platform.hpp"
 
 namespace lepski::inline base {
+
+template <auto function, typename Pointer = decltype(function)>
+struct Clones;
+
+template <auto function, typename Result, typename... Arguments>
+struct Clones<function, Result (*)(Arguments...)> {
+  LEPSKI_CLONES static Result call(Arguments... arguments) { return function(arguments...); }
+};
+
+/// LEPSKI_CLONES for an instance of a LEPSKI_INLINE template. clang clones no function template,
+/// but it does clone the members of a class template.
+template <auto function>
+inline constexpr auto cloned = &Clones<function>::call;
 
 /// exp(x) to a relative 1e-13, with x held within [-700, 700]. Unlike std::exp it vectorises.
 LEPSKI_INLINE double simd_exp(double x) {

@@ -1,7 +1,8 @@
 #include "base/threads.hpp"
 
+#ifdef _OPENMP
 #include <omp.h>
-#include <pthread.h>
+#endif
 
 #include <algorithm>
 #include <atomic>
@@ -9,6 +10,7 @@
 #include <exception>
 #include <utility>
 
+#include "base/platform.hpp"
 #include "lepski/execution.hpp"
 
 namespace lepski {
@@ -28,12 +30,26 @@ Execution& current() {
   return execution;
 }
 
+#if defined(_OPENMP) && _OPENMP >= 201511
 // A forked child would hang in libgomp, waiting for threads that it did not inherit. Another
 // library may have started those, so this is registered on loading, not on first use.
-[[maybe_unused]] const int threads_released_before_forks =
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+[[maybe_unused]] const bool threads_released_before_forks =
+    call_before_forks([] { omp_pause_resource_all(omp_pause_soft); });
+#endif
+
+#ifdef _OPENMP
+constexpr bool openmp = true;
+#else
+constexpr bool openmp = false;
+int omp_get_num_procs() { return 1; }
+int omp_get_max_threads() { return 1; }
+int omp_get_thread_num() { return 0; }
+int omp_in_parallel() { return 0; }
+#endif
 
 }  // namespace
+
+bool has_threads() { return openmp; }
 
 ScopedExecution::ScopedExecution(int threads, std::function<void()> poll)
     : outer_threads_(current().threads), outer_poll_(current().poll) {
@@ -52,7 +68,7 @@ ScopedExecution::~ScopedExecution() {
 inline namespace base {
 
 int thread_count() {
-  if (omp_in_parallel() != 0) return 1;
+  if (!openmp || omp_in_parallel() != 0) return 1;
   return current().threads > 0 ? current().threads : omp_get_max_threads();
 }
 
@@ -79,12 +95,15 @@ void parallel_for(std::size_t count, std::size_t grain,
 
   std::atomic<bool> failed = false;
   std::exception_ptr failure;
-  // A fixed schedule makes per-thread sums repeat to the last bit from run to run.
+  // A fixed schedule makes per-thread sums repeat to the last bit from run to run. The index is
+  // signed for MSVC's OpenMP 2.
+#ifdef _OPENMP
 #pragma omp parallel for schedule(static, 1) num_threads(threads)
-  for (std::size_t range = 0; range < ranges; ++range) {
+#endif
+  for (std::ptrdiff_t range = 0; range < static_cast<std::ptrdiff_t>(ranges); ++range) {
     if (failed) continue;
     try {
-      run(range, omp_get_thread_num());
+      run(static_cast<std::size_t>(range), omp_get_thread_num());
     } catch (...) {
       if (!failed.exchange(true)) failure = std::current_exception();
     }

@@ -129,7 +129,7 @@ LEPSKI_INLINE void add_reaching(const Table& table, const double* points, std::s
     for (std::size_t word = 0; word < table.reach[0].words(); ++word) {
       const std::uint64_t bits = reaching[0][word] & reaching[D / 2][word] & reaching[D - 1][word];
       if (bits == 0) continue;
-      for_each_bit(bits, word, [&](std::size_t kernel) __attribute__((always_inline)) {
+      for_each_bit(bits, word, [&](std::size_t kernel) LEPSKI_INLINE_LAMBDA {
         double square = 0.0;
 #pragma GCC unroll 3
         for (std::size_t j = 0; j < D; ++j) {

@@ -11,7 +11,6 @@
 namespace lepski::inline field {
 namespace {
 
-using Quad [[gnu::vector_size(32)]] = double;
 constexpr std::size_t block = 128;
 
 /// The slow way, for a point whose nodes wrap or run off the lattice.

@@ -114,7 +114,7 @@ Split best_split(const MixtureEm& em, const NormalMixture& mixture, std::size_t 
 void grow(const MixtureEm& em, NormalMixture& mixture, std::size_t most) {
   std::vector<Split> splits(mixture.size());
   for (std::size_t k = 0; k < mixture.size(); ++k) splits[k] = best_split(em, mixture, k);
-  std::ranges::sort(splits, std::greater{}, &Split::gain);
+  std::ranges::stable_sort(splits, std::greater{}, &Split::gain);
   splits.resize(
       std::min(std::max<std::size_t>(1, (mixture.size() + 2) / 3), most - mixture.size()));
   for (Split& split : splits) {

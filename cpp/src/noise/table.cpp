@@ -49,7 +49,7 @@ LEPSKI_INLINE Complex contract(const Complex* corner, std::size_t side,
 }
 
 template <std::size_t rank>
-LEPSKI_CLONES void interpolate(const TransformTable& table, const double* indices, Complex* values,
+LEPSKI_INLINE void interpolate(const TransformTable& table, const double* indices, Complex* values,
                                std::size_t count) {
   const std::size_t side = 2 * table.half + 1;
   const auto last = static_cast<double>(side - 2);
@@ -117,8 +117,9 @@ void fill_table(TransformTable& table, std::vector<Complex> leading) {
 void multiply_by_table(const TransformTable& table, std::span<double> frequencies,
                        std::span<Complex> values) {
   to_node_indices(table, frequencies.data(), table.rank * values.size());
-  const auto run =
-      table.rank == 1 ? interpolate<1> : (table.rank == 2 ? interpolate<2> : interpolate<3>);
+  const auto run = table.rank == 1
+                       ? cloned<interpolate<1>>
+                       : (table.rank == 2 ? cloned<interpolate<2>> : cloned<interpolate<3>>);
   run(table, frequencies.data(), values.data(), values.size());
 }
 

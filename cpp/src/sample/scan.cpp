@@ -30,7 +30,7 @@ struct Extent {
 /// Scans values that lie side by side and cycle through `columns` columns, a divisor of 48, as
 /// that many independent lanes.
 template <typename Value>
-LEPSKI_CLONES void scan_dense(const Value* values, std::size_t count, std::size_t columns,
+LEPSKI_INLINE void scan_dense(const Value* values, std::size_t count, std::size_t columns,
                               Extent* extents) {
   constexpr std::size_t lanes = 48;
   std::array<Value, lanes> lower{}, upper{}, poison{};
@@ -56,7 +56,7 @@ LEPSKI_CLONES void scan_dense(const Value* values, std::size_t count, std::size_
 }
 
 template <typename Value>
-LEPSKI_CLONES Extent scan_strided(const Value* values, std::ptrdiff_t stride, const double* weights,
+LEPSKI_INLINE Extent scan_strided(const Value* values, std::ptrdiff_t stride, const double* weights,
                                   std::size_t count) {
   double lower = infinity;
   double upper = -infinity;
@@ -93,16 +93,16 @@ std::size_t scan_block(const Value* data, const Rows& rows, Extent* extents) {
   const bool all = present == rows.count;
   if (all && 48 % columns == 0 && rows.column_stride == 1 &&
       rows.row_stride == static_cast<std::ptrdiff_t>(columns)) {
-    scan_dense(data, rows.count * columns, columns, extents);
+    cloned<scan_dense<Value>>(data, rows.count * columns, columns, extents);
     return present;
   }
   for (std::size_t j = 0; j < columns; ++j) {
     const Value* column = data + static_cast<std::ptrdiff_t>(j) * rows.column_stride;
     if (all && rows.row_stride == 1) {
-      scan_dense(column, rows.count, 1, &extents[j]);
+      cloned<scan_dense<Value>>(column, rows.count, 1, &extents[j]);
     } else {
       const double* weights = all ? nullptr : rows.weights.data();
-      extents[j].include(scan_strided(column, rows.row_stride, weights, rows.count));
+      extents[j].include(cloned<scan_strided<Value>>(column, rows.row_stride, weights, rows.count));
     }
   }
   return present;

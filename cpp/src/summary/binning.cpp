@@ -37,7 +37,7 @@ struct alignas(64) Block {
 };
 
 template <typename Value>
-LEPSKI_CLONES void load_column(const Value* data, std::ptrdiff_t stride, double* column,
+LEPSKI_INLINE void load_column(const Value* data, std::ptrdiff_t stride, double* column,
                                std::size_t count) {
   const auto rows = static_cast<std::ptrdiff_t>(count);
   // Constant strides become shuffles.
@@ -72,14 +72,14 @@ constexpr std::size_t width_for(std::size_t dimension, bool weighted) {
 /// Each row's key, and its increments: w, w times its fraction across the cell on each axis, and
 /// w^2 if there are weights. Returns whether any row has key 0.
 template <std::size_t dimension, bool weighted>
-LEPSKI_CLONES bool prepare(Block& block, const Coordinates& shape, const double* weights,
+LEPSKI_INLINE bool prepare(Block& block, const Coordinates& shape, const double* weights,
                            const double* squares, std::size_t count) {
   constexpr std::size_t width = width_for(dimension, weighted);
   const Coordinates sizes = shape;
   const bool squared = squares != weights;
   std::int64_t isolated = 0;
   // Not `omp simd`, which would turn the small arrays into one for each lane.
-#pragma GCC ivdep
+  LEPSKI_INDEPENDENT
   for (std::size_t i = 0; i < count; ++i) {
     double* increments = &block.increments[i * width];
     const double given = weighted ? weights[i] : 1.0;
@@ -105,15 +105,15 @@ LEPSKI_CLONES bool prepare(Block& block, const Coordinates& shape, const double*
 }
 
 constexpr std::array<std::array<decltype(&prepare<1, false>), 2>, 3> preparers{
-    {{prepare<1, false>, prepare<1, true>},
-     {prepare<2, false>, prepare<2, true>},
-     {prepare<3, false>, prepare<3, true>}}};
+    {{cloned<prepare<1, false>>, cloned<prepare<1, true>>},
+     {cloned<prepare<2, false>>, cloned<prepare<2, true>>},
+     {cloned<prepare<3, false>>, cloned<prepare<3, true>>}}};
 
 void locate(const Rows& rows, const Grid& grid, Block& block) {
   for (std::size_t j = 0; j < rows.dimension; ++j) {
-    const auto load = [&](const auto* data) {
-      load_column(data + static_cast<std::ptrdiff_t>(j) * rows.column_stride, rows.row_stride,
-                  block.values[j].data(), rows.count);
+    const auto load = [&]<typename Value>(const Value* data) {
+      cloned<load_column<Value>>(data + static_cast<std::ptrdiff_t>(j) * rows.column_stride,
+                                 rows.row_stride, block.values[j].data(), rows.count);
     };
     std::visit(load, rows.data);
   }

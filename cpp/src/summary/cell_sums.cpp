@@ -41,14 +41,14 @@ LEPSKI_INLINE void add_to_slot(double* sums, std::int32_t slot, const double* in
 }
 
 template <std::size_t width>
-LEPSKI_CLONES void add_to_slots(double* __restrict sums, const std::int32_t* slots,
+LEPSKI_INLINE void add_to_slots(double* __restrict sums, const std::int32_t* slots,
                                 const double* __restrict increments, std::size_t count,
                                 CellSums::Upcoming upcoming) {
   // A cache line holds at least this many of the rows that such sums serve.
   constexpr std::size_t run = width == 2 ? 8 : 2;
   std::size_t i = 0;
   for (; i + run <= count; i += run) {
-    __builtin_prefetch(upcoming.first + static_cast<std::ptrdiff_t>(i) * upcoming.row_bytes);
+    prefetch(upcoming.first + static_cast<std::ptrdiff_t>(i) * upcoming.row_bytes);
 #pragma GCC unroll 8
     for (std::size_t k = 0; k < run; ++k)
       add_to_slot<width>(sums, slots[i + k], increments + (i + k) * width);
@@ -106,15 +106,15 @@ void CellSums::add(const double* keys, const double* increments, std::size_t cou
       return static_cast<std::uint64_t>(static_cast<std::int64_t>(keys[i]));
     };
     for (std::size_t i = 0; i < count; ++i) {
-      __builtin_prefetch(&table_[hash_of(key(i)) & (table_.size() - 1)]);
+      prefetch(&table_[hash_of(key(i)) & (table_.size() - 1)]);
     }
     for (std::size_t i = 0; i < count; ++i) {
       slots[i] = slot_of(key(i));
-      __builtin_prefetch(&lines_[static_cast<std::size_t>(slots[i]) * width_ / 8]);
+      prefetch(&lines_[static_cast<std::size_t>(slots[i]) * width_ / 8]);
     }
   }
-  const auto run =
-      width_ == 2 ? add_to_slots<2> : (width_ == 4 ? add_to_slots<4> : add_to_slots<8>);
+  const auto run = width_ == 2 ? cloned<add_to_slots<2>>
+                               : (width_ == 4 ? cloned<add_to_slots<4>> : cloned<add_to_slots<8>>);
   run(reinterpret_cast<double*>(lines_.data()), slots.data(), increments, count,
       upcoming);  // NOLINT
 }

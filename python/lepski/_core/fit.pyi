@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from .density import Density
 from .noise import Noise
 
-__all__ = ["Options", "Summary", "check_shape", "fit", "fit_labelled", "fit_summary"]
+__all__ = ["Options", "Summary", "check_shape", "fit", "fit_labelled", "fit_summary", "has_threads"]
 
 _Floats: TypeAlias = NDArray[np.float64]
 
@@ -70,3 +70,4 @@ def fit_labelled(
     /,
 ) -> Density: ...
 def fit_summary(summary: Summary, noise: Noise, options: Options, /) -> Density: ...
+def has_threads() -> bool: ...

@@ -1,15 +1,18 @@
 """Reads the options of `fit` into the core's form. The core checks their values."""
 
 import math
+import warnings
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from narwhals.dependencies import is_pandas_like_series
 
+from lepski import _core
 from lepski._inputs.labels import Layout
 from lepski._inputs.units import Unit
 from lepski._inputs.values import columns_of, read
+from lepski._warnings import LepskiWarning
 
 
 def as_number(value: object, argument: str) -> float:
@@ -27,6 +30,12 @@ def as_threads(threads: object) -> int:
         raise TypeError(f"threads must be an integer, or None for all; got {threads!r:.60}")
     if int(threads) < 1:
         raise ValueError(f"threads must be at least 1, or None for all; got {threads}")
+    if int(threads) > 1 and not _core.has_threads():
+        message = (
+            f"threads={threads} has no effect: lepski was built without OpenMP, and runs on one "
+            "thread. Install OpenMP (libomp), and then lepski again"
+        )
+        warnings.warn(message, LepskiWarning, stacklevel=3)
     return min(int(threads), 2**20)
 
 
