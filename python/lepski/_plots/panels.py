@@ -78,4 +78,11 @@ def add_legend(ax: Axes, beside: bool = False) -> None:
     """A legend of whatever is labelled."""
     if ax.get_legend_handles_labels()[0]:
         place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if beside else {}
-        ax.legend(edgecolor="none", fontsize="small", **place)
+        ax.legend(
+            edgecolor="none",
+            fontsize="small",
+            handlelength=1.4,
+            handletextpad=0.5,
+            labelspacing=0.25,
+            **place,
+        )

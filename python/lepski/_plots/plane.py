@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from lepski._plots.view import Cells, View
     from lepski._results.fitted import Fitted
 
-_FEWEST_NODES, _MOST_NODES = 80, 480
+_FEWEST_NODES, _MOST_NODES = 80, 320
 
 
 class Plane(NamedTuple):

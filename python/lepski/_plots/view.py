@@ -81,9 +81,9 @@ class View(NamedTuple):
 
     @property
     def room(self) -> float:
-        """The least distance on the page between two levels in view."""
+        """The distance on the page between levels in view. A close pair among many may overlap."""
         gaps = np.diff(self.ruler.positions(self.values[self.holds(self.values)]))
-        return float(gaps.min() if len(gaps) else np.ptp(self.ends) / 2)
+        return float(max(gaps.min(), np.median(gaps) / 2) if len(gaps) else np.ptp(self.ends) / 2)
 
     def holds(self, numbers: Floats) -> Any:
         """Whether each number is in view."""
