@@ -1,14 +1,13 @@
 """Coverage of the confidence intervals, and the verdicts of the noise check, by simulation.
 
-    python benchmarks/interval_coverage.py [--runs 400] [--match laplace]
+    python benchmarks/interval_coverage.py [--runs 100] [--match laplace]
 
-prints the tables of docs/uncertainty.md. Every law is a normal mixture, so the truth is exact.
+prints the tables of docs/uncertainty.md. The truth is exact.
 """
 
 import argparse
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -19,121 +18,140 @@ import lepski
 LEVEL = 0.95
 SHARES = np.array([0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95])
 
-# Weights, means and standard deviations. Each has a standard deviation near 1.
-LAWS = {
-    "normal": ([1.0], [0.0], [1.0]),
-    "bimodal": ([0.5, 0.5], [-0.83, 0.83], [0.55, 0.55]),
-    "skewed": ([0.5, 0.35, 0.15], [-0.5, 0.2, 1.3], [0.5, 0.75, 1.2]),
-}
 
+class Law:
+    """A mixture of SciPy's laws, on each of several independent axes."""
 
-@dataclass
-class Mixture:
-    """Independent axes, each with the same normal mixture."""
-
-    name: str
-    dimension: int
-
-    def __post_init__(self) -> None:
-        self.weights, self.means, self.sds = map(np.array, LAWS[self.name])
+    def __init__(self, weights: list[float], parts: Any, lower: float | None = None) -> None:
+        self.weights, self.parts, self.lower = np.array(weights), parts, lower
         self.quantiles = np.array(
             [optimize.brentq(lambda x, q=q: self.cdf(np.array(x)) - q, -9, 9) for q in SHARES]
         )
 
     def pdf(self, x: Any) -> Any:
-        return stats.norm.pdf(x[..., None], self.means, self.sds) @ self.weights
+        return self.parts.pdf(x[..., None]) @ self.weights
 
     def cdf(self, x: Any) -> Any:
-        return stats.norm.cdf(x[..., None], self.means, self.sds) @ self.weights
+        return self.parts.cdf(x[..., None]) @ self.weights
 
-    def draw(self, rng: np.random.Generator, n: int) -> Any:
-        part = rng.choice(len(self.weights), (n, self.dimension), p=self.weights)
-        return rng.normal(self.means[part], self.sds[part])
+    def draw(self, rng: np.random.Generator, n: int, dimension: int) -> Any:
+        values = self.parts.rvs((n, dimension, len(self.weights)), random_state=rng)
+        part = rng.choice(len(self.weights), (n, dimension, 1), p=self.weights)
+        return np.take_along_axis(values, part, 2)[..., 0]
 
-    def probes(self) -> Any:
+    def probes(self, dimension: int) -> Any:
         """Points that pair the quantiles differently on each axis, with the centre among them."""
         orders = [range(7), [2, 4, 1, 3, 5, 2, 4], [4, 2, 5, 3, 1, 4, 2]]
-        return np.stack([self.quantiles[list(order)] for order in orders[: self.dimension]], 1)
+        return np.stack([self.quantiles[list(order)] for order in orders[:dimension]], 1)
 
 
-Study = Callable[[np.random.Generator, Any], lepski.Density]
+# Each has a standard deviation near 1.
+LAWS = {
+    "normal": Law([1.0], stats.norm()),
+    "bimodal": Law([0.5, 0.5], stats.norm([-0.83, 0.83], 0.55)),
+    "skewed": Law([0.5, 0.35, 0.15], stats.norm([-0.5, 0.2, 1.3], [0.5, 0.75, 1.2])),
+    "spiked": Law([0.7, 0.3], stats.norm(0, [1.18, 0.25])),
+    "bounded": Law([1.0], stats.expon(), lower=0),
+}
+
+# From the true values and the noise's standard deviation, the arguments of `fit`.
+Study = Callable[[np.random.Generator, Any, float], dict[str, Any]]
 
 
 def fit(data: Any, noise: Any = None, **options: Any) -> lepski.Density:
     return lepski.fit(data, noise, threads=1, **options)
 
 
-def weighted(rng: np.random.Generator, x: Any) -> lepski.Density:
+def weighted(rng: np.random.Generator, x: Any, _: float) -> dict[str, Any]:
     """A survey that keeps high values more often, and weights them down."""
     chance = 0.2 + 0.8 * stats.norm.cdf(x[:, 0])
     kept = rng.random(len(x)) < chance
-    return fit(x[kept], weights=1 / chance[kept])
+    return {"data": x[kept], "weights": 1 / chance[kept]}
 
 
-def error_bars(rng: np.random.Generator, x: Any) -> lepski.Density:
-    sd = 0.4 * np.exp(0.5 * rng.normal(size=(len(x), 1))) * np.ones_like(x)
-    return fit(x + rng.normal(0, sd), lepski.Normal(sd=sd))
+def normal(rng: np.random.Generator, x: Any, sd: Any) -> dict[str, Any]:
+    return {"data": rng.normal(x, sd), "noise": lepski.Normal(sd=sd)}
 
 
-def control(rng: np.random.Generator, x: Any) -> lepski.Density:
-    noise = lepski.NoiseSample(rng.gamma(3, 0.25, (len(x) // 4, x.shape[1])))
-    return fit(x + rng.gamma(3, 0.25, x.shape), noise)
+def laplace(rng: np.random.Generator, x: Any, sd: float) -> dict[str, Any]:
+    return {"data": rng.laplace(x, sd / np.sqrt(2)), "noise": lepski.Laplace(sd=sd)}
 
 
-def replicates(rng: np.random.Generator, x: Any) -> lepski.Density:
-    return fit(*lepski.replicates(x + rng.normal(0, 0.6, (len(x), 2))))
+def error_bars(rng: np.random.Generator, x: Any, sd: float) -> dict[str, Any]:
+    return normal(rng, x, sd * rng.lognormal(-0.25, 0.5, (len(x), 1)) * np.ones_like(x))
 
 
-def partial(rng: np.random.Generator, x: Any) -> lepski.Density:
+def control(rng: np.random.Generator, x: Any, sd: float) -> dict[str, Any]:
+    noise = lepski.NoiseSample(rng.gamma(4, sd / 2, (len(x) // 4, x.shape[1])))
+    return {"data": x + rng.gamma(4, sd / 2, x.shape), "noise": noise}
+
+
+def replicates(rng: np.random.Generator, x: Any, sd: float) -> dict[str, Any]:
+    means, noise = lepski.replicates(x + rng.normal(0, sd * np.sqrt(2), (len(x), 2)))
+    return {"data": means, "noise": noise}
+
+
+def partial(rng: np.random.Generator, x: Any, sd: float) -> dict[str, Any]:
     noised = rng.random((len(x), 1)) < 0.5
-    return fit(x + noised * rng.normal(0, 1, x.shape), lepski.Normal(sd=1), alpha=0.5)
+    return {"data": rng.normal(x, sd * noised), "noise": lepski.Normal(sd=sd), "alpha": 0.5}
 
 
 STUDIES: dict[str, Study] = {
-    "none": lambda _, x: fit(x),
+    "none": lambda _, x, __: {"data": x},
     "weights": weighted,
-    "laplace": lambda rng, x: fit(x + rng.laplace(0, 0.35, x.shape), lepski.Laplace(scale=0.35)),
-    "normal": lambda rng, x: fit(x + rng.normal(0, 0.45, x.shape), lepski.Normal(sd=0.45)),
-    "partial": partial,
+    "normal": normal,
+    "laplace": laplace,
     "error bars": error_bars,
     "control": control,
     "replicates": replicates,
+    "partial": partial,
 }
-CASES = [
-    *((1, study, n) for study in STUDIES for n in (300, 10_000)),
-    *((2, study, 2000) for study in ("none", "weights", "laplace", "normal")),
-    *((3, study, 5000) for study in ("none", "laplace", "normal")),
-]
+
+
+def cases() -> Iterator[tuple[int, str, float, int]]:
+    """Axes, the kind of noise, its standard deviation, and rows."""
+    for study in STUDIES:
+        for sd in {"none": [0], "weights": [0], "partial": [1]}.get(study, [0.5, 1, 2]):
+            yield from ((1, study, sd, n) for n in (300, 10_000))
+    for dimension, n in (2, 2000), (3, 5000):
+        yield dimension, "none", 0, n
+        yield from ((dimension, "normal", sd, n) for sd in (0.5, 2))
+        yield dimension, "laplace", 1, n
+    yield 2, "error bars", 0.5, 2000
 
 
 def covered(interval: Any, truth: Any) -> Any:
     return (interval.lower <= truth) & (truth <= interval.upper)
 
 
-def trial(law: Mixture, f: lepski.Density) -> list[Any]:
-    """Whether each density, probability and quantile was covered; a width; and a false alarm."""
-    x = law.probes()
+def trial(law: Law, f: lepski.Density) -> list[Any]:
+    """Whether each density, probability and quantile was covered; two widths; a false alarm."""
+    x = law.probes(f.dimension)
     truth = law.pdf(x).prod(axis=1)
-    band = f.pdf_interval(x, LEVEL)
+    band, shares = f.pdf_interval(x, LEVEL), f.probability_interval(upper=x, level=LEVEL)
     return [
         covered(band, truth),
-        covered(f.probability_interval(upper=x, level=LEVEL), law.cdf(x).prod(axis=1)),
+        covered(shares, law.cdf(x).prod(axis=1)),
         covered(f.marginal(0).quantile_interval(SHARES, LEVEL), law.quantiles),
-        (band.upper - band.lower)[3] / (2 * truth[3]),
+        np.ptp(band, axis=0).sum() / (2 * truth.sum()),
+        np.ptp(shares, axis=0).mean() / 2,
         not f.check_noise().consistent,
     ]
 
 
-def coverage_row(dimension: int, study: str, n: int, runs: int) -> str:
+def coverage_row(dimension: int, study: str, sd: float, n: int, runs: int) -> str:
     """The mean coverage over laws and points, and in brackets that of the worst pair of them."""
     rates = []
-    for name in LAWS:
-        law, rng = Mixture(name, dimension), np.random.default_rng([dimension, n, len(name)])
-        trials = [trial(law, STUDIES[study](rng, law.draw(rng, n))) for _ in range(runs)]
+    for index, law in enumerate(LAWS.values()):
+        rng = np.random.default_rng([dimension, n, index, len(study), int(10 * sd)])
+        bounds = None if law.lower is None else [(law.lower, None)] * dimension
+        samples = (STUDIES[study](rng, law.draw(rng, n, dimension), sd) for _ in range(runs))
+        trials = [trial(law, fit(**sample, bounds=bounds)) for sample in samples]
         rates.append([np.mean(column, axis=0) for column in zip(*trials, strict=True)])
-    *coverages, width, alarms = (100 * np.array(column) for column in zip(*rates, strict=True))
-    cells = " | ".join(f"{rate.mean():.1f} ({rate.min():.0f})" for rate in coverages)
-    return f"| {dimension} | {study} | {n:,} | {cells} | {width.mean():.0f} | {alarms.mean():.1f} |"
+    columns = [100 * np.array(column) for column in zip(*rates, strict=True)]
+    cells = [f"{rate.mean():.0f} ({rate.min():.0f})" for rate in columns[:3]]
+    cells += [f"{columns[3].mean():.0f}", *(f"{rate.mean():.1f}" for rate in columns[4:])]
+    return f"| {dimension} | {study} | {sd} | {n:,} | {' | '.join(cells)} |"
 
 
 def wrong_noise_rows(runs: int) -> None:
@@ -157,14 +175,14 @@ def wrong_noise_rows(runs: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=400, help="for each law; fewer past one axis")
+    parser.add_argument("--runs", type=int, default=100, help="for each law; fewer past one axis")
     parser.add_argument("--match", default="", help="only cases such as '2 laplace' or 'wrong'")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", lepski.LepskiWarning)
-    print("| axes | noise | rows | density | probability | quantile | half-width | false alarms |")
-    for dimension, study, n in CASES:
-        if arguments.match in f"{dimension} {study} {n}":
-            print(coverage_row(dimension, study, n, arguments.runs // dimension), flush=True)
+    print("| axes | noise | sd | rows | density | probability | quantile | half-widths | alarms |")
+    for case in cases():
+        if arguments.match in " ".join(map(str, case)):
+            print(coverage_row(*case, arguments.runs // case[0] ** 2), flush=True)
     if arguments.match in "wrong":
         print("| noise claimed | rejected at 1,000 rows | at 10,000 |")
         wrong_noise_rows(arguments.runs // 4)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import signal, stats
 
 import lepski
 
@@ -34,7 +34,7 @@ def simulate(study, rng, shape):
 def test_intervals_cover_the_truth_and_are_not_idle(study):
     rng = np.random.default_rng(0)
     hits, widths = [], []
-    for _ in range(40):
+    for _ in range(100):
         f = simulate(study, rng, 1000)
         band, shares = f.pdf_interval(X), f.probability_interval(upper=X)
         quantiles = f.quantile_interval(stats.norm.cdf(X[::2]))
@@ -48,8 +48,68 @@ def test_intervals_cover_the_truth_and_are_not_idle(study):
         widths.append([np.ptp(interval, axis=0).mean() for interval in (band, shares, quantiles)])
         assert covered(band, f.pdf(X)).all()
         assert covered(shares, f.cdf(X)).all()
-    assert np.all(np.mean(hits, axis=0) > 0.87)
+    assert np.all(np.mean(hits, axis=0) > 0.92)
     assert np.all(np.mean(widths, axis=0) < [0.25, 0.15, 0.6])
+
+
+@pytest.mark.parametrize(
+    ("draw", "sd", "box", "truth", "widest"),
+    [
+        (lambda r: r.normal(size=5000), 1.5, (-1, 1), 0.6827, 0.7),
+        (lambda r: r.normal(r.choice([-0.9, 0.9], 3000), 0.44), 1.5, (-0.5, 0.5), 0.181, 0.64),
+        (lambda r: r.normal(0, 2, 10_000) * (r.random(10_000) < 0.1), 1, (1, np.inf), 0.0309, 0.5),
+    ],
+    ids=["normal", "bimodal", "nine in ten are zero"],
+)
+def test_probabilities_under_strong_noise(draw, sd, box, truth, widest):
+    rng = np.random.default_rng(11)
+    fits = (lepski.fit(rng.normal(draw(rng), sd), lepski.Normal(sd=sd)) for _ in range(25))
+    lower, upper = np.transpose([f.probability_interval(*box) for f in fits])
+    assert np.mean((lower <= truth) & (truth <= upper)) >= 0.92
+    assert np.mean(upper - lower) < widest
+
+
+def test_the_band_allows_for_modes_that_the_noise_hides():
+    rng = np.random.default_rng(12)
+    rows = rng.normal(rng.choice([-0.83, 0.83], 3000), np.hypot(0.55, 2))
+    truth = stats.norm.pdf(X[:, None], [-0.83, 0.83], 0.55).mean(axis=1)
+    assert covered(lepski.fit(rows, lepski.Normal(sd=2)).pdf_interval(X), truth).all()
+
+
+@pytest.mark.parametrize("sd", [0, 0.5])
+def test_the_band_is_as_smooth_as_the_fit(sd):
+    rng = np.random.default_rng(13)
+    x = np.linspace(-2, 2, 201)
+    peaks = []
+    for _ in range(10):
+        f = lepski.fit(rng.normal(0, np.hypot(1, sd), 2000), lepski.Normal(sd=sd) if sd else None)
+        peaks += [len(signal.find_peaks(limit)[0]) for limit in f.pdf_interval(x)]
+    assert np.mean(peaks) < 1.2
+
+
+def test_the_band_of_an_oversmoothed_fit_reaches_the_truth():
+    f = lepski.fit(np.random.default_rng(14).normal(size=20_000), bandwidth=1.5)
+    band = f.pdf_interval(X, 0.999)
+    assert f.pdf(0) < 0.37
+    assert covered(band, stats.norm.pdf(X)).all()
+    assert covered(band, f.pdf(X)).all()
+
+
+def test_an_atom_does_not_widen_the_band():
+    rng = np.random.default_rng(15)
+    f = lepski.fit(np.r_[np.zeros(2000), rng.normal(size=2000)])
+    band = f.pdf_interval([-0.2, 0, 0.2], 0.99)
+    assert covered(band, stats.norm.pdf([-0.2, 0, 0.2]) / 2).all()
+    assert np.ptp(band, axis=0) == pytest.approx(np.ptp(band, axis=0)[0], rel=0.15)
+
+
+def test_tiny_noise_gives_about_the_counted_interval():
+    rows = np.random.default_rng(16).gamma(3, size=4000)
+    exact, noisy = (
+        np.array(lepski.fit(rows, noise).probability_interval(upper=[1, 3, 6]))
+        for noise in (None, lepski.Normal(sd=0.01))
+    )
+    assert_allclose(noisy, exact, atol=0.004)
 
 
 @pytest.mark.parametrize("dimension", [2, 3])
@@ -145,6 +205,20 @@ def test_the_noise_check_rejects_a_wrong_law(clusters, noise):
     check = lepski.fit(clusters, noise).check_noise()
     assert not check.consistent
     assert "contradicted" in repr(check)
+
+
+def test_the_noise_check_allows_for_the_error_of_a_control():
+    rng = np.random.default_rng(17)
+    for control, noise in rng.lognormal(5.5, 1, (12, 2, 10_000)):
+        f = lepski.fit(rng.gamma(2, 140, 10_000) + noise, lepski.NoiseSample(control))
+        assert f.check_noise().consistent
+
+
+def test_the_noise_check_does_not_blame_the_noise_for_smoothing():
+    rng = np.random.default_rng(18)
+    rows = rng.exponential(size=(100_000, 2))
+    assert lepski.fit(rng.normal(rows, 0.1), lepski.Normal(sd=0.1)).check_noise().consistent
+    assert lepski.fit(rows[:, 0], bandwidth=1.0).check_noise().pvalue == 1
 
 
 def test_the_noise_check_convolves_as_a_simulation_does():

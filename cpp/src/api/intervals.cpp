@@ -1,5 +1,4 @@
-// Density's confidence intervals. Each comes from a linear estimate with a known variance, and is
-// then widened to contain the fit's own answer.
+// Density's confidence intervals, and its check of the noise.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -8,6 +7,7 @@
 #include "api/state.hpp"
 #include "base/bounds.hpp"
 #include "base/messages.hpp"
+#include "base/threads.hpp"
 #include "field/field_queries.hpp"
 #include "field/normal_axis.hpp"
 #include "field/section.hpp"
@@ -48,20 +48,35 @@ void require_lattice(std::size_t dimension, const char* what) {
          ": take a marginal first");
 }
 
-Intervals shares(const Density::State& state, std::span<const Sides> boxes, double deviations) {
+using Sides = std::vector<Bounds>;
+
+/// Exact rows are counted. `fitted` has the fit's probability of each box.
+Intervals shares(const Density::State& state, std::span<const Sides> boxes,
+                 std::span<const double> fitted, double deviations) {
   const bool noisy = has_noise(state.sample);
   if (noisy)
     require_lattice(state.dimension(), "under noise, a box for probability_interval may cut");
-  Intervals found = share_intervals(state.sample, state.options.bounds, state.estimate,
-                                    noisy ? &state.undersmoothing() : nullptr, boxes, deviations,
-                                    Rounded::recorded);
-  const std::vector<double>& steps = state.estimate.rounding;
-  if (noisy || steps.empty() || std::ranges::max(steps) == 0.0) return found;
-  // The fit is of the values before rounding, but the recorded ones may be exact, as counts are.
-  const Intervals spread = share_intervals(state.sample, state.options.bounds, state.estimate,
-                                           nullptr, boxes, deviations, Rounded::spread);
-  widen(found, spread.lower);
-  widen(found, spread.upper);
+  const ErrorModel* model = noisy ? &state.error_model() : nullptr;
+  const FittedLaw& law = state.law();
+  const double size = effective_size(state.sample);
+  const bool rounded = std::ranges::any_of(state.estimate.rounding, [](double x) { return x > 0; });
+  Intervals found{std::vector(boxes.size(), 1.0), std::vector(boxes.size(), 0.0)};
+  parallel_for(boxes.size(), 8, [&](std::size_t begin, std::size_t end, int) {
+    for (std::size_t i = begin; i < end; ++i) {
+      const auto include = [&](const Share& share) {
+        const Bounds limits = wilson_interval(share, size, deviations);
+        found.lower[i] = std::min(found.lower[i], limits.lower);
+        found.upper[i] = std::max(found.upper[i], limits.upper);
+      };
+      const auto counted = [&](Rounded how) {
+        return counted_share(state.sample, law, state.estimate, boxes[i], how);
+      };
+      include(noisy ? model->share(boxes[i], fitted[i]) : counted(Rounded::recorded));
+      // The fit is of the values before rounding, but the recorded ones may be exact, as counts
+      // are.
+      if (rounded && !noisy) include(counted(Rounded::spread));
+    }
+  });
   return found;
 }
 
@@ -93,8 +108,9 @@ std::vector<double> quantile_limits(const Density& density, const Density::State
       stride[i] *= 2.0;
     }
     std::vector<Sides> boxes;
-    for (const double x : points_at(trial)) boxes.push_back({{-infinity, x}});
-    const Intervals found = shares(state, boxes, deviations);
+    const std::vector<double> points = points_at(trial);
+    for (const double x : points) boxes.push_back({{-infinity, x}});
+    const Intervals found = shares(state, boxes, density.cdf(points), deviations);
     for (std::size_t i = 0; i < trial.size(); ++i) {
       const bool plausible =
           upper ? found.lower[i] <= probabilities[i] : found.upper[i] >= probabilities[i];
@@ -179,9 +195,12 @@ Intervals Density::pdf_interval(std::span<const double> points, double level) co
   state_->require_rows("pdf_interval");
   require_lattice(dimension(), "pdf_interval takes");
   const std::vector<double> fit = pdf(points);
-  Intervals intervals = std::ranges::any_of(estimate().columns, &ColumnAtoms::discrete)
-                            ? band_by_levels(*this, *state_, points, level)
-                            : state_->band().at(points, deviations);
+  // A named rule's `pdf` is not the density of its law, whose error is the one that is modelled.
+  Intervals intervals =
+      std::ranges::any_of(estimate().columns, &ColumnAtoms::discrete)
+          ? band_by_levels(*this, *state_, points, level)
+          : state_->error_model().band(
+                points, estimate().is_proper() ? fit : state_->law().values(points), deviations);
   for (std::size_t k = 0; k < points.size(); ++k) {
     const Bounds bounds = options().bounds.empty() ? Bounds{} : options().bounds[k % dimension()];
     if (!is_inside(bounds, wrapped(points[k], bounds)) && fit[k / dimension()] == 0.0)
@@ -200,6 +219,7 @@ Intervals Density::probability_interval(std::span<const double> lower,
   struct Batch {
     std::vector<std::size_t> places;
     std::vector<Sides> boxes;
+    std::vector<double> fitted;
   };
   std::map<std::vector<std::size_t>, Batch> batches;
   for (std::size_t i = 0; i < fit.size(); ++i) {
@@ -213,12 +233,13 @@ Intervals Density::probability_interval(std::span<const double> lower,
     }
     if (axes.empty() || std::isnan(fit[i])) continue;
     batches[axes].places.push_back(i);
+    batches[axes].fitted.push_back(fit[i]);
     batches[axes].boxes.push_back(std::move(box));
   }
   Intervals intervals{fit, fit};
   for (const auto& [axes, batch] : batches) {
     const Density part = marginal(axes);
-    const Intervals found = shares(*part.state_, batch.boxes, deviations);
+    const Intervals found = shares(*part.state_, batch.boxes, batch.fitted, deviations);
     for (std::size_t k = 0; k < batch.places.size(); ++k) {
       intervals.lower[batch.places[k]] = found.lower[k];
       intervals.upper[batch.places[k]] = found.upper[k];
@@ -245,15 +266,13 @@ Intervals Density::quantile_interval(std::span<const double> probabilities, doub
 
 NoiseCheck Density::check_noise() const {
   state_->require_rows("check_noise");
-  std::vector<NoiseCheck::Curve> curves;
+  std::vector<FittedColumn> columns;
   for (std::size_t axis = 0; axis < dimension(); ++axis) {
-    const Density column = marginal({&axis, 1});
-    const Cumulative& law = column.state_->law().cumulative();
-    curves.push_back(observed_and_expected(
-        column.sample(), [&](double x) { return law.cdf(x); },
-        bounds_on(column.state_->proper(), 0)));
+    // The marginal's state lives on in this density's.
+    const State& column = *marginal({&axis, 1}).state_;
+    columns.push_back({&column.sample, &column.law()});
   }
-  return test_curves(std::move(curves));
+  return check_columns(columns);
 }
 
 }  // namespace lepski

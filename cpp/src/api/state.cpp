@@ -134,17 +134,8 @@ const Moments& Density::State::moments(bool correlated) const {
   return moments_.get(correlated, [&] { return law_moments(law(), correlated); });
 }
 
-const ConfidenceBand& Density::State::band() const {
-  return band_.get([&] { return ConfidenceBand(sample, options, estimate); });
-}
-
-const Undersmoothing& Density::State::undersmoothing() const {
-  return undersmoothing_.get([&] {
-    return Undersmoothing(
-        with_centred_noise(sample), options.bounds,
-        starting_bandwidths(options, estimate,
-                            along_data_axes(estimate.bandwidth, estimate.rotation)));
-  });
+const ErrorModel& Density::State::error_model() const {
+  return error_model_.get([&] { return ErrorModel(BinnedFit(sample, law(), estimate)); });
 }
 
 void Density::State::require_line(const char* query) const {

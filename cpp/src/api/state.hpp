@@ -6,8 +6,7 @@
 
 #include "base/lazy.hpp"
 #include "field/evaluator.hpp"
-#include "inference/confidence_band.hpp"
-#include "inference/undersmoothing.hpp"
+#include "inference/error_model.hpp"
 #include "law/law.hpp"
 #include "lepski/density.hpp"
 #include "sample/statistics.hpp"
@@ -44,9 +43,8 @@ struct Density::State {
   /// See law_moments.
   [[nodiscard]] const Moments& moments(bool correlated) const;
 
-  /// These two need the rows, and at most three dimensions.
-  [[nodiscard]] const ConfidenceBand& band() const;
-  [[nodiscard]] const Undersmoothing& undersmoothing() const;
+  /// Needs the rows, and at most three dimensions.
+  [[nodiscard]] const ErrorModel& error_model() const;
 
   /// Each throws, naming the query, unless the density can answer it.
   void require_line(const char* query) const;
@@ -62,8 +60,7 @@ struct Density::State {
   LazyMap<std::vector<int>, Surface> derivatives_;
   Lazy<std::vector<BandwidthMap>> equivalent_bandwidths_;
   LazyMap<bool, Moments> moments_;
-  Lazy<ConfidenceBand> band_;
-  Lazy<Undersmoothing> undersmoothing_;
+  Lazy<ErrorModel> error_model_;
 };
 
 /// Throws unless `level` is a probability other than 0 and 1.

@@ -1,24 +1,20 @@
-// Linear estimates of the probabilities of boxes, with their sampling variance.
+// The share of exact rows in a box, which needs no smoothing and has no bias.
 #pragma once
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
-#include "inference/undersmoothing.hpp"
-#include "lepski/intervals.hpp"
+#include "inference/error_model.hpp"
 
 namespace lepski::inline inference {
 
-using Sides = std::vector<Bounds>;
-
-/// How counted rows treat a rounded value: as it was recorded, or as spread over its step.
+/// How a rounded value is counted: as it was recorded, or as spread over its step.
 enum class Rounded : std::uint8_t { recorded, spread };
 
-/// Wilson's interval for the share of the rows in each box. Without noise, `linear` is null and
-/// rows are counted. With noise, each row counts for the integral of M over the box.
-Intervals share_intervals(const Sample& sample, std::span<const Bounds> bounds,
-                          const Estimate& estimate, const Undersmoothing* linear,
-                          std::span<const Sides> boxes, double deviations, Rounded rounded);
+Share counted_share(const Sample& sample, const FittedLaw& law, const Estimate& estimate,
+                    std::span<const Bounds> box, Rounded rounded);
+
+/// Wilson's (1927) interval, with the share's own variance in place of the binomial one.
+Bounds wilson_interval(const Share& share, double size, double deviations);
 
 }  // namespace lepski::inline inference

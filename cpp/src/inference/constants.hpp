@@ -1,35 +1,70 @@
 // Constants of the confidence intervals and of the noise check. benchmarks/interval_coverage.py
-// measures the coverage and the false alarms that they give.
+// measures the coverage, the widths and the false alarms that they give. Arrays are by dimension.
 #pragma once
 
 #include <array>
+#include <cstddef>
 
 namespace lepski::inline inference::tuning {
 
-/// The start is sought so many steps of this ratio below the default fit's bandwidth.
-inline constexpr int start_steps = 5;
-inline constexpr double start_ratio = 1.25;
+// The lattice. These are set by cost: a model takes about 1, 5 and 40 ms.
 
-/// The global rule's bandwidth shrinks by steps of this ratio, to leave its bias behind.
-inline constexpr double undersmoothing_step = 0.96;
+inline constexpr std::array<std::size_t, 3> cells{1024, 128, 48};
 
-/// It usually stops at this share of where it began (by dimension), or once the variance has grown
-/// by this factor, which under normal noise comes first.
-inline constexpr std::array<double, 3> usual_bandwidth_share{0.6, 0.7, 0.75};
-inline constexpr double most_variance_growth = 6.0;
+/// The cells span the fit's quantiles out to this normal score, of which this many are taken.
+inline constexpr std::array<double, 3> farthest_score{5.0, 4.0, 3.5};
+inline constexpr int quantile_knots = 512;
 
-/// A small sample can hide a feature from the rule, which then smooths far too much. So the
-/// bandwidth goes on shrinking, though not past the least share, while the variance over the
-/// squared density is below least_relative_variance n^(least_variance_exponent - 1).
-inline constexpr std::array<double, 3> least_relative_variance{7.0, 55.0, 350.0};
-inline constexpr double least_variance_exponent = 0.15;
-inline constexpr std::array<double, 3> least_bandwidth_share{0.25, 0.33, 0.4};
+/// A noisy column's gap between quantiles is shortened once it is this many times the usual one,
+/// unless it holds enough rows for the noise to show there.
+inline constexpr double longest_gap = 3.0;
 
-/// Rows count as sparse where a dozen lie farther off than this many bandwidths or noise widths.
-inline constexpr double sparse_reach = 6.0;
+/// The cells reach this many widths of the noise past the fit.
+inline constexpr double noise_reach = 3.0;
 
-/// The noise check compares bins of at least this many expected rows, and at most this many bins.
+inline constexpr std::size_t draws_for_atoms = 1U << 18U;
+
+// The error model. These were calibrated on other samples of the study's laws, for coverage first,
+// and then for width where the noise is at most half the signal.
+
+/// A fit counts as at least this share of its noise wide, since a narrower one cannot be told.
+inline constexpr double least_spread = 0.3;
+
+/// lambda is at most this times n^(-lambda_rate / (d + 4)), in the fit's standard deviations,
+/// however smooth the fit is. Without noise this sets the width, which goes as lambda^(-d/2).
+inline constexpr std::array<double, 3> widest_lambda{0.32, 0.29, 0.31};
+inline constexpr double lambda_rate = 0.6;
+inline constexpr double lambda_ratio = 0.8;
+
+/// What the hidden part's variance counts for in the choice of lambda.
+inline constexpr double hidden_weight = 0.3;
+
+/// The rough law's departures, relative to the density, under noise that takes `strong_loss` of the
+/// power, as normal noise does at 0.9 of the signal. Half the amplitude misses a spike under such
+/// noise in most samples. Below that loss it falls as this power, which the widths require.
+inline constexpr std::array<double, 3> rough_amplitude{2.0, 4.5, 10.0};
+inline constexpr double strong_loss = 0.25;
+inline constexpr double rough_onset = 3.5;
+
+/// Normal windows exp(-a t^2 / T^2), where T^2 is the filter's mean squared frequency: for local
+/// means, for broad ones, and for the finest of the fit's detail that counts.
+inline constexpr double local_window = 0.15;
+inline constexpr double broad_window = 2.0;
+inline constexpr double detail_window = 0.01;
+
+/// A squared misfit is beyond chance at this times sqrt(d) log(2 + T^2) of its variance. Short of
+/// that, this share of its broad mean is added to the variance.
+inline constexpr double chance_misfit = 1.3;
+inline constexpr double misfit_weight = 0.3;
+
+// The noise check.
+
+/// It compares bins of at least this many expected rows, and at most this many bins.
 inline constexpr double least_rows_in_bin = 15.0;
 inline constexpr int most_check_bins = 64;
+
+/// Steps of EM towards the nearest law, and the turns of a periodic axis that noise may make.
+inline constexpr int check_steps = 500;
+inline constexpr int most_turns = 4;
 
 }  // namespace lepski::inline inference::tuning

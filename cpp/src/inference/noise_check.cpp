@@ -9,6 +9,7 @@
 
 #include "base/bounds.hpp"
 #include "base/fft.hpp"
+#include "base/products.hpp"
 #include "base/threads.hpp"
 #include "field/normal_axis.hpp"
 #include "grid/frequencies.hpp"
@@ -83,36 +84,128 @@ std::vector<double> edges_for(const Sample& sample) {
   return edges;
 }
 
-/// P(X + eY <= edge) at the inner edges, with 0 and 1 at the outer ones.
-std::vector<double> expected_below(const Sample& sample, const Cdf& cdf, const Bounds& bounds,
-                                   std::span<const double> edges) {
-  // On a periodic axis this counts whole turns, so that differences are masses of arcs.
-  const auto unwound = [&](double x) {
-    return cdf(wrapped(x, bounds)) +
-           (bounds.periodic ? std::round((x - wrapped(x, bounds)) / (bounds.upper - bounds.lower))
-                            : 0.0);
-  };
-  const double weight = total_weight(sample);
-  std::vector<double> below(edges.size());
+/// The law of the noise over all rows, ascending.
+std::vector<Shift> pooled_shifts(const Sample& sample) {
+  std::vector<Shift> pooled;
   for (const Group& group : sample.groups) {
-    const std::vector<Shift> shifts = shifts_of(group.noise, sample.groups.size() > 4);
-    const double share = total_weight(group.data) / weight;
-    const auto at = [&](double edge) {
-      double sum = 0.0;
-      for (const Shift& shift : shifts) sum += shift.share * unwound(edge - shift.value);
-      return sum;
-    };
-    const double start = bounds.periodic ? at(bounds.lower) : 0.0;
-    parallel_for(edges.size() - 2, 16, [&](std::size_t begin, std::size_t end, int) {
-      for (std::size_t k = begin + 1; k <= end; ++k) below[k] += share * (at(edges[k]) - start);
-    });
+    const double share = total_weight(group.data) / total_weight(sample);
+    for (const Shift& shift : shifts_of(group.noise, sample.groups.size() > 4))
+      pooled.push_back({shift.value, share * shift.share});
   }
-  below.back() = 1.0;
-  return below;
+  std::ranges::sort(pooled, {}, &Shift::value);
+  return pooled;
+}
+
+/// The mass of each bin under a distribution function. On a periodic axis it must count whole
+/// turns, so that its differences are masses of arcs.
+template <typename Cdf>
+std::vector<double> bin_masses(std::span<const double> edges, const Bounds& bounds, Cdf cdf) {
+  const double start = bounds.periodic ? cdf(bounds.lower) : 0.0;
+  std::vector<double> masses;
+  double below = 0.0;
+  for (std::size_t k = 1; k < edges.size(); ++k) {
+    const double next = k + 1 < edges.size() ? cdf(edges[k]) - start : 1.0;
+    masses.push_back(std::max(next - std::exchange(below, next), 0.0));
+  }
+  return masses;
+}
+
+Curve curve_of(const FittedColumn& column, std::span<const Shift> shifts) {
+  Curve curve{edges_for(*column.sample), {}, {}, {}};
+  const std::size_t bins = curve.edges.size() - 1;
+  const double weight = total_weight(*column.sample);
+  const auto inner = std::span(curve.edges).subspan(1, bins - 1);
+  curve.observed.resize(bins);
+  curve.error.resize(bins);
+  for (const auto& [data, noise] : column.sample->groups) {
+    for (std::size_t i = 0; i < data.size(); ++i) {
+      const auto bin =
+          static_cast<std::size_t>(std::ranges::lower_bound(inner, data.points[i]) - inner.begin());
+      curve.observed[bin] += data.weights[i] / weight;
+      curve.error[bin] += data.squared_weights[i] / (weight * weight);
+    }
+  }
+  for (double& error : curve.error) error = std::sqrt(error);
+  const Bounds bounds = column.law->bounds()[0];
+  curve.expected = bin_masses(curve.edges, bounds, [&](double edge) {
+    check_interrupt();
+    double sum = 0.0;
+    for (const auto& [value, share] : shifts) {
+      const double x = wrapped(edge - value, bounds);
+      const double turns = bounds.periodic ? (edge - value - x) / (bounds.upper - bounds.lower) : 0;
+      sum += share * (column.law->cdf(x) + std::round(turns));
+    }
+    return sum;
+  });
+  return curve;
+}
+
+/// The bins' masses under the fit, and under a point mass at each of many places: the fit's
+/// quantiles, and wherever the noise's median carries a value into a bin.
+std::vector<std::vector<double>> components_for(const Curve& curve, const FittedLaw& law,
+                                                std::span<const Shift> shifts) {
+  std::vector<double> below{0.0};
+  for (const Shift& shift : shifts) below.push_back(below.back() + shift.share);
+  const auto noise_cdf = [&](double y) {
+    return below[static_cast<std::size_t>(std::ranges::upper_bound(shifts, y, {}, &Shift::value) -
+                                          shifts.begin())];
+  };
+  const double median =
+      std::ranges::find_if(shifts, [&](Shift at) { return noise_cdf(at.value) >= 0.5; })->value;
+  const Bounds bounds = law.bounds()[0];
+  const int turns = bounds.periodic ? tuning::most_turns : 0;
+  const double period = bounds.periodic ? bounds.upper - bounds.lower : 0.0;
+  std::vector<std::vector<double>> components{curve.expected};
+  const auto bins = static_cast<double>(curve.observed.size());
+  for (std::size_t k = 0; k < curve.observed.size(); ++k) {
+    for (const double part : {0.25, 0.75}) {
+      for (const double place : {law.quantile((static_cast<double>(k) + part) / bins),
+                                 std::lerp(curve.edges[k], curve.edges[k + 1], part) - median}) {
+        const double x = std::clamp(wrapped(place, bounds), bounds.lower, bounds.upper);
+        components.push_back(bin_masses(curve.edges, bounds, [&](double edge) {
+          double sum = 0.0;
+          for (int turn = -turns; turn <= turns; ++turn) sum += noise_cdf(edge - x + turn * period);
+          return sum;
+        }));
+      }
+    }
+  }
+  return components;
+}
+
+/// The likeliest mixture of the components: Kiefer and Wolfowitz's (1956) estimate, by EM steps
+/// from half the weight on the first.
+std::vector<double> nearest_mixture(std::span<const std::vector<double>> components,
+                                    std::span<const double> observed) {
+  std::vector<double> weights(components.size(), 0.5 / static_cast<double>(components.size() - 1));
+  weights[0] = 0.5;
+  for (int step = 0;; ++step) {
+    std::vector<double> mixture(observed.size(), 1e-100);
+    for (std::size_t c = 0; c < components.size(); ++c) {
+      for (std::size_t k = 0; k < mixture.size(); ++k) mixture[k] += weights[c] * components[c][k];
+    }
+    if (step == tuning::check_steps) return mixture;
+    for (std::size_t k = 0; k < mixture.size(); ++k) mixture[k] = observed[k] / mixture[k];
+    // The floor keeps the products from becoming subnormal, and slow.
+    for (std::size_t c = 0; c < components.size(); ++c)
+      weights[c] = std::max(weights[c] * dot(components[c], mixture), 1e-100);
+  }
+}
+
+/// A bin's expected share is a mean over the m draws that an estimated law rests on, so its
+/// variance is at most n / m times that of the observed share.
+double variance_factor(const Sample& sample) {
+  double draws = infinity;
+  for (const Group& group : sample.groups) {
+    for (const NoiseTerm& term : group.noise.terms) {
+      if (term.draws > 0.0) draws = std::min(draws, term.draws);
+    }
+  }
+  return 1.0 + effective_size(sample) / draws;
 }
 
 /// The chi-square of the bins merged `run` at a time, as a normal score (Wilson and Hilferty).
-double score(const Curve& curve, std::size_t run) {
+double score(const Curve& curve, std::span<const double> masses, double factor, std::size_t run) {
   double chi_square = 0.0;
   double freedom = -1.0;
   for (std::size_t start = 0; start < curve.observed.size(); start += run) {
@@ -121,8 +214,8 @@ double score(const Curve& curve, std::size_t run) {
     double variance = 0.0;
     for (std::size_t bin = start; bin < std::min(start + run, curve.observed.size()); ++bin) {
       observed += curve.observed[bin];
-      expected += curve.expected[bin];
-      variance += curve.error[bin] * curve.error[bin];
+      expected += masses[bin];
+      variance += factor * curve.error[bin] * curve.error[bin];
     }
     // Bins are cut to equal counts, so it is the expected share that varies, as a gamma variable.
     const double ratio = std::max(expected / observed, 1e-12);
@@ -131,42 +224,25 @@ double score(const Curve& curve, std::size_t run) {
   }
   if (freedom < 1.0) return -infinity;
   const double spread = 2.0 / (9.0 * freedom);
-  return (std::cbrt(chi_square / freedom) - 1.0 + spread) / std::sqrt(spread);
+  return (std::cbrt(std::max(chi_square, 0.0) / freedom) - 1.0 + spread) / std::sqrt(spread);
 }
 
 }  // namespace
 
-NoiseCheck::Curve observed_and_expected(const Sample& sample, const Cdf& cdf,
-                                        const Bounds& bounds) {
-  Curve curve{edges_for(sample), {}, {}, {}};
-  const std::size_t bins = curve.edges.size() - 1;
-  const double weight = total_weight(sample);
-  const auto inner = std::span(curve.edges).subspan(1, bins - 1);
-  std::vector<double> squares(bins);
-  curve.observed.resize(bins);
-  for (const auto& [data, noise] : sample.groups) {
-    for (std::size_t i = 0; i < data.size(); ++i) {
-      const auto bin =
-          static_cast<std::size_t>(std::ranges::lower_bound(inner, data.points[i]) - inner.begin());
-      curve.observed[bin] += data.weights[i] / weight;
-      squares[bin] += data.squared_weights[i] / (weight * weight);
-    }
-  }
-  const std::vector<double> below = expected_below(sample, cdf, bounds, curve.edges);
-  for (std::size_t bin = 0; bin < bins; ++bin) {
-    curve.expected.push_back(std::max(below[bin + 1] - below[bin], 0.0));
-    curve.error.push_back(std::sqrt(squares[bin]));
-  }
-  return curve;
-}
-
-NoiseCheck test_curves(std::vector<NoiseCheck::Curve> curves) {
-  NoiseCheck check{-infinity, 1.0, std::move(curves)};
+NoiseCheck check_columns(std::span<const FittedColumn> columns) {
+  NoiseCheck check{-infinity, 1.0, {}};
   double tests = 0.0;
-  for (const Curve& curve : check.curves) {
+  for (const FittedColumn& column : columns) {
+    const std::vector<Shift> shifts = pooled_shifts(*column.sample);
+    const Curve& curve = check.curves.emplace_back(curve_of(column, shifts));
+    const std::vector<double> nearest =
+        has_noise(*column.sample)
+            ? nearest_mixture(components_for(curve, *column.law, shifts), curve.observed)
+            : curve.observed;
+    const double factor = variance_factor(*column.sample);
     // Wide bins show a misfit that is broad, and narrow ones a misfit that is sharp.
     for (std::size_t run = 1; run == 1 || 6 * run <= curve.observed.size(); run *= 2) {
-      check.statistic = std::max(check.statistic, score(curve, run));
+      check.statistic = std::max(check.statistic, score(curve, nearest, factor, run));
       tests += 1.0;
     }
   }

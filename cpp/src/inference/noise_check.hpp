@@ -1,21 +1,22 @@
-// Puts the noise back on the fit, one axis at a time, and compares the result with the rows.
+// Whether any law of X, with the stated noise added, explains the rows. One axis at a time.
 #pragma once
 
-#include <functional>
-#include <vector>
+#include <span>
 
-#include "lepski/bounds.hpp"
+#include "law/law.hpp"
 #include "lepski/intervals.hpp"
 #include "lepski/sample.hpp"
 
 namespace lepski::inline inference {
 
-using Cdf = std::function<double(double)>;
+/// The rows of one column, and the law that was fitted to it.
+struct FittedColumn {
+  const Sample* sample;
+  const FittedLaw* law;
+};
 
-/// For the rows of one column, and the distribution function that was fitted to it.
-NoiseCheck::Curve observed_and_expected(const Sample& sample, const Cdf& cdf, const Bounds& bounds);
-
-/// Chi-square tests on each curve at several bin widths, joined by Bonferroni's bound.
-NoiseCheck test_curves(std::vector<NoiseCheck::Curve> curves);
+/// Chi-square tests at several bin widths, joined by Bonferroni's bound. The curves show the fit.
+/// The tests are of the law that is nearest to the rows, so the fit's own smoothing fails none.
+NoiseCheck check_columns(std::span<const FittedColumn> columns);
 
 }  // namespace lepski::inline inference

@@ -63,9 +63,9 @@ class Fitted(Law):
     def pdf_interval(self, x: Any, level: float = 0.95) -> Interval:
         """A confidence interval for the density at each point, in one to three dimensions.
 
-        It comes from an undersmoothed linear estimate, and is widened to contain `pdf`. It holds
-        at each point singly, not at all at once. For a set that holds a share of the mass, use
-        `ppf` or `region`.
+        It contains `pdf`, and allows for sampling error and for what the noise and the smoothing
+        hide. It holds at each point singly, not at all at once. For a set that holds a share of
+        the mass, use `ppf` or `region`.
         """
         points, shape = self._points(x)
         return _shaped(self._core.pdf_interval(points, level), shape)

@@ -1,0 +1,163 @@
+#include "inference/binned_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <numeric>
+
+#include "base/messages.hpp"
+#include "inference/constants.hpp"
+#include "inference/merged_rows.hpp"
+#include "law/sections.hpp"
+#include "sample/statistics.hpp"
+#include "sample/subsets.hpp"
+
+namespace lepski::inline inference {
+namespace {
+
+/// The width that the noise of nine rows in ten does not exceed.
+double usual_noise_width(const Sample& sample, std::size_t axis) {
+  std::vector<std::pair<double, double>> widths;
+  for (const auto& [data, noise] : sample.groups)
+    widths.emplace_back(noise.none() ? 0.0 : noise.width(data.dimension)[axis], total_weight(data));
+  std::ranges::sort(widths);
+  double left = 0.9 * total_weight(sample);
+  return std::ranges::find_if(widths, [&](auto group) { return (left -= group.second) <= 0.0; })
+      ->first;
+}
+
+Sample without_atoms(const Sample& sample, const Estimate& estimate) {
+  return reweighted(sample, [&](std::span<const double> point) {
+    for (std::size_t j = 0; j < point.size(); ++j) {
+      if (is_column_atom(estimate, j, point[j])) return 0.0;
+    }
+    const auto here = [&](const Atom& atom) { return std::ranges::equal(atom.point, point); };
+    return std::ranges::any_of(estimate.atoms, here) ? 0.0 : 1.0;
+  });
+}
+
+/// A rounded value is spread over its step.
+void move_into_cells(Group& group, std::span<const CellAxis> axes, std::span<const double> steps,
+                     double total) {
+  WeightedPoints& data = group.data;
+  const std::size_t dimension = axes.size();
+  data.columns.clear();
+  data.cell.assign(dimension, 1.0);
+  data.extents.resize(data.points.size());
+  for (std::size_t k = 0; k < data.points.size(); ++k) {
+    const CellAxis& axis = axes[k % dimension];
+    const double half = 0.5 * std::max(data.extents[k], steps.empty() ? 0.0 : steps[k % dimension]);
+    const double lower = axis.position(data.points[k] - half);
+    const double upper = half > 0.0 ? axis.position(data.points[k] + half) : lower;
+    data.points[k] = std::midpoint(lower, upper);
+    data.extents[k] = upper - lower;
+  }
+  measure_range(data);
+  for (std::size_t j = 0; j < dimension; ++j) {
+    data.lower[j] = std::min(data.lower[j], 0.0);
+    data.upper[j] = std::max(data.upper[j], static_cast<double>(axes[j].size()));
+  }
+  for (double& weight : data.weights) weight /= total;
+  for (double& square : data.squared_weights) square = square / total / total;
+  Matrix scaling(dimension);
+  for (std::size_t j = 0; j < dimension; ++j) scaling(j, j) = 1.0 / axes[j].unit;
+  if (!group.noise.none()) group.noise = group.noise.mapped(scaling.values);
+}
+
+/// By the midpoint rule, or from draws where that would miss atoms.
+std::vector<double> joint_masses(const BinnedFit& fit, const FittedLaw& law, bool by_draws) {
+  std::vector<double> masses = fit.product([&](std::size_t j, std::size_t k) {
+    return fit.axes[j].edges[k + 1] - fit.axes[j].edges[k];
+  });
+  if (by_draws) {
+    std::ranges::fill(masses, 0.0);
+    const std::vector<double> draws = law.draw(tuning::draws_for_atoms, 0);
+    for (auto value = draws.begin(); value != draws.end();) {
+      std::size_t node = 0;
+      for (const CellAxis& axis : fit.axes) node = node * axis.size() + axis.cell_of(*value++);
+      masses[node] += 1.0 / tuning::draws_for_atoms;
+    }
+    return masses;
+  }
+  std::vector<std::vector<double>> centres;
+  for (const CellAxis& axis : fit.axes) {
+    std::vector<double>& own = centres.emplace_back();
+    for (std::size_t k = 0; k < axis.size(); ++k)
+      own.push_back(std::midpoint(axis.edges[k], axis.edges[k + 1]));
+  }
+  std::ranges::transform(masses, law.grid(centres), masses.begin(), std::multiplies());
+  return masses;
+}
+
+/// One step of iterative proportional fitting: gives the masses their exact sums along an axis.
+void match_marginal(BinnedFit& fit, std::size_t j, const FittedLaw& marginal, bool with_atoms) {
+  const CellAxis& axis = fit.axes[j];
+  std::vector<double> factors(axis.size());
+  double below = 0.0;
+  for (std::size_t k = axis.margin; k < axis.size() - axis.margin; ++k) {
+    const double next = k + 1 + axis.margin < axis.size() ? marginal.cdf(axis.edges[k + 1]) : 1.0;
+    factors[k] = next - std::exchange(below, next);
+  }
+  for (const Atom& atom : with_atoms ? std::vector<Atom>() : marginal.atoms_on(0))
+    factors[axis.cell_of(atom.point[0])] -= atom.share;
+  const AxisView view(fit.lattice.shape, j);
+  std::vector<double> sums(axis.size());
+  for (std::size_t i = 0; i < fit.masses.size(); ++i)
+    sums[i / view.inner % view.length] += fit.masses[i] += 1e-30;
+  for (std::size_t k = 0; k < sums.size(); ++k) factors[k] = std::max(factors[k], 0.0) / sums[k];
+  multiply_along(fit.masses, fit.lattice.shape, j, factors);
+}
+
+}  // namespace
+
+BinnedFit::BinnedFit(const Sample& sample, const FittedLaw& law, const Estimate& estimate)
+    : lattice{.dimension = law.dimension()}, size(effective_size(sample)) {
+  const std::size_t dimension = law.dimension();
+  const bool noisy = has_noise(sample);
+  rows = noisy ? with_centred_noise(sample) : without_atoms(sample, estimate);
+  if (rows.groups.empty() || (!noisy && effective_size(rows) < 1.1))
+    refuse("pdf_interval needs at least 2 rows that are not atoms");
+  std::deque<Estimate> parts;
+  std::deque<FittedLaw> marginals;
+  for (std::size_t j = 0; j < dimension && dimension > 1; ++j)
+    marginals.emplace_back(parts.emplace_back(marginal_of(law, {&j, 1})));
+  const auto marginal = [&](std::size_t j) -> auto& { return dimension > 1 ? marginals[j] : law; };
+  bool has_atoms = false;
+  for (std::size_t j = 0; j < dimension; ++j) {
+    const double width = usual_noise_width(rows, j);
+    lattice.shape[j] = axes.emplace_back(marginal(j), width, dimension).size();
+    noise_widths.push_back(width / axes[j].unit);
+    has_atoms |= !marginal(j).atoms_on(0).empty();
+  }
+  for (Group& group : rows.groups)
+    move_into_cells(group, axes, estimate.rounding, total_weight(sample));
+  masses = joint_masses(*this, law, dimension > 1 && noisy && has_atoms);
+  // What is left of a marginal without its own atoms still holds those of the other columns.
+  for (std::size_t j = 0; j < dimension && (dimension == 1 || noisy || !has_atoms); ++j)
+    match_marginal(*this, j, marginal(j), noisy);
+}
+
+std::vector<double> BinnedFit::mirrored(std::vector<double> values) const {
+  for (std::size_t j = 0; j < axes.size(); ++j) {
+    const AxisView view(lattice.shape, j);
+    const CellAxis& axis = axes[j];
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const std::size_t k = i / view.inner % view.length;
+      const std::size_t source = axis.mirrored(k);
+      if (source == k) continue;
+      const double* line = &values[i - k * view.inner];
+      // Both images fade to one value, so that they meet where the lattice wraps.
+      const double meeting =
+          std::min(line[axis.first * view.inner], line[(axis.last - 1) * view.inner]);
+      const double depth =
+          k < axis.first ? static_cast<double>(axis.first - k) / static_cast<double>(axis.first)
+                         : static_cast<double>(k + 1 - axis.last) /
+                               static_cast<double>(view.length - axis.last);
+      values[i] =
+          std::lerp(line[source * view.inner], meeting, depth * depth * (3.0 - 2.0 * depth));
+    }
+  }
+  return values;
+}
+
+}  // namespace lepski::inline inference

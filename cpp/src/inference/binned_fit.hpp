@@ -1,0 +1,42 @@
+// A fit and its rows on one lattice, whose unit of length is the cell.
+#pragma once
+
+#include <vector>
+
+#include "base/separable.hpp"
+#include "inference/cell_axis.hpp"
+#include "lepski/sample.hpp"
+
+namespace lepski::inline inference {
+
+/// Without noise both leave the atoms out. With noise no row can be told to lie on one, so both
+/// keep them.
+struct BinnedFit {
+  /// For at most three dimensions.
+  BinnedFit(const Sample& sample, const FittedLaw& law, const Estimate& estimate);
+
+  std::vector<CellAxis> axes;
+  Lattice lattice;
+  std::vector<double> masses;  ///< The fit's probability of each cell.
+  Sample rows;                 ///< With their noise, centred. Their weights are shares of all rows.
+  double size = 0.0;           ///< The effective number of all rows.
+  std::vector<double> noise_widths;
+
+  /// The product of `factor(axis, k)` over the axes, at every node.
+  template <typename Factor>
+  [[nodiscard]] std::vector<double> product(Factor factor) const {
+    std::vector<double> values(lattice.size(), 1.0);
+    for (std::size_t j = 0; j < axes.size(); ++j) {
+      std::vector<double> factors(axes[j].size());
+      for (std::size_t k = 0; k < factors.size(); ++k) factors[k] = factor(j, k);
+      multiply_along(values, lattice.shape, j, factors);
+    }
+    return values;
+  }
+
+  /// Continues the values past margins and bounds as mirror images, so that the end of a column is
+  /// no jump.
+  [[nodiscard]] std::vector<double> mirrored(std::vector<double> values) const;
+};
+
+}  // namespace lepski::inline inference

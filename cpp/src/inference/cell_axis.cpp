@@ -1,0 +1,141 @@
+#include "inference/cell_axis.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "base/bounds.hpp"
+#include "base/median.hpp"
+#include "field/box.hpp"
+#include "field/normal_axis.hpp"
+#include "inference/constants.hpp"
+
+namespace lepski::inline inference {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// The `cells + 1` points that cut the knots' range into parts of equal total length.
+std::vector<double> equal_parts(std::span<const double> knots, std::span<const double> lengths,
+                                std::size_t cells) {
+  const double part = std::reduce(lengths.begin(), lengths.end()) / static_cast<double>(cells);
+  std::vector<double> edges{knots.front()};
+  double before = 0.0;
+  for (std::size_t i = 0; i < lengths.size(); before += lengths[i++]) {
+    const auto wanted = [&] { return part * static_cast<double>(edges.size()) - before; };
+    while (edges.size() < cells && wanted() < lengths[i])
+      edges.push_back(std::lerp(knots[i], knots[i + 1], wanted() / lengths[i]));
+  }
+  edges.resize(cells + 1, knots.back());
+  return edges;
+}
+
+std::vector<double> steps_of(std::span<const double> values) {
+  std::vector<double> steps(values.size() - 1);
+  for (std::size_t i = 0; i < steps.size(); ++i)
+    steps[i] = std::max(values[i + 1] - values[i], 0.0);
+  return steps;
+}
+
+}  // namespace
+
+CellAxis::CellAxis(const FittedLaw& law, double noise_width, std::size_t dimension)
+    : bounds(law.bounds()[0]) {
+  const std::size_t cells = tuning::cells[dimension - 1];
+  last = cells;
+  if (bounds.periodic) {
+    edges = equal_parts({{bounds.lower, bounds.upper}}, {{1.0}}, cells);
+    unit = width(0);
+    return;
+  }
+  const double reach = tuning::farthest_score[dimension - 1];
+  const double score_step = 2.0 * reach / tuning::quantile_knots;
+  std::vector<double> below;
+  std::vector<double> knots;
+  for (int i = 0; i <= tuning::quantile_knots; ++i) {
+    below.push_back(normal_mass(-infinity, i * score_step - reach));
+    knots.push_back(law.quantile(below.back()));
+  }
+  const std::vector<double> masses = steps_of(below);
+  std::vector<double> gaps = steps_of(knots);
+  std::vector<double> lengths(gaps.size());
+  // The mass strictly between two knots leaves out an atom at either. The trace keeps the levels of
+  // a discrete column apart.
+  for (std::size_t i = 0; i < gaps.size(); ++i) {
+    const double between = law.cdf(knots[i + 1] - 1e-3 * gaps[i]) - law.cdf(knots[i]);
+    lengths[i] = std::sqrt(std::max(between, 1e-4 * masses[i]) * gaps[i]);
+  }
+  margin = cells / 8;
+  edges = equal_parts(knots, lengths, cells - 2 * margin);
+  const std::vector<double> widths = steps_of(edges);
+  equal_cells = noise_width > std::ranges::min(widths);
+  if (!equal_cells) {
+    // A law that is all one atom has no scale of its own.
+    unit = median_of(widths) > 0.0 ? median_of(widths) : 1.0;
+    edges.insert(edges.begin(), margin, edges.front());
+    edges.insert(edges.end(), margin, edges.back());
+    first = margin;
+    last = cells - margin;
+    return;
+  }
+  const double usual = tuning::longest_gap * (median_of(gaps) + noise_width * score_step);
+  for (std::size_t i = 0; i < gaps.size(); ++i) {
+    const double dense = tuning::longest_gap * static_cast<double>(cells) * masses[i] * noise_width;
+    lengths[i] = std::min(gaps[i], usual + dense);
+  }
+  const double room =
+      tuning::noise_reach * noise_width + std::reduce(lengths.begin(), lengths.end()) / 16.0;
+  knots.insert(knots.begin(), knots.front() - room);
+  knots.push_back(knots.back() + room);
+  lengths.insert(lengths.begin(), room);
+  lengths.push_back(room);
+  margin = 0;
+  edges = equal_parts(knots, lengths, cells);
+  unit = std::reduce(lengths.begin(), lengths.end()) / static_cast<double>(cells);
+  if (bounds.lower > edges.front()) first = std::min(cell_of(bounds.lower) + 1, cells - 1);
+  if (bounds.upper < edges.back()) last = std::max(cell_of(bounds.upper), first + 1);
+}
+
+std::size_t CellAxis::mirrored(std::size_t k) const {
+  if (k < first) return std::min(2 * first - 1 - k, last - 1);
+  return k < last ? k : last - 1 - std::min(k - last, last - 1 - first);
+}
+
+double CellAxis::width(std::size_t k) const {
+  const std::size_t own = equal_cells ? k : mirrored(k);
+  const double found = edges[own + 1] - edges[own];
+  return found > 0.0 ? found : unit;
+}
+
+std::size_t CellAxis::cell_of(double x) const {
+  const auto inner = std::span(edges).subspan(margin + 1, size() - 2 * margin - 1);
+  return margin + static_cast<std::size_t>(std::ranges::lower_bound(inner, x) - inner.begin());
+}
+
+double CellAxis::position(double x) const {
+  const double inside = std::clamp(x, edges.front(), edges.back());
+  const std::size_t k = cell_of(inside);
+  const double beyond = equal_cells ? (x - inside) / unit : 0.0;
+  return static_cast<double>(k) - 0.5 + (inside - edges[k]) / width(k) + beyond;
+}
+
+std::vector<double> CellAxis::shares_in(const Bounds& side) const {
+  std::vector<double> shares(size());
+  // No mass lies past a bound, so whatever a filter puts there belongs inside.
+  const auto end = [&](double x) {
+    if (x < bounds.lower || x < edges.front()) return -infinity;
+    return x >= bounds.upper || x >= edges.back() ? infinity : position(x) + 0.5;
+  };
+  for (const Bounds& part : unwrapped(side, bounds)) {
+    const double lower = end(part.lower);
+    const double upper = end(std::max(part.lower, part.upper));
+    for (std::size_t k = 0; k < size(); ++k) {
+      const auto start = static_cast<double>(k);
+      shares[k] += std::clamp(upper - start, 0.0, 1.0) - std::clamp(lower - start, 0.0, 1.0);
+    }
+  }
+  return shares;
+}
+
+}  // namespace lepski::inline inference

@@ -1,0 +1,49 @@
+// How far the truth f may lie from a fit f0, which is a black box here. A linear Bayes argument, as
+// behind Wahba's (1983) intervals for smoothing splines.
+//
+// The rows show f - f0 through the noise's transform D. Wiener's filter for a prior spectrum that
+// falls as |t|^-4 passes the share W = |D|^2 / (|D|^2 + (lambda |t|)^4) of it. So the error has
+//   a seen part, W (f - f0), which the filtered residual estimates with a known variance, and
+//   a hidden part, (1 - W) (f - f0), of which the rows say nothing. It is allowed the local size of
+//   the fit's own hidden part, plus that of a rough law if the noise is strong.
+// lambda minimises the sum of the variance and the allowance.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/fft.hpp"
+#include "inference/binned_fit.hpp"
+#include "lepski/intervals.hpp"
+
+namespace lepski::inline inference {
+
+/// An estimate of a probability, and its mean squared error.
+struct Share {
+  double value = 0.0, variance = 0.0;
+};
+
+class ErrorModel {
+ public:
+  explicit ErrorModel(BinnedFit binned);
+
+  /// Limits about `heights`, the fit's density at the row-major points. `deviations` is the normal
+  /// quantile of the level.
+  [[nodiscard]] Intervals band(std::span<const double> points, std::span<const double> heights,
+                               double deviations) const;
+
+  /// The fit's probability of a box, corrected by what the rows see.
+  [[nodiscard]] Share share(std::span<const Bounds> box, double fitted) const;
+
+ private:
+  BinnedFit fit_;
+  Spectrum to_counts_;  ///< Turns a box into what each row counts for in it.
+  Spectrum to_hidden_;  ///< Turns white noise into a hidden part of unit variance.
+  /// At each node: the seen part, the variance of the hidden part, and the rows' squared weights.
+  std::vector<double> seen_, hidden_, squared_weights_;
+  Patch log_error_;   ///< Of the density's root mean squared error, in the data's units.
+  Patch correction_;  ///< The seen part where it is beyond chance, in the same units.
+  Patch density_;     ///< The fit's mean over each cell.
+};
+
+}  // namespace lepski::inline inference
