@@ -29,7 +29,8 @@ def test_quickstart():
 
 
 @pytest.mark.parametrize(
-    "name", ["anomalies", "blood_pressure", "cytometry", "galaxies", "private_release"]
+    "name",
+    ["anomalies", "blood_pressure", "cytometry", "galaxies", "private_release", "risk_curve"],
 )
 def test_a_misspelt_column_stops_an_example(name):
     table = pd.DataFrame(example(name, "simulate")())
@@ -127,3 +128,22 @@ def test_anomalies_fiji(read_data):
     quakes.loc[0, ["lat", "long", "depth"]] = -27, 173, 450
     quakes.to_csv("quakes.csv", index=False)
     assert 0 in example("anomalies")("quakes.csv").index[:10]  # The oddest 1%.
+
+
+def test_effect_sizes():
+    table, listed = example("effect_sizes")()
+    errors = table[["shrunk", "estimate"]].sub(table["effect"], axis=0).pow(2).mean()
+    assert errors["shrunk"] < 0.4 * errors["estimate"]
+    assert len(listed) > 1000
+    assert np.mean(listed["shrunk"] * listed["effect"] < 0) == pytest.approx(0.05, abs=0.02)
+    assert listed["shrunk"].abs().mean() == pytest.approx(listed["effect"].abs().mean(), rel=0.05)
+
+
+def test_risk_curve():
+    risk, diluted = example("risk_curve")()
+    pressures = np.array([110, 135, 160])
+    truth = example("risk_curve", "true_risk")(pressures)
+    lower, upper = risk.confidence_interval(pressures)
+    assert ((lower < truth) & (truth < upper) & (upper < lower + 0.1)).all()
+    assert risk.predict(160) == pytest.approx(truth[2], abs=0.03)
+    assert diluted.predict(160) < lower[2]

@@ -10,7 +10,7 @@ PACKAGE = Path(__file__).parents[1] / "python" / "lepski"
 LAYERS = [
     *("_core", "_extras", "_warnings", "rates"),
     *("_inputs", "_noises", "_results", "_plots", "_noise_check", "_density", "_fit", "_papers"),
-    *("_pickles", "__init__", "sklearn"),
+    *("_regress", "_pickles", "__init__", "sklearn"),
 ]
 MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path

@@ -27,8 +27,8 @@ LAYERS = {
     "estimators/series": "series_options",
     "estimators/regression": "regression",
     "estimators": "",
-    "inference": "intervals",
-    "api": "density fit lepski posterior series",
+    "inference": "curve intervals",
+    "api": "density fit lepski posterior regress series",
 }
 FILES = sorted([*CORE.glob("src/**/*pp"), *CORE.glob("include/**/*pp")])
 

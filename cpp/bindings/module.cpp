@@ -11,6 +11,7 @@ void register_state(py::module_& module);
 void register_calibration(py::module_& module);
 void register_rules(py::module_& module);
 void register_posterior(py::module_& module);
+void register_regress(py::module_& module);
 
 namespace {
 
@@ -38,5 +39,6 @@ PYBIND11_MODULE(_core, module) {
   lepski::bindings::register_calibration(module);
   lepski::bindings::register_rules(module);
   lepski::bindings::register_posterior(module);
+  lepski::bindings::register_regress(module);
   lepski::bindings::reduce_by_protocol_2(module);
 }

@@ -12,6 +12,7 @@ from lepski._papers.abstract import select
 from lepski._papers.plug_in import PlugIn, plug_in
 from lepski._papers.regression import Denoised, denoise
 from lepski._papers.series import fit_series
+from lepski._regress import Curve, regress
 from lepski._results.posterior import Posterior
 from lepski._results.selection import Selection
 from lepski._warnings import LepskiWarning
@@ -21,6 +22,7 @@ _pickles.register_former_modules()
 __all__ = [
     "Cauchy",
     "CharacteristicFunction",
+    "Curve",
     "Denoised",
     "Density",
     "Gamma",
@@ -42,6 +44,7 @@ __all__ = [
     "load",
     "plug_in",
     "rates",
+    "regress",
     "replicates",
     "select",
 ]

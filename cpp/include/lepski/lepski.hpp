@@ -8,6 +8,7 @@
 #include "lepski/noise.hpp"
 #include "lepski/options.hpp"
 #include "lepski/posterior.hpp"
+#include "lepski/regress.hpp"
 #include "lepski/regression.hpp"
 #include "lepski/row_noise.hpp"
 #include "lepski/rows.hpp"

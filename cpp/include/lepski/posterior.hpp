@@ -65,8 +65,10 @@ class Posterior {
   /// A table for each draw, the same for one seed on any thread count.
   [[nodiscard]] std::vector<double> rvs(std::size_t count, std::uint64_t seed) const;
 
- private:
   struct State;
+  [[nodiscard]] const State& state() const { return *state_; }  ///< For the library's own use.
+
+ private:
   std::shared_ptr<const State> state_;
 };
 

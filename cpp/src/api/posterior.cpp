@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "api/posterior_state.hpp"
 #include "api/state.hpp"
 #include "base/messages.hpp"
 #include "inference/posterior/line_rows.hpp"
@@ -34,33 +35,25 @@ const Noise& shared_noise(const Density& prior) {
   return groups.front().noise;
 }
 
-struct Posterior::State {
-  Density prior;
-  Readings readings;
-  std::unique_ptr<RowLaws> laws;
-  Lazy<RowMoments> found_moments;
+Posterior::State::State(Density density, std::span<const double> rows, RowNoise noise,
+                        ErrorBars bars)
+    : prior(std::move(density)),
+      readings(rows, prior.dimension(), std::move(noise), std::move(bars), prior.options().names) {}
 
-  State(Density density, std::span<const double> rows, RowNoise noise, ErrorBars bars)
-      : prior(std::move(density)),
-        readings(rows, prior.dimension(), std::move(noise), std::move(bars),
-                 prior.options().names) {}
+const RowMoments& Posterior::State::moments() const {
+  return moments_.get([&] { return laws->moments(); });
+}
 
-  [[nodiscard]] const RowMoments& moments() const {
-    return found_moments.get([&] { return laws->moments(); });
+std::span<const double> Posterior::State::tables(std::span<const double> given,
+                                                 std::vector<double>& storage) const {
+  const std::size_t cells = readings.size() * prior.dimension();
+  if (given.size() == 1) return storage = std::vector(cells, given[0]);
+  if (cells == 0 ? !given.empty() : given.size() % cells != 0) {
+    refuse("a posterior takes one number, or whole tables of ", cells,
+           " values, one for each cell; got ", given.size(), " values");
   }
-
-  /// `given` as whole tables, which may be kept in `storage`.
-  std::span<const double> tables(std::span<const double> given,
-                                 std::vector<double>& storage) const {
-    const std::size_t cells = readings.size() * prior.dimension();
-    if (given.size() == 1) return storage = std::vector(cells, given[0]);
-    if (cells == 0 ? !given.empty() : given.size() % cells != 0) {
-      refuse("a posterior takes one number, or whole tables of ", cells,
-             " values, one for each cell; got ", given.size(), " values");
-    }
-    return given;
-  }
-};
+  return given;
+}
 
 Posterior::Posterior(const Density& prior, std::span<const double> rows)
     : Posterior(prior, rows, shared_noise(prior)) {}

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/lagrange.hpp"
 #include "base/simd.hpp"
 
 namespace lepski::inline noise {
@@ -23,13 +24,6 @@ LEPSKI_CLONES void to_node_indices(const TransformTable& table, double* frequenc
     const double nodes = simd_log(size + std::sqrt(1.0 + size * size)) * inverse_step;
     frequencies[i] = middle + (frequencies[i] < 0.0 ? -nodes : nodes);
   }
-}
-
-/// Lagrange's weights of nodes k - 1 to k + 2 at k + x.
-LEPSKI_INLINE std::array<double, 4> cubic_weights(double x) {
-  const double inner = x * (x - 1.0) * (1.0 / 6);
-  const double outer = (x + 1.0) * (x - 2.0) * 0.5;
-  return {inner * (2.0 - x), outer * (x - 1.0), -outer * x, inner * (x + 1.0)};
 }
 
 template <std::size_t rank>

@@ -133,6 +133,8 @@ def read(values: Any, argument: str) -> Table:
     """`values` in their own shape. A table's columns lie along the last axis."""
     if type(values) is np.ndarray and is_read_in_place(values):
         return Table(values)
+    if isinstance(values, Table):
+        return values
     if type(values) in _NUMBERS:
         return Table(np.array(values, dtype=float))
     if isinstance(values, list | tuple):

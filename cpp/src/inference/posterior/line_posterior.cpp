@@ -245,6 +245,31 @@ LinePosterior::Spread LinePosterior::spread() const {
   return {origin_ + mean, std::sqrt(squares / total_)};
 }
 
+// Long cells are cut up, and two points match each part's mean and variance.
+RowQuadrature LinePosterior::quadrature() const {
+  RowQuadrature rule;
+  const auto add = [&](double point, double mass) {
+    if (!(mass > 1e-8 * total_)) return;
+    rule.points.push_back(point);
+    rule.weights.push_back(mass / total_);
+  };
+  const double longest = 0.2 * spread().deviation;
+  for (const Cell& cell : cells_) {
+    const int parts = 1 + static_cast<int>(std::min(63.0, cell.half / longest));
+    const double tilt = cell.tilt / parts;
+    const double deviation = std::sqrt(tilted_variance(tilt));
+    const double mass = 0.5 * cell.mass * tilted_mass(tilt) / (parts * tilted_mass(cell.tilt));
+    for (int middle = 1 - parts; middle < parts; middle += 2) {
+      for (const double side : {-deviation, deviation}) {
+        add(origin_ + cell.middle + cell.half * (middle + tilted_mean(tilt) + side) / parts,
+            mass * simd_exp(tilt * middle));
+      }
+    }
+  }
+  for (const Spike& spike : spikes_) add(spike.point, spike.mass);
+  return rule;
+}
+
 double LinePosterior::cells_below(double x) const {
   const auto cell = std::ranges::partition_point(
       cells_, [&](const Cell& each) { return each.middle + each.half <= x - origin_; });

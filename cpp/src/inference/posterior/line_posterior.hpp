@@ -8,6 +8,7 @@
 
 #include "inference/posterior/log_density.hpp"
 #include "inference/posterior/readings.hpp"
+#include "inference/posterior/row_laws.hpp"
 #include "law/law.hpp"
 
 namespace lepski::inline inference {
@@ -50,6 +51,8 @@ class LinePosterior {
     double mean, deviation;
   };
   [[nodiscard]] Spread spread() const;
+
+  [[nodiscard]] RowQuadrature quadrature() const;
 
   /// P(X <= x), and its inverse.
   [[nodiscard]] double cdf(double x) const;

@@ -73,6 +73,12 @@ class LineRows : public RowLaws {
     return answer(arguments, &LinePosterior::quantile, exact, std::identity());
   }
 
+  [[nodiscard]] RowQuadrature quadrature(std::size_t row) const override {
+    LinePosterior law;
+    update(law, readings_->label(row), place(row));
+    return law.quadrature();
+  }
+
   [[nodiscard]] std::vector<double> draws(std::size_t count, std::uint64_t seed) const override {
     std::vector<double> results(count * size());
     each_row([&](std::size_t row, const LinePosterior& law) {

@@ -14,6 +14,11 @@ struct RowMoments {
   std::vector<double> effective_draws;  ///< Empty where nothing is sampled.
 };
 
+/// Row-major points, and weights that add up to 1; or nothing for an impossible row.
+struct RowQuadrature {
+  std::vector<double> points, weights;
+};
+
 /// A table has an entry for each cell. `arguments` holds whole tables, and gets as many back.
 class RowLaws {
  public:
@@ -27,6 +32,8 @@ class RowLaws {
   [[nodiscard]] virtual RowMoments moments() const = 0;
   [[nodiscard]] virtual std::vector<double> cdf(std::span<const double> arguments) const = 0;
   [[nodiscard]] virtual std::vector<double> quantiles(std::span<const double> arguments) const = 0;
+
+  [[nodiscard]] virtual RowQuadrature quadrature(std::size_t row) const = 0;
 
   /// A table for each of `count` draws. They are the same on any thread count.
   [[nodiscard]] virtual std::vector<double> draws(std::size_t count, std::uint64_t seed) const = 0;

@@ -91,6 +91,11 @@ class SpaceRows : public RowLaws {
     return answer(arguments, &SortedAxis::quantile);
   }
 
+  [[nodiscard]] RowQuadrature quadrature(std::size_t row) const override {
+    Particles particles = sampler_(row, wanted_draws);
+    return {std::move(particles.points), std::move(particles.weights)};
+  }
+
   /// Sampling importance resampling (Rubin 1988), from several points for each draw.
   [[nodiscard]] std::vector<double> draws(std::size_t count, std::uint64_t seed) const override {
     std::vector<double> results(count * size_ * dimension_, not_a_number);
