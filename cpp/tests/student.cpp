@@ -116,6 +116,17 @@ TEST_CASE("Both tails of a Student mixture keep their digits") {
   }
 }
 
+TEST_CASE("Pooling shrinks a mixture on the line and keeps its cdf") {
+  const Field field = random_field(1, 3000, 6.0);
+  Field pooled = field;
+  pooled.mixtures[0] = pooled_on_line(field.mixtures[0]);
+  CHECK(pooled.mixtures[0].weights.size() < 300);
+  const Cumulative whole(field, {});
+  const Cumulative shrunk(pooled, {});
+  for (const double x : {-4.0, -1.0, 0.2, 2.0})
+    CHECK(std::abs(shrunk.cdf(x) - whole.cdf(x)) < 2e-4);
+}
+
 TEST_CASE("Student quantiles invert the cdf") {
   const Lanes wanted{
       {1e-200, 1e-30, 1e-8, 1e-3, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.49, 0.5, 0.6, 0.8, 0.9, 0.999}};

@@ -22,7 +22,8 @@ constexpr double points_per_axis = 4096.0;
 struct Intervals {
   Lanes sign, below, mass;
 
-  Intervals(const StudentTail& law, Lanes lower, Lanes upper) {
+  /// It turns `lower` and `upper` in place.
+  Intervals(const StudentTail& law, Lanes& lower, Lanes& upper) {
     for (std::size_t i = 0; i < lane_count; ++i) {
       sign[i] = lower[i] > -upper[i] ? -1.0 : 1.0;
       if (sign[i] < 0.0) lower[i] = -std::exchange(upper[i], -lower[i]);

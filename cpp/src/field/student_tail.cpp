@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -116,6 +117,36 @@ double StudentLeftMass::operator()(double x) const {
     LEPSKI_EACH_LANE(i) sum[i] += weights_[b][i] * below[i];
   }
   return std::reduce(sum.begin(), sum.end());
+}
+
+StudentMixture pooled_on_line(const StudentMixture& mixture) {
+  // Of the cells, in the logarithm of the scale and in scales along the line.
+  constexpr double step = 0.25;
+  struct Sums {
+    double origin = 0.0, weight = 0.0, first = 0.0, second = 0.0;
+  };
+  const double variance = mixture.degrees / (mixture.degrees - 2.0);
+  std::map<std::pair<double, double>, Sums> cells;
+  for (std::size_t c = 0; c < mixture.weights.size(); ++c) {
+    const double size = std::round(std::log(mixture.factors[c] / mixture.factors[0]) / step);
+    const double width = 2.0 * step * mixture.factors[0] * std::exp(step * size);
+    const std::pair cell{size, std::round((mixture.centres[c] - mixture.centres[0]) / width)};
+    Sums& sums = cells.try_emplace(cell, Sums{.origin = mixture.centres[c]}).first->second;
+    const double offset = mixture.centres[c] - sums.origin;
+    sums.weight += mixture.weights[c];
+    sums.first += mixture.weights[c] * offset;
+    sums.second +=
+        mixture.weights[c] * (offset * offset + variance * std::pow(mixture.factors[c], 2));
+  }
+  StudentMixture pooled{mixture.degrees, {}, {}, {}};
+  for (const auto& [cell, sums] : cells) {
+    if (!(sums.second > 0.0)) continue;
+    const double offset = sums.first / sums.weight;
+    pooled.weights.push_back(sums.weight);
+    pooled.centres.push_back(sums.origin + offset);
+    pooled.factors.push_back(std::sqrt((sums.second / sums.weight - offset * offset) / variance));
+  }
+  return pooled;
 }
 
 double student_moment(const StudentMixture& mixture, int order, double about) {

@@ -42,6 +42,10 @@ class StudentLeftMass {
   std::vector<Lanes> weights_, centres_, units_;
 };
 
+/// A mixture on the line with the components that nearly coincide made one, which keeps their mean
+/// and variance. The margin of a forest shrinks severalfold, and its cdf moves by about 1e-4.
+StudentMixture pooled_on_line(const StudentMixture& mixture);
+
 /// The integral of a mixture on the line times (x - about)^order. From the order of the degrees of
 /// freedom on, it is infinite or, if the order is odd, not a number.
 double student_moment(const StudentMixture& mixture, int order, double about);

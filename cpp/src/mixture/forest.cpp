@@ -35,6 +35,9 @@ constexpr double hopeless = 0.05;
 constexpr int heaviest_tails = -1;
 constexpr int lightest_tails = 3;
 
+// Lighter tails are tried only while each component has this many points.
+constexpr std::size_t ample_points = 100;
+
 // The laws of the noise share this many normal parts, within these limits for each.
 constexpr std::size_t all_noise_parts = 48;
 constexpr std::size_t fewest_noise_parts = 3;
@@ -177,7 +180,8 @@ class Forest {
     };
     // Tails lighten as components take over from them, and grow heavy again as those run short of
     // rows.
-    const int step = tails_ < lightest_tails && try_tails(tails_ + 1) ? 1 : -1;
+    const bool ample = level.held_out.size() > ample_points * (mixtures[0].weights.size() - 1);
+    const int step = ample && try_tails(tails_ + 1) ? 1 : -1;
     while (try_tails(tails_ + step)) {
     }
     for (const StudentMixture& tree : mixtures)

@@ -29,6 +29,10 @@ constexpr double split_shift = 0.8;
 // A scale matrix holds 1 + this times d rows' worth of its parent's shape; twice this loses 0.08.
 constexpr double prior_rows_per_axis = 0.25;
 
+// That prior fades with this many times its rows. Else the parent of two distant clusters would
+// lend them its length for several levels.
+constexpr double prior_fading = 50.0;
+
 // And this many rows' worth of its parent's size, so that ties cannot collapse it at once.
 constexpr double prior_size_rows = 0.2;
 
@@ -160,7 +164,8 @@ void Tree::update(Component& component, const ComponentSums& sums, const Shape& 
   const auto dimension = static_cast<double>(scale.size);
   const double size = std::max(trace, 0.0) / dimension + prior_size_rows / component.rows;
   const double prior_rows = 1.0 + prior_rows_per_axis * dimension;
-  const double pull = prior_rows / (component.rows + prior_rows);
+  const double pull = prior_rows / (component.rows + prior_rows) *
+                      std::exp(-component.rows / (prior_fading * prior_rows));
   for (std::size_t j = 0; j < scale.size; ++j) {
     for (std::size_t k = 0; k <= j; ++k)
       scale(j, k) += pull * (size * parent.scale(j, k) - scale(j, k));
