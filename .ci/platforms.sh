@@ -40,7 +40,7 @@ zig_build() {
 
 clang() {
   apt_install clang-19 libc++-19-dev libc++abi-19-dev libomp-19-dev
-  CXX=clang++-19 flags=-stdlib=libc++ build clang -DCMAKE_REQUIRE_FIND_PACKAGE_OpenMP=ON
+  CXX=clang++-19 flags=-stdlib=libc++ build clang "$precompile" -DCMAKE_REQUIRE_FIND_PACKAGE_OpenMP=ON
   nm "$kept/clang/lepski_tests" | grep x86-64-v4 >/dev/null # The SIMD dispatch is there.
   "$kept/clang/lepski_tests"
 }
@@ -65,15 +65,18 @@ windows() {
 # This is also the build without OpenMP.
 musl() {
   apt_install musl
-  LDFLAGS="-dynamic -pie" zig_build musl x86_64-linux-musl -DCMAKE_POSITION_INDEPENDENT_CODE=ON
+  LDFLAGS="-dynamic -pie" \
+    zig_build musl x86_64-linux-musl "$precompile" -DCMAKE_POSITION_INDEPENDENT_CODE=ON
   readelf -l "$kept/musl/lepski_tests" | grep ld-musl >/dev/null
   "$kept/musl/lepski_tests"
 }
 
-# It cannot be run here, so it is not optimised.
+# It cannot be run here, so it is not optimised, and has no tests. Without precompiled headers, it
+# also finds an #include that only another standard library supplies.
 macos() {
   zig_build macos aarch64-macos -DCMAKE_SYSTEM_NAME=Darwin -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_AR="$(command -v ar)" -DCMAKE_RANLIB="$(command -v true)"
+    -DLEPSKI_TESTS=OFF -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY \
+    -DCMAKE_INSTALL_NAME_TOOL=false
 }
 
 # Repaired wheels run the quickstart with no program at all on the path. Needs micromamba.

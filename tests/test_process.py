@@ -7,6 +7,8 @@ import textwrap
 
 import pytest
 
+import lepski
+
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it uses libgomp or /proc")
 
 
@@ -80,3 +82,12 @@ def test_one_thread_means_one():
         lepski.fit(iter([table, table]), threads=1).logpdf(table)
         assert os.listdir("/proc/self/task") == before
     """)
+
+
+def test_a_build_without_openmp_says_so(monkeypatch):
+    monkeypatch.setattr(lepski._core, "has_threads", lambda: False)
+    rows = [0.1, 0.5, 0.6, 1.3, 2.0]
+    lepski.Summary(rows)
+    lepski.Summary(rows, threads=1)
+    with pytest.warns(lepski.LepskiWarning, match="threads=2 has no effect.*without OpenMP"):
+        lepski.Summary(rows, threads=2)

@@ -79,3 +79,14 @@ def test_each_layer_declares_in_its_own_namespace(layer):
     assert headers
     for path in headers:
         assert f"namespace lepski::inline {Path(layer).name}" in path.read_text(), path.name
+
+
+def test_compiler_specifics_stay_in_one_header():
+    specific = re.compile(
+        r"__attribute__|__builtin_|\[\[gnu::|__GNUC__|__clang__|_MSC_VER|_WIN32|<sys/"
+        r"|<(pthread|unistd|windows|\w+intrin)\.h>|#pragma (clang|GCC (?!unroll))"
+        r"|template <.*>\nLEPSKI_CLONES"  # clang refuses this; `cloned` serves templates.
+    )
+    sources = [*FILES, *CORE.glob("bindings/*pp")]
+    found = [path.name for path in sources if specific.search(path.read_text(encoding="utf-8"))]
+    assert found == ["platform.hpp"]

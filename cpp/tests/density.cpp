@@ -8,6 +8,7 @@
 #include <limits>
 #include <numeric>
 #include <stdexcept>
+#include <type_traits>
 
 #include "api/members.hpp"
 #include "base/bisection.hpp"
@@ -72,7 +73,8 @@ TEST_CASE_TEMPLATE("a saved fit lists every member", Type, Bounds, Lattice, Kern
   std::size_t listed = 0;
   const Type value{};
   Members<Type>::each(value, [&](const char*, const auto&) { ++listed; });
-  CHECK(listed == member_count<Type>());
+  // An estimate's kind is saved as whether it has a surface.
+  CHECK(listed + (std::is_same_v<Type, Estimate> ? 1 : 0) == member_count<Type>());
 }
 
 TEST_CASE("integrals of a density match sums over a grid") {
