@@ -80,9 +80,15 @@ CellAxis::CellAxis(const FittedLaw& law, double noise_width, std::size_t dimensi
     return;
   }
   const double usual = tuning::longest_gap * (median_of(gaps) + noise_width * score_step);
-  for (std::size_t i = 0; i < gaps.size(); ++i) {
-    const double dense = tuning::longest_gap * static_cast<double>(cells) * masses[i] * noise_width;
-    lengths[i] = std::min(gaps[i], usual + dense);
+  // Outward from the median. The noise's reach past any dense stretch is kept at its true length.
+  for (const std::ptrdiff_t way : {-1, 1}) {
+    double spare = 0.0;
+    for (auto at = std::ssize(gaps) / 2; at >= 0 && at < std::ssize(gaps); at += way) {
+      const auto i = static_cast<std::size_t>(at);
+      spare += usual + tuning::longest_gap * static_cast<double>(cells) * masses[i] * noise_width;
+      lengths[i] = std::min(gaps[i], spare);
+      spare = std::min(spare - lengths[i], tuning::noise_reach * noise_width);
+    }
   }
   const double room =
       tuning::noise_reach * noise_width + std::reduce(lengths.begin(), lengths.end()) / 16.0;
