@@ -6,6 +6,8 @@ from numpy.testing import assert_allclose
 from scipy import signal, stats
 
 import lepski
+from laws import counts
+from lepski import _core
 
 X = np.array([-1.5, -0.5, 0.0, 0.7, 1.3])
 
@@ -167,6 +169,36 @@ def test_the_band_thins_along_a_heavy_tail():
     band = f.pdf_interval(x, 0.99)
     assert covered(band, stats.cauchy.pdf(x)).all()
     assert band.upper[-1] < 1e-4 * band.upper[0]
+
+
+def test_heavy_tails_under_noise_leave_the_core_resolved():
+    rng = np.random.default_rng(19)
+    f = lepski.fit(rng.normal(rng.standard_cauchy(50_000), 0.5), lepski.Normal(sd=0.5))
+    x = np.array([-30, -1, 0, 2])
+    shares = f.probability_interval(upper=x, level=0.999)
+    assert covered(shares, stats.cauchy.cdf(x)).all()
+    assert np.ptp(shares, axis=0).max() < 0.04
+    assert covered(f.pdf_interval(x, 0.999), stats.cauchy.pdf(x)).all()
+
+
+def test_the_band_does_not_follow_preferred_digits():
+    rng = np.random.default_rng(20)
+    rows = rng.normal(120, 15, 20_000)
+    f = lepski.fit(np.where(rng.random(20_000) < 0.4, rows.round(-1), rows.round()))
+    x = np.arange(100, 141, 5)
+    assert_allclose(f.pdf_interval(x), [stats.norm.pdf(x, 120, 15)] * 2, rtol=0.2)
+
+
+def test_a_box_may_end_on_a_level_of_a_discrete_column():
+    law = counts()
+    exact = law.density()
+    rows = exact.rvs(5000, random_state=0)
+    rows[:, 1] += np.random.default_rng(21).normal(0, 0.2, 5000)
+    noisy = lepski.fit(rows, [None, lepski.Normal(sd=0.2)], bandwidth=0.3)
+    f = lepski.Density(_core.restored(_core.state_of(noisy._core)[0], {}, law.estimate()))
+    corners = np.array([[0, 0], [1, 0.5], [2, 1], [4, 0]])
+    shares = f.probability_interval(upper=corners, level=0.999)
+    assert_allclose(shares, [exact.cdf(corners)] * 2, atol=0.05)
 
 
 def test_merged_cells_leave_no_comb_in_a_marginal():

@@ -9,6 +9,7 @@
 #include "inference/constants.hpp"
 #include "inference/merged_rows.hpp"
 #include "law/sections.hpp"
+#include "sample/rounding.hpp"
 #include "sample/statistics.hpp"
 #include "sample/subsets.hpp"
 
@@ -18,6 +19,7 @@ namespace {
 /// The width that the noise of nine rows in ten does not exceed.
 double usual_noise_width(const Sample& sample, std::size_t axis) {
   std::vector<std::pair<double, double>> widths;
+  widths.reserve(sample.groups.size());
   for (const auto& [data, noise] : sample.groups)
     widths.emplace_back(noise.none() ? 0.0 : noise.width(data.dimension)[axis], total_weight(data));
   std::ranges::sort(widths);
@@ -36,7 +38,7 @@ Sample without_atoms(const Sample& sample, const Estimate& estimate) {
   });
 }
 
-/// A rounded value is spread over its step.
+/// A value is spread over its step of rounding, or the gap between preferred digits.
 void move_into_cells(Group& group, std::span<const CellAxis> axes, std::span<const double> steps,
                      double total) {
   WeightedPoints& data = group.data;
@@ -46,11 +48,16 @@ void move_into_cells(Group& group, std::span<const CellAxis> axes, std::span<con
   data.extents.resize(data.points.size());
   for (std::size_t k = 0; k < data.points.size(); ++k) {
     const CellAxis& axis = axes[k % dimension];
-    const double half = 0.5 * std::max(data.extents[k], steps.empty() ? 0.0 : steps[k % dimension]);
-    const double lower = axis.position(data.points[k] - half);
-    const double upper = half > 0.0 ? axis.position(data.points[k] + half) : lower;
+    const double half = 0.5 * std::max(data.extents[k], steps[k % dimension]);
+    const double x = data.points[k];
+    const double lower = axis.position(x - half);
+    const double upper = half > 0.0 ? axis.position(x + half) : lower;
     data.points[k] = std::midpoint(lower, upper);
     data.extents[k] = upper - lower;
+    if (axis.levels.empty()) continue;
+    // The fit has a level's whole mass in one cell.
+    data.points[k] = static_cast<double>(axis.cell_of(x));
+    data.extents[k] = 0.0;
   }
   measure_range(data);
   for (std::size_t j = 0; j < dimension; ++j) {
@@ -129,8 +136,8 @@ BinnedFit::BinnedFit(const Sample& sample, const FittedLaw& law, const Estimate&
     noise_widths.push_back(width / axes[j].unit);
     has_atoms |= !marginal(j).atoms_on(0).empty();
   }
-  for (Group& group : rows.groups)
-    move_into_cells(group, axes, estimate.rounding, total_weight(sample));
+  const std::vector<double> steps = find_rounding(rows).resolution;
+  for (Group& group : rows.groups) move_into_cells(group, axes, steps, total_weight(sample));
   masses = joint_masses(*this, law, dimension > 1 && noisy && has_atoms);
   // What is left of a marginal without its own atoms still holds those of the other columns.
   for (std::size_t j = 0; j < dimension && (dimension == 1 || noisy || !has_atoms); ++j)

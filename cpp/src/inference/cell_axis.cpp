@@ -75,11 +75,15 @@ CellAxis::CellAxis(const FittedLaw& law, double noise_width, std::size_t dimensi
     unit = median_of(widths) > 0.0 ? median_of(widths) : 1.0;
     edges.insert(edges.begin(), margin, edges.front());
     edges.insert(edges.end(), margin, edges.back());
+    for (const Atom& level : law.is_discrete(0) ? law.atoms_on(0) : std::vector<Atom>())
+      levels.push_back(level.point[0]);
     first = margin;
     last = cells - margin;
     return;
   }
-  const double usual = tuning::longest_gap * (median_of(gaps) + noise_width * score_step);
+  const auto central = std::span(gaps).subspan(2 * gaps.size() / 5, gaps.size() / 5);
+  const double usual = tuning::longest_gap *
+                       (median_of({central.begin(), central.end()}) + noise_width * score_step);
   // Outward from the median. The noise's reach past any dense stretch is kept at its true length.
   for (const std::ptrdiff_t way : {-1, 1}) {
     double spare = 0.0;
@@ -130,6 +134,12 @@ std::vector<double> CellAxis::shares_in(const Bounds& side) const {
   std::vector<double> shares(size());
   // No mass lies past a bound, so whatever a filter puts there belongs inside.
   const auto end = [&](double x) {
+    if (!levels.empty()) {
+      // Halfway between two levels, an end cuts through the cell of neither.
+      const auto next = std::ranges::upper_bound(levels, x);
+      if (next == levels.begin()) return -infinity;
+      x = next == levels.end() ? infinity : std::midpoint(*next, *std::prev(next));
+    }
     if (x < bounds.lower || x < edges.front()) return -infinity;
     return x >= bounds.upper || x >= edges.back() ? infinity : position(x) + 0.5;
   };

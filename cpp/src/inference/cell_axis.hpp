@@ -25,6 +25,7 @@ class CellAxis {
   /// The cells at each end that an exact column keeps empty, to part the ends of the lattice.
   std::size_t margin = 0;
   Bounds bounds;
+  std::vector<double> levels;  ///< Of an exact, discrete column, along which nothing is smoothed.
   /// The cells from `first` to before `last` lie within the margins and the bounds.
   std::size_t first = 0, last = 0;
 

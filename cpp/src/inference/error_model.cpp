@@ -58,7 +58,10 @@ Values squared_frequencies(const BinnedFit& fit) {
     const double* t = &frequencies[i * dimension];
     double sum = 0.0;
     for (std::size_t j = 0; j < dimension; ++j) {
-      for (std::size_t k = 0; k < dimension; ++k) sum += t[j] * covariance(j, k) * t[k];
+      for (std::size_t k = 0; k < dimension; ++k) {
+        if (fit.axes[j].levels.empty() && fit.axes[k].levels.empty())
+          sum += t[j] * covariance(j, k) * t[k];
+      }
     }
     return sum;
   });
