@@ -175,7 +175,7 @@ def test_a_value_does_not_depend_on_its_company(dimension):
 def test_scattered_points_match_the_grid_under_heavy_tails():
     rng = np.random.default_rng(2)
     narrow = rng.normal([3, -2], 1e-3, (100, 2))
-    f = lepski.fit(np.vstack([rng.standard_cauchy((5000, 2)), narrow]))
+    f = lepski.fit(np.vstack([rng.standard_cauchy((5000, 2)), narrow]), lepski.Normal(sd=1e-4))
     assert len(f._state()["estimate"]["density"]["patches"]) >= 3
     axes = [np.r_[rng.standard_cauchy(300), narrow[:10, axis]] for axis in (0, 1)]
     points = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)

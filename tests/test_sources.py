@@ -20,6 +20,7 @@ LAYERS = {
     "field": "estimate",
     "law": "",
     "mixture": "",
+    "column": "",
     "estimators/rules": "",
     "estimators/automatic": "",
     "estimators/direct": "",

@@ -87,9 +87,19 @@ std::vector<double> histogram(const Sample& sample, std::size_t axis, std::size_
   for (const auto& [data, noise] : sample.groups) {
     for (std::size_t i = 0; i < data.size(); ++i) {
       // The nudge keeps a rounded value's last digits from picking its bin.
-      const double place =
-          std::clamp((data.point(i)[axis] - range.lower) * per_unit + 1e-7, 0.0, last);
-      rows[static_cast<std::size_t>(static_cast<int>(place))] += data.weights[i] * rows_per_weight;
+      const double place = (data.point(i)[axis] - range.lower) * per_unit + 1e-7;
+      const double held = data.weights[i] * rows_per_weight;
+      const double half =
+          data.extents.empty() ? 0.0 : 0.5 * per_unit * data.extents[i * data.dimension + axis];
+      const auto bin_of = [&](double x) { return static_cast<int>(std::clamp(x, 0.0, last)); };
+      // Bare centroids would make a comb.
+      double given = 0.0;
+      for (int bin = bin_of(place - half); bin < bin_of(place + half); ++bin) {
+        const double share = 0.5 + 0.5 * (bin + 1.0 - place) / half;
+        rows[bin] += held * (share - given);
+        given = share;
+      }
+      rows[bin_of(place + half)] += held * (1.0 - given);
     }
   }
   return rows;

@@ -91,12 +91,6 @@ bool heaped(const std::vector<Tally>& values, double step, std::size_t period, s
   return false;
 }
 
-/// The step of the grid that most values lie on, or 0.
-double grid_step(const std::vector<Tally>& values) {
-  const double step = confirmed_step(values, gap_quantile(values, 0.5));
-  return step > 0.0 ? step : confirmed_step(values, gap_quantile(values, 0.02));
-}
-
 /// The heaps among continuous values, if they hold a good share of the rows: only some rows were
 /// rounded, or the others have since had noise added.
 std::vector<Tally> heaps_among(const std::vector<Tally>& values) {
@@ -144,6 +138,11 @@ double coarsest_period(const std::vector<Tally>& values, double step) {
 }
 
 }  // namespace
+
+double grid_step(const std::vector<Tally>& values) {
+  const double step = confirmed_step(values, gap_quantile(values, 0.5));
+  return step > 0.0 ? step : confirmed_step(values, gap_quantile(values, 0.02));
+}
 
 Rounding find_rounding(const Sample& sample) {
   const std::size_t dimension = sample.dimension();

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lepski/sample.hpp"
+#include "sample/marginal.hpp"
 
 namespace lepski::inline sample {
 
@@ -17,5 +18,8 @@ struct Rounding {
 };
 
 Rounding find_rounding(const Sample& sample);
+
+/// The step of the grid that most of two or more values lie on, or 0.
+double grid_step(const std::vector<Tally>& values);
 
 }  // namespace lepski::inline sample

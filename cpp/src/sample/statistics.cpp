@@ -28,6 +28,11 @@ double effective_size(const Sample& sample) {
   return total * (total / squares);
 }
 
+double effective_size(const WeightedPoints& data) {
+  const double total = total_weight(data);
+  return total * (total / std::reduce(data.squared_weights.begin(), data.squared_weights.end()));
+}
+
 bool has_noise(const Sample& sample) {
   return std::ranges::any_of(sample.groups, [](const Group& g) { return !g.noise.none(); });
 }

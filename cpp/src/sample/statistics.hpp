@@ -14,6 +14,7 @@ double total_weight(const Sample& sample);
 
 /// Kish's effective number of rows, (sum w)^2 / sum w^2.
 double effective_size(const Sample& sample);
+double effective_size(const WeightedPoints& data);
 
 /// The same for the rows in one point.
 inline double effective_rows(const WeightedPoints& data, std::size_t index) {

@@ -1,91 +1,79 @@
 #include "estimators/automatic/automatic.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
-#include "base/threads.hpp"
+#include "column/table.hpp"
+#include "estimators/automatic/column_fit.hpp"
 #include "estimators/automatic/constants.hpp"
-#include "estimators/automatic/part_fit.hpp"
-#include "estimators/automatic/shapes/atoms.hpp"
-#include "estimators/automatic/shapes/edges.hpp"
-#include "estimators/automatic/shapes/isolated_points.hpp"
-#include "estimators/automatic/shapes/periodic_cuts.hpp"
+#include "estimators/automatic/joint.hpp"
+#include "estimators/automatic/lattice_fit.hpp"
 #include "field/field_queries.hpp"
+#include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski::inline automatic {
 namespace {
 
-/// The main part speaks for the fit's bandwidth, selection and rotation.
-void describe(Estimate& estimate, const Part& main) {
-  const std::size_t dimension = main.frame.dimension;
-  estimate.selection = main.layout.selection;
-  estimate.bandwidth.assign(main.layout.bandwidth.data(), main.layout.bandwidth.data() + dimension);
-  if (main.frame.axes == Frame{}.axes) return;
-  estimate.rotation = Matrix(dimension);
-  for (std::size_t j = 0; j < dimension; ++j) {
-    std::copy_n(main.frame.axes[j].begin(), dimension, &estimate.rotation(j, 0));
+/// Noise adds on the data's own scale, so that is the only frame.
+Estimate fit_noisy(Sample sample, const Options& options, std::span<const int> order,
+                   const tuning::Refinement& constants) {
+  sample = without_swamped_groups(std::move(sample));
+  const Rounding rounding = find_rounding(sample);
+  for (auto& [data, noise] : sample.groups) {
+    if (std::ranges::min(rounding.resolution) > 0.0 || data.rows != data.size()) continue;
+    // Equal rows of continuous values are copies of one draw.
+    data = distinct_rows(data);
+    data.rows = data.size();
+    for (std::size_t i = 0; i < data.size(); ++i)
+      data.squared_weights[i] = data.weights[i] * data.weights[i];
   }
+  Estimate estimate =
+      fit_on_lattices(std::move(sample), options.bounds, rounding, order, constants).estimate;
+  estimate.rounding = rounding.step;
+  return estimate;
 }
 
-Field fitted_parts(const Plan& plan, const Options& options, double total,
-                   std::span<const int> order, const tuning::Refinement& constants) {
-  Field field{.dimension = plan.parts.front().frame.dimension,
-              .patches = std::vector<Patch>(plan.parts.size()),
-              .kernels = {},
-              .bounds = options.bounds};
-  parallel_for(plan.parts.size(), 1, [&](std::size_t k, std::size_t /*end*/, int /*thread*/) {
-    field.patches[k] =
-        fit_part(plan.parts[k], total_weight(plan.parts[k].rows) / total, order, constants);
-    for (std::size_t j = 0; j < options.bounds.size(); ++j) {
-      // The lattice starts at its own seam, but it wraps, so any period's limits will do.
-      if (options.bounds[j].periodic) field.patches[k].limits[j] = options.bounds[j];
-    }
-  });
-  if (plan.strays.groups.empty() || !order.empty()) return field;
-  const Moments bulk = moments(pooled(plan.parts.front().rows));
-  std::vector<double> deviations = plan.least_deviations;
-  for (std::size_t j = 0; j < deviations.size(); ++j)
-    deviations[j] = std::max(std::sqrt(bulk.covariance(j, j)), deviations[j]);
-  add_strays(field, pooled(plan.strays), total, bulk.mean, deviations);
-  return field;
+/// Of the density that `pdf` shows: without atoms, and with each discrete level spread over its
+/// width.
+Estimate clean_derivative(const Sample& sample, const Options& options, std::span<const int> order,
+                          const tuning::Refinement& constants) {
+  const std::size_t dimension = sample.dimension();
+  std::vector<Column> columns;
+  std::vector<const Column*> views;
+  std::vector<double> resolution;
+  columns.reserve(dimension);
+  for (std::size_t j = 0; j < dimension; ++j) {
+    views.push_back(&columns.emplace_back(pooled(marginal_sample(sample, {&j, 1})),
+                                          options.bounds.empty() ? Bounds{} : options.bounds[j]));
+    resolution.push_back(columns[j].atoms.discrete ? columns[j].atoms.width : columns[j].step);
+  }
+  WeightedPoints rows = columns[0].continuous;
+  if (dimension > 1 || columns[0].atoms.discrete) {
+    rows = distinct_rows(pooled(sample));
+    allow_for_copies(rows, views);
+    rows = without_atoms(dequantised(rows, views, tuning::most_drawn_rows, false), views);
+  }
+  const double share = total_weight(rows) / total_weight(sample);
+  Estimate estimate;
+  estimate.kind = EstimateKind::surface;
+  if (share == 0.0) return estimate;
+  estimate =
+      fit_on_lattices(std::move(rows), options.bounds, resolution, order, constants).estimate;
+  scale(estimate.surface.field, share);
+  return estimate;
 }
 
 }  // namespace
 
 Estimate refine(Sample sample, const Options& options, std::span<const int> order,
                 const tuning::Refinement& constants) {
-  const Sample whole = without_swamped_groups(with_centred_noise(std::move(sample)));
-  const double total = total_weight(whole);
-  Estimate estimate;
-  sample = whole;
-  estimate.atoms = extract_atoms(sample);
-  const double continuous = total_weight(sample) / total;
-  const Rounding rounding = find_rounding(sample);
-  estimate.rounding = rounding.step;
-  if (std::ranges::min(rounding.resolution) == 0.0) {
-    for (Group& group : sample.groups) merge_repeats(group.data);
-  }
-
-  const std::vector<Bounds> bounds = with_quiet_seams(sample, options.bounds);
-  const Plan plan = plan_parts(std::move(sample), whole, rounding, bounds);
-  describe(estimate, plan.parts.front());
-  estimate.edges.resize(whole.dimension());
-  for (const Part& part : plan.parts)
-    report_edges(part.frame.limits, whole, bounds, estimate.edges);
-
-  Field field = fitted_parts(plan, options, total, order, constants);
-  if (!order.empty()) {
-    estimate.kind = EstimateKind::surface;
-    estimate.surface = Surface{.field = std::move(field), .direct = {}};
-    return estimate;
-  }
-  const double size = effective_size(whole);
-  add_spill(field, estimate.edges, rounding.step, size);
-  add_floor(field, tuning::floor_rows / (size + 30.0));
-  normalise(field, continuous);
-  estimate.density = std::move(field);
-  return estimate;
+  sample = with_centred_noise(std::move(sample));
+  if (has_noise(sample)) return fit_noisy(std::move(sample), options, order, constants);
+  if (!order.empty()) return clean_derivative(sample, options, order, constants);
+  if (sample.dimension() > 1) return fit_jointly(pooled(sample), options.bounds, constants);
+  const Bounds bounds = options.bounds.empty() ? Bounds{} : options.bounds[0];
+  return fit_column(ColumnModel(pooled(sample), bounds), constants);
 }
 
 }  // namespace lepski::inline automatic

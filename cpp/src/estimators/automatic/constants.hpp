@@ -10,6 +10,21 @@
 
 namespace lepski::inline automatic::tuning {
 
+// Frames, and the check against the rows.
+
+inline constexpr double most_gain_on_own_scale = 2.5;
+inline constexpr std::size_t most_scored_rows = 16384;
+inline constexpr std::size_t most_forest_rows = 16384;
+inline constexpr std::size_t trees_beside_lattices = 3;
+inline constexpr double lattice_prior_rows = 2.0;
+inline constexpr double forest_prior_rows = 1.0;
+inline constexpr double most_accepted_correction = 10.0;
+inline constexpr double most_accepted_optimism = 0.04;
+inline constexpr std::size_t most_drawn_rows = 131072;
+inline constexpr double kolmogorov_quantile = 1.36;
+inline constexpr double narrowest_band = 0.013;
+inline constexpr double jump_score = 4.5;
+
 // Lattices.
 
 inline constexpr std::array most_grid_nodes{4096.0, 65536.0, 373248.0};

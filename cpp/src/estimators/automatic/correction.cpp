@@ -108,7 +108,7 @@ std::size_t selected_rung(const Residual& residual, const BinnedGrid& grid,
 /// The sum of the shrunk bands; empty if the start stands as it is.
 Spectrum kept_bands(const Residual& residual, const BinnedGrid& grid,
                     const std::vector<Coordinates>& rungs, double caution,
-                    const tuning::Refinement& constants) {
+                    const tuning::Refinement& constants, double& freedom) {
   const std::size_t selected = selected_rung(residual, grid, rungs, caution, constants);
   Spectrum total;
   for (std::size_t rung = 1; rung < rungs.size(); ++rung) {
@@ -120,8 +120,9 @@ Spectrum kept_bands(const Residual& residual, const BinnedGrid& grid,
         .global = caution *
                   (rung <= selected ? constants.accepted_threshold : constants.rejected_threshold),
         .local = caution * (constants.local_threshold + constants.local_growth * beyond)};
-    const Spectrum band = shrunk_band(
-        residual, grid, {.coarser = rungs[rung - 1], .finer = rungs[rung]}, thresholds, constants);
+    const Spectrum band =
+        shrunk_band(residual, grid, {.coarser = rungs[rung - 1], .finer = rungs[rung]}, thresholds,
+                    constants, freedom);
     total.resize(std::max(total.size(), band.size()));
     for (std::size_t i = 0; i < band.size(); ++i) total[i] += band[i];
   }
@@ -157,12 +158,14 @@ void confine_to_start(std::vector<double>& change, std::span<const double> start
 
 std::vector<double> corrected(std::vector<double> start, const Sample& part, const BinnedGrid& grid,
                               const Coordinates& bandwidth, double caution,
-                              const tuning::Refinement& constants) {
+                              const tuning::Refinement& constants, double& freedom) {
   const std::vector<Coordinates> rungs = ladder(grid, bandwidth);
   const Spectrum variance = count_variance(part, grid);
   for (int pass = 0; pass < tuning::most_passes; ++pass) {
     const Residual residual = residual_of(start, grid, variance, constants);
-    Spectrum kept = kept_bands(residual, grid, rungs, caution, constants);
+    double added = 0.0;
+    Spectrum kept = kept_bands(residual, grid, rungs, caution, constants, added);
+    freedom = std::max(freedom, added);
     if (kept.empty()) break;
     std::vector<double> change = inverse_fft(grid.lattice, std::move(kept));
     grid.fold(change);

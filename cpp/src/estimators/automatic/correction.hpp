@@ -13,6 +13,6 @@ namespace lepski::inline automatic {
 /// shrunk at each place by its energy against its majorant. `caution` scales the majorants.
 std::vector<double> corrected(std::vector<double> start, const Sample& part, const BinnedGrid& grid,
                               const Coordinates& bandwidth, double caution,
-                              const tuning::Refinement& constants);
+                              const tuning::Refinement& constants, double& freedom);
 
 }  // namespace lepski::inline automatic

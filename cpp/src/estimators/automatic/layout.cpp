@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "estimators/automatic/constants.hpp"
@@ -30,11 +31,11 @@ Shape shape_for(const Frame& frame, const Coordinates& cells, double fewest, dou
 }
 
 /// The counts' power at the frequencies where it stands clear of sampling error.
-std::vector<double> clear_power(const BinnedGrid& grid) {
+std::vector<double> clear_power(const BinnedGrid& grid, double least = tuning::clear_power) {
   std::vector<double> power(grid.observed.spectrum.size());
   for (std::size_t i = 0; i < power.size(); ++i) {
     const double own = std::norm(grid.observed.spectrum[i]);
-    if (i == 0 || own * grid.observed.size >= tuning::clear_power) power[i] = own;
+    if (i == 0 || own * grid.observed.size >= least) power[i] = own;
   }
   return power;
 }
@@ -73,24 +74,70 @@ Coordinates chosen_coordinates(const Selection& selection) {
   return bandwidth;
 }
 
+/// On each axis, the frequency in the data's units below which the rows have all but
+/// `unresolved_share` of their clear energy.
+Coordinates energy_limits(const BinnedGrid& grid) {
+  const Lattice& lattice = grid.lattice;
+  std::vector<double> power =
+      clear_power(grid, tuning::clear_power + std::log(static_cast<double>(lattice.size())));
+  const Shape half = half_shape(lattice);
+  multiply_separable(power, half, parseval_weights(lattice));
+  const double spare = tuning::unresolved_share * std::reduce(power.begin(), power.end());
+  Coordinates limits{};
+  for (std::size_t j = 0; j < lattice.dimension; ++j) {
+    const AxisView view(half, j);
+    std::vector<double> energy(lattice.shape[j] / 2 + 1);
+    for (std::size_t line = 0; line < view.outer * view.length; ++line) {
+      const std::size_t k = line % view.length;
+      const double* first = &power[line * view.inner];
+      energy[std::min(k, lattice.shape[j] - k)] += std::reduce(first, first + view.inner);
+    }
+    std::size_t turns = energy.size() - 1;
+    for (double above = energy[turns]; above < spare && turns > 0;) above += energy[--turns];
+    limits[j] = 2.0 * std::numbers::pi * static_cast<double>(turns) /
+                (grid.cell[j] * static_cast<double>(lattice.shape[j]));
+  }
+  return limits;
+}
+
 /// The axis with most of the rows' energy past one radian a cell, if it has much.
 std::optional<std::size_t> unresolved_axis(const BinnedGrid& grid) {
-  const Lattice& lattice = grid.lattice;
-  const std::vector<double> power = clear_power(grid);
-  const double total = spectrum_sum(lattice, power);
+  const Coordinates limits = energy_limits(grid);
   std::optional<std::size_t> worst;
-  double most = tuning::unresolved_share;
-  for (std::size_t j = 0; j < lattice.dimension; ++j) {
+  double most = 1.0;
+  for (std::size_t j = 0; j < grid.lattice.dimension; ++j) {
     if (grid.frame.limits[j].periodic || grid.cell[j] < 2.0 * grid.frame.resolution[j]) continue;
-    std::vector<double> high = axis_frequencies(lattice, j);
-    for (double& entry : high) entry = std::abs(entry) > 1.0 ? 1.0 : 0.0;
-    std::vector<double> high_power = power;
-    multiply_along(high_power, half_shape(lattice), j, high);
-    const double share = spectrum_sum(lattice, std::move(high_power)) / total;
-    if (share > most) worst = j;
-    most = std::max(most, share);
+    if (limits[j] * grid.cell[j] > most) worst = j;
+    most = std::max(most, limits[j] * grid.cell[j]);
   }
   return worst;
+}
+
+/// The first lattice of the search. A coarse one would miss a comb of narrow peaks altogether, so
+/// where rows are many enough to show one, the finest lattice is asked for it.
+Shape first_shape(const Sample& part, const Frame& frame, double fewest, double most_nodes) {
+  const std::size_t rank = frame.dimension - 1;
+  const double size = effective_size(part);
+  const auto cells_for = [&](double nodes) {
+    // A normal sample's frame is about eight deviations wide.
+    return scaled(frame.deviation,
+                  8.0 / std::pow(nodes, 1.0 / static_cast<double>(frame.dimension)));
+  };
+  const double nodes =
+      std::min(most_nodes, tuning::pilot_nodes[rank] + tuning::pilot_nodes_per_row[rank] * size);
+  const Shape usual = shape_for(frame, cells_for(nodes), fewest, nodes);
+  const double finest = std::min(most_nodes, 2.0 * size);
+  if (finest < 2.0 * nodes) return usual;
+  const Coordinates limits = energy_limits(
+      bin_on_grid(part, frame, shape_for(frame, cells_for(4.0 * finest), fewest, finest)));
+  Coordinates cells{1, 1, 1};
+  bool finer = false;
+  for (std::size_t j = 0; j < frame.dimension; ++j) {
+    const double own = frame.extent(j) / static_cast<double>(usual[j]);
+    cells[j] = std::min(own, std::max(0.8 / limits[j], 0.5 * frame.resolution[j]));
+    finer = finer || cells[j] < own;
+  }
+  return finer ? shape_for(frame, cells, fewest, most_nodes) : usual;
 }
 
 /// The global rule, on a lattice that is refined for as long as the choice presses against its
@@ -99,12 +146,7 @@ Layout pilot_selection(const Sample& part, const Frame& frame, double most_nodes
   constexpr double fewest = 16.0;
   constexpr int most_refinements = 3;
   const std::size_t rank = frame.dimension - 1;
-  const double nodes =
-      std::min(most_nodes, tuning::pilot_nodes[rank] +
-                               tuning::pilot_nodes_per_row[rank] * effective_size(part));
-  // A normal sample's frame is about eight deviations wide.
-  const double cell = 8.0 / std::pow(nodes, 1.0 / static_cast<double>(frame.dimension));
-  Shape shape = shape_for(frame, scaled(frame.deviation, cell), fewest, nodes);
+  Shape shape = first_shape(part, frame, fewest, most_nodes);
   for (int refinements = 0;; ++refinements) {
     const BinnedGrid pilot = bin_on_grid(part, frame, shape);
     Selection selection = select_bandwidth(pilot);
@@ -119,7 +161,7 @@ Layout pilot_selection(const Sample& part, const Frame& frame, double most_nodes
     const bool full = static_cast<double>(pilot.lattice.size()) > 0.7 * most_nodes;
     if (!pressed || full || refinements == most_refinements) {
       return {.selection = std::move(selection),
-              .unresolved = pressed ? unresolved_axis(pilot) : std::nullopt};
+              .unresolved = pressed || full ? unresolved_axis(pilot) : std::nullopt};
     }
     shape = shape_for(frame, cells, fewest, most_nodes);
   }

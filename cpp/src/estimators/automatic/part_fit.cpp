@@ -10,9 +10,9 @@
 
 namespace lepski::inline automatic {
 
-Patch fit_part(const Part& part, double mass, std::span<const int> order,
-               const tuning::Refinement& constants) {
-  const auto& [rows, frame, layout, tail] = part;
+std::pair<Patch, Freedom> fit_part(const Part& part, double mass, std::span<const int> order,
+                                   const tuning::Refinement& constants) {
+  const auto& [rows, bounds, frame, layout, tail] = part;
   const Coordinates& bandwidth = layout.bandwidth;
   const BinnedGrid grid = bin_on_grid(rows, frame, layout.fine);
 
@@ -23,16 +23,18 @@ Patch fit_part(const Part& part, double mass, std::span<const int> order,
                     : space_start(rows, grid, layout.coarse, most_clusters, constants);
   if (frame.dimension > 1 && !tail) match_marginals(start, rows, grid, constants);
   close_seams(start.masses, grid, bandwidth);
+  double freedom = 0.0;
+  const double parameters = start.parameters;
   std::vector<double> masses = hedged(std::move(start), grid, bandwidth, constants);
   const double caution = order.empty() ? 1.0 : constants.derivative_caution;
-  masses = corrected(std::move(masses), rows, grid, bandwidth, caution, constants);
+  masses = corrected(std::move(masses), rows, grid, bandwidth, caution, constants, freedom);
   if (order.empty()) masses = widened(std::move(masses), grid, bandwidth, constants);
 
   std::vector<double> coefficients = sharpened(std::move(masses), grid);
   const double slack = grid.noisy() ? constants.noisy_slack : constants.clean_slack;
   match_moments(coefficients, rows, grid,
                 rows.groups.size() > 1 ? tuning::unequal_noise_slack : slack);
-  return to_patch(std::move(coefficients), grid, mass, order);
+  return {to_patch(std::move(coefficients), grid, mass, order), {parameters, freedom}};
 }
 
 }  // namespace lepski::inline automatic

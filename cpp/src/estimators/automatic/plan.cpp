@@ -11,16 +11,23 @@
 #include "sample/marginal.hpp"
 #include "sample/parts.hpp"
 #include "sample/statistics.hpp"
+#include "sample/subsets.hpp"
 
 namespace lepski::inline automatic {
 namespace {
 
-std::vector<double> least_deviations(std::span<const Sample> parts, const Sample& whole) {
+/// Rows that wait to become a part, between the user's bounds or the jumps beside them.
+struct Stretch {
+  Sample rows;
+  std::vector<Bounds> bounds;
+};
+
+std::vector<double> least_deviations(std::span<const Stretch> parts, const Sample& whole) {
   std::vector<double> least;
   for (std::size_t j = 0; j < whole.dimension(); ++j) {
     double narrowest = range_of(whole, j).width();
-    for (const Sample& part : parts) {
-      const double width = range_of(part, j).width();
+    for (const Stretch& part : parts) {
+      const double width = range_of(part.rows, j).width();
       if (width > 0.0) narrowest = std::min(narrowest, width);
     }
     least.push_back(1e-3 * narrowest);
@@ -58,28 +65,53 @@ std::optional<std::pair<Sample, Sample>> finer_pieces(const Part& part) {
                          2.0 * std::max(part.frame.resolution[0], cell_width(part.rows, 0)), cell);
 }
 
+/// The rows between each two jumps, split into parts that each fit a lattice.
+std::vector<Stretch> stretches_of(Sample sample, std::span<const Bounds> bounds,
+                                  std::span<const double> jumps, const Rounding& rounding) {
+  std::vector<Stretch> stretches;
+  for (std::size_t k = 0; k <= jumps.size(); ++k) {
+    std::vector<Bounds> own(bounds.begin(), bounds.end());
+    if (!jumps.empty()) own.resize(1);
+    if (k > 0) own[0].lower = jumps[k - 1];
+    if (k < jumps.size()) own[0].upper = jumps[k];
+    const auto between = [&](std::span<const double> point) {
+      return std::ranges::lower_bound(jumps, point[0]) ==
+                     jumps.begin() + static_cast<std::ptrdiff_t>(k)
+                 ? 1.0
+                 : 0.0;
+    };
+    Sample rows = jumps.empty() ? std::exchange(sample, {}) : reweighted(sample, between);
+    if (rows.groups.empty()) continue;
+    for (Sample& part : split_into_parts(std::move(rows), own, rounding.resolution))
+      stretches.push_back({std::move(part), own});
+  }
+  return stretches;
+}
+
 }  // namespace
 
 Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding,
-                std::span<const Bounds> bounds) {
+                std::span<const Bounds> bounds, std::span<const double> jumps) {
   const std::size_t rank = sample.dimension() - 1;
   const double total = total_weight(sample);
   const auto weight = [](const Sample& rows) { return total_weight(rows); };
-  std::vector<Sample> waiting = split_into_parts(std::move(sample), bounds, rounding.resolution);
+  std::vector<Stretch> waiting = stretches_of(std::move(sample), bounds, jumps, rounding);
   Plan plan{.parts = {}, .strays = {}, .least_deviations = least_deviations(waiting, whole)};
   double main_density = 0.0;
   for (int halvings = 0; !waiting.empty(); ++halvings) {
-    std::ranges::stable_sort(waiting, std::greater{}, weight);
+    std::ranges::stable_sort(waiting, std::greater{},
+                             [&](const Stretch& next) { return weight(next.rows); });
     std::vector<Part> parts;
-    for (Sample& rows : std::exchange(waiting, {})) {
+    for (auto& [rows, own] : std::exchange(waiting, {})) {
       const bool first = parts.empty() && plan.parts.empty();
       if (!first && effective_size(rows) < tuning::least_rows_for_a_shape[rank]) {
         std::ranges::move(rows.groups, std::back_inserter(plan.strays.groups));
         continue;
       }
-      const Frame frame = make_frame(rows, limits_of(rows, rounding, bounds), rounding.resolution,
+      const Frame frame = make_frame(rows, limits_of(rows, rounding, own), rounding.resolution,
                                      plan.least_deviations);
-      Part& part = parts.emplace_back(Part{.rows = std::move(rows), .frame = frame, .layout = {}});
+      Part& part = parts.emplace_back(
+          Part{.rows = std::move(rows), .bounds = own, .frame = frame, .layout = {}});
       if (first) main_density = density_of(part);
       part.tail = weight(part.rows) < tuning::tail_part_mass * total &&
                   density_of(part) < 0.1 * main_density;
@@ -92,10 +124,11 @@ Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding,
     for (Part& part : parts) {
       const bool room = halvings < tuning::most_halvings[rank] &&
                         plan.parts.size() + waiting.size() < sample::tuning::most_parts;
-      auto pieces = room ? finer_pieces(part) : std::nullopt;
-      if (pieces && !pieces->first.groups.empty() && !pieces->second.groups.empty()) {
-        waiting.push_back(std::move(pieces->first));
-        waiting.push_back(std::move(pieces->second));
+      auto finer = room ? finer_pieces(part) : std::nullopt;
+      if (finer && !finer->first.groups.empty() && !finer->second.groups.empty()) {
+        plan.halved = true;
+        waiting.push_back({std::move(finer->first), part.bounds});
+        waiting.push_back({std::move(finer->second), part.bounds});
       } else {
         plan.parts.push_back(std::move(part));
       }

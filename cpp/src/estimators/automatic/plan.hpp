@@ -11,6 +11,7 @@ namespace lepski::inline automatic {
 
 struct Part {
   Sample rows;
+  std::vector<Bounds> bounds;  ///< The user's, or the jumps that it lies between.
   Frame frame;
   Layout layout;
   bool tail = false;  ///< Light and sparse, and so worth less effort.
@@ -21,10 +22,11 @@ struct Plan {
   Sample strays;            ///< Rows too few and too far out to have a shape of their own.
   /// For an axis on which a part's rows are all equal: a small share of the narrowest other part.
   std::vector<double> least_deviations;
+  bool halved = false;
 };
 
 /// `whole` is the sample before its atoms were taken out.
 Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding,
-                std::span<const Bounds> bounds);
+                std::span<const Bounds> bounds, std::span<const double> jumps);
 
 }  // namespace lepski::inline automatic

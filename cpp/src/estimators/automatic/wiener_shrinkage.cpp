@@ -14,7 +14,7 @@ namespace {
 
 Lattice band_lattice(const Lattice& lattice, const Coordinates& finer) {
   // The passband ends at 1.3 / h, and the window keeps only the low frequencies of its square.
-  constexpr double nodes_per_bandwidth = 0.56;
+  const double nodes_per_bandwidth = 0.56;
   Shape shape = lattice.shape;
   for (std::size_t j = 0; j < lattice.dimension; ++j) {
     const double bandwidths = static_cast<double>(shape[j]) * cell_length(lattice, j) / finer[j];
@@ -81,7 +81,7 @@ BandValues band_of(const Spectrum& spectrum, const std::vector<double>& gain,
 }
 
 Spectrum shrunk_band(const Residual& residual, const BinnedGrid& grid, const Rungs& rungs,
-                     Thresholds thresholds, const tuning::Refinement& constants) {
+                     Thresholds thresholds, const tuning::Refinement& constants, double& trace) {
   BandValues band = band_of(residual.spectrum, residual.gain, grid.lattice, rungs);
   if (!(band.unit_variance > 1e-12)) return {};
   const Lattice& lattice = band.lattice;
@@ -109,12 +109,16 @@ Spectrum shrunk_band(const Residual& residual, const BinnedGrid& grid, const Run
   // excess that the band has as a whole is put where the rows are, and any local excess is added.
   const double excess_per_square = global_excess / dot(counts, counts);
   double kept = 0.0;
+  const double rows_per_count = grid.observed.size * grid.observed.size;
   for (std::size_t i = 0; i < counts.size(); ++i) {
     const double variance = band.unit_variance * std::max(counts[i], least_count);
     const double signal = std::max(0.0, energy[i] - wariness * thresholds.local * variance) +
                           excess_per_square * counts[i] * counts[i];
     band.values[i] *= signal / (signal + variance);
     kept += signal;
+    // Where there are no rows, the band has nothing to overfit.
+    const double rows = counts[i] * rows_per_count;
+    trace += signal / (signal + variance) * std::min(band.unit_variance, std::max(rows, 0.0));
   }
   if (kept == 0.0) return {};
   return band.on_grid(band.values, grid.lattice);

@@ -45,6 +45,6 @@ BandValues band_of(const Spectrum& spectrum, const std::vector<double>& gain,
 /// The residual's band, shrunk at each place by its energy against its majorant, as a spectrum on
 /// the binned grid. Empty if nothing of it is kept.
 Spectrum shrunk_band(const Residual& residual, const BinnedGrid& grid, const Rungs& rungs,
-                     Thresholds thresholds, const tuning::Refinement& constants);
+                     Thresholds thresholds, const tuning::Refinement& constants, double& trace);
 
 }  // namespace lepski::inline automatic

@@ -1,0 +1,265 @@
+#include "column/column.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "base/bounds.hpp"
+#include "column/constants.hpp"
+#include "column/spikes.hpp"
+#include "column/tally.hpp"
+#include "sample/rounding.hpp"
+#include "sample/statistics.hpp"
+
+namespace lepski::inline column {
+namespace {
+
+double rows_in(std::span<const Tie> ties) {
+  return std::transform_reduce(ties.begin(), ties.end(), 0.0, std::plus{},
+                               [](const Tie& tie) { return tie.rows; });
+}
+
+/// The quartile range, with no value counting for more than a twentieth of the rows.
+double spread_of(std::span<const Tie> ties) {
+  const double most = std::max(1.0, 0.05 * rows_in(ties));
+  double total = 0.0;
+  for (const Tie& tie : ties) total += std::min(tie.rows, most);
+  Bounds middle{ties.front().value, ties.front().value};
+  double below = 0.0;
+  for (const Tie& tie : ties) {
+    if (below < 0.2499 * total) middle.lower = tie.value;
+    if (below < 0.7499 * total) middle.upper = tie.value;
+    below += std::min(tie.rows, most);
+  }
+  return middle.upper > middle.lower ? middle.upper - middle.lower
+                                     : ties.back().value - ties.front().value;
+}
+
+double step_of(std::span<const Tie> ties) {
+  std::vector<Tally> values;
+  for (const Tie& tie : ties) values.push_back({tie.value, tie.rows});
+  return grid_step(values);
+}
+
+bool is_discrete(std::span<const Tie> ties, double step) {
+  const double commonest = std::ranges::max(ties, {}, &Tie::rows).rows;
+  const double rest = rows_in(ties) - commonest;
+  if (ties.size() <= 2) return commonest >= tuning::least_atom_rows || ties.size() == 1;
+  if (rest < 3.0 * static_cast<double>(ties.size()) - 1e-6) return false;
+  double squares = -commonest * commonest;
+  for (const Tie& tie : ties) squares += tie.rows * tie.rows;
+  // Codes can be whole numbers too, but they leave most of their grid empty.
+  const bool even = step > 0.0 && spread_of(ties) < step * static_cast<double>(ties.size());
+  return ties.size() <= (even ? tuning::few_even_levels : tuning::few_uneven_levels) ||
+         rest * rest < tuning::discrete_diversity * squares;
+}
+
+/// Sorts the rows into atoms and layers. The first layer has the values as recorded, and each
+/// further one the heaps that stood out of the layer before.
+class Layers {
+ public:
+  Layers(std::vector<Tie> ties, const Bounds& support)
+      : support_(support),
+        widest_heap_(tuning::widest_heap * spread_of(ties)),
+        least_atom_rows_(
+            std::max(tuning::least_atom_rows, tuning::least_atom_share * rows_in(ties)) - 1e-6) {
+    while (!ties.empty()) {
+      for (Tie& tie : ties) {
+        tie.lower = std::max(tie.lower, support_.lower);
+        tie.upper = std::min(tie.upper, support_.upper);
+      }
+      std::vector<Tie> heaps = take_heaps(ties);
+      const double own = dispersion_of(ties);
+      if (layers.empty()) dispersion = own;
+      settle(ties, own);
+      layers.push_back(std::exchange(ties, std::move(heaps)));
+    }
+  }
+
+  std::vector<std::vector<Tie>> layers;
+  std::vector<Tie> atoms;
+  double dispersion = 1.0;
+
+ private:
+  std::vector<Tie> take_heaps(std::vector<Tie>& ties) const {
+    std::vector<Tie> spikes;
+    std::vector<std::pair<std::size_t, double>> sources;
+    for (std::size_t i = 0; i < ties.size(); ++i) {
+      if (ties[i].rows < 2.0) continue;
+      const Expectation expected = expected_rows(ties, i);
+      if (!is_spike(ties[i].rows, expected)) continue;
+      sources.emplace_back(i, 1.0 - expected.usual / ties[i].rows);
+      spikes.push_back(Tie(ties[i]).split_off(sources.back().second));
+    }
+    lay_by_gaps(spikes);
+    std::vector<Tie> heaps;
+    for (std::size_t k = 0; k < spikes.size(); ++k) {
+      if (!spikes[k].rounded || spikes[k].width() > widest_heap_) continue;
+      ties[sources[k].first].split_off(sources[k].second);
+      heaps.push_back(spikes[k]);
+    }
+    return heaps;
+  }
+
+  /// Takes out the atoms, and sets the variance of what remains.
+  void settle(std::vector<Tie>& ties, double own_dispersion) {
+    const std::vector<Tie> given = ties;
+    for (std::size_t i = 0; i < ties.size(); ++i) {
+      Tie& tie = ties[i];
+      if (tie.rows < 1.5) continue;
+      const Expectation expected = expected_rows(given, i);
+      const bool end = i == 0 || i + 1 == ties.size();
+      const bool spike = is_spike(tie.rows, expected, own_dispersion);
+      const double prominence =
+          end && tie.rounded ? tuning::end_atom_prominence : tuning::atom_prominence;
+      // Among merged cells, only a value that many rows share has no width.
+      const bool stands_out =
+          (spike && tie.rows > prominence * expected.most) || tie.width() == 0.0;
+      // The curve keeps its own share of a cell inside a grid, or it would have a notch.
+      const double excess = tie.rounded && !end ? 1.0 - expected.usual / tie.rows : 1.0;
+      if (stands_out && tie.rows >= least_atom_rows_) {
+        atoms.push_back(tie.split_off(excess));
+        tie.squared_weight *= own_dispersion;
+      } else if (!tie.rounded) {
+        tie.squared_weight = tie.weight * tie.weight;
+      } else {
+        const double copies = spike && !end ? std::max(excess * excess * tie.rows, 1.0) : 1.0;
+        tie.squared_weight *= std::min(std::max(own_dispersion, copies), tie.rows);
+      }
+    }
+  }
+
+  Bounds support_;
+  double widest_heap_, least_atom_rows_;
+};
+
+/// Cuts a cell with many rows into slices that lean towards its fuller neighbour, by the slope of
+/// van Leer's limiter. Flat cells would make a staircase, whose steps so many rows would prove.
+void add_slices(std::span<const Tie> ties, std::size_t index, std::vector<Tie>& slices) {
+  const Tie& tie = ties[index];
+  const auto density = [&](std::size_t i) { return ties[i].weight / ties[i].width(); };
+  const bool before = adjoins_next(ties, index - 1);
+  const bool after = adjoins_next(ties, index);
+  const double rise = before ? density(index) - density(index - 1) : 0.0;
+  const double next = after ? density(index + 1) - density(index) : 0.0;
+  double slope = rise * next > 0.0 ? 2.0 * rise * next / (rise + next) : 0.0;
+  if (before != after) slope = rise + next;
+  const int count = static_cast<int>(std::clamp(0.7 * std::sqrt(tie.rows), 1.0, 8.0));
+  const double width = tie.width() / count;
+  for (int k = 0; k < count; ++k) {
+    const double place = (k + 0.5) / count - 0.5;
+    const double lean = count > 1 ? std::clamp(slope / density(index), -2.0, 2.0) : 0.0;
+    Tie& slice = slices.emplace_back(Tie(tie).split_off((1.0 + lean * place) / count));
+    slice.lower = tie.lower + k * width;
+    slice.upper = slice.lower + width;
+    slice.value = slice.lower + 0.5 * width;
+  }
+}
+
+WeightedPoints points_of(const Layers& sorted, const WeightedPoints& column, bool merged) {
+  std::vector<Tie> slices;
+  for (const std::vector<Tie>& layer : sorted.layers) {
+    const bool as_they_are = merged && &layer == sorted.layers.data();
+    const auto earlier = std::ssize(slices);
+    for (std::size_t i = 0; i < layer.size(); ++i) {
+      if (!(layer[i].weight > 0.0)) continue;
+      if (layer[i].rounded && !as_they_are && layer[i].width() > 0.0) {
+        add_slices(layer, i, slices);
+      } else {
+        slices.push_back(layer[i]);
+      }
+    }
+    std::ranges::inplace_merge(slices, slices.begin() + earlier, {}, &Tie::value);
+  }
+  WeightedPoints points;
+  if (slices.empty()) return points;
+  points.lower = {slices.front().value};
+  points.upper = {slices.back().value};
+  if (merged) points.cell = column.cell;
+  for (const Tie& slice : slices) {
+    const double half = std::min(slice.value - slice.lower, slice.upper - slice.value);
+    points.points.push_back(slice.value);
+    points.weights.push_back(slice.weight);
+    points.squared_weights.push_back(slice.squared_weight);
+    points.extents.push_back(2.0 * half);
+    points.lower[0] = std::min(points.lower[0], slice.value - half);
+    points.upper[0] = std::max(points.upper[0], slice.value + half);
+  }
+  points.rows = std::max<std::uint64_t>(slices.size(), std::llround(rows_in(slices)));
+  return points;
+}
+
+}  // namespace
+
+Column::Column(const WeightedPoints& column, const Bounds& bounds) {
+  std::vector<Tie> ties = ties_of(column);
+  const bool merged = std::ranges::any_of(ties, &Tie::rounded);
+  for (const Tie& tie : ties) values.push_back({.value = tie.value, .weight = tie.weight});
+  // A few ties show no grid, and treating them as copies costs next to nothing.
+  const bool tied = !merged && rows_in(ties) > 1.05 * static_cast<double>(ties.size());
+  if (tied && ties.size() > 1) step = step_of(ties);
+  atoms.width = step > 0.0 ? step : 0.01 * spread_of(ties);
+
+  std::vector<Tie> found;
+  if (tied && is_discrete(ties, step)) {
+    atoms.discrete = true;
+    for (std::size_t i = 1; i < ties.size(); ++i) {
+      const double gap = ties[i].value - ties[i - 1].value;
+      if (step == 0.0) atoms.width = i == 1 ? gap : std::min(atoms.width, gap);
+    }
+    found = std::move(ties);
+  } else {
+    if (step > 0.0) {
+      lay_on_grid(ties, step);
+    } else if (!merged) {
+      lay_by_gaps(ties);
+    }
+    for (const Tie& tie : ties) {
+      if (!(tie.weight > 0.0)) continue;
+      Value& value = *std::ranges::lower_bound(values, tie.value, {}, &Value::value);
+      value.copied = !tie.rounded;
+      value.exact = merged || tie.width() == 0.0;
+    }
+    const Bounds cells{ties.front().lower, ties.back().upper};
+    Layers layers(std::move(ties), bounds.periodic ? cells : intersection(cells, bounds));
+    continuous = points_of(layers, column, merged);
+    dispersion = layers.dispersion;
+    const double share = total_weight(continuous) / total_weight(column);
+    const auto squares = [](const WeightedPoints& points) {
+      return std::reduce(points.squared_weights.begin(), points.squared_weights.end());
+    };
+    if (share > 0.0) copies = std::max(1.0, squares(continuous) / (share * squares(column)));
+    found = std::move(layers.atoms);
+    // Heaps that are spread push the other rows aside.
+    for (Value& value : values) value.exact = value.exact && layers.layers.size() == 1;
+  }
+  for (const Tie& atom : found)
+    std::ranges::lower_bound(values, atom.value, {}, &Value::value)->atom_weight += atom.weight;
+  double below = 0.0;
+  for (Value& value : values) {
+    value.below = std::exchange(below, below + value.weight - value.atom_weight);
+    if (value.atom_weight == 0.0) continue;
+    value.copied = false;
+    atoms.values.push_back(value.value);
+    atom_weights.push_back(value.atom_weight);
+  }
+  cumulative_.resize(continuous.size());
+  std::partial_sum(continuous.weights.begin(), continuous.weights.end(), cumulative_.begin());
+}
+
+const Column::Value& Column::nearest(double x) const {
+  const auto after =
+      std::ranges::lower_bound(values.begin(), values.end() - 1, x, {}, &Value::value);
+  const bool back = after != values.begin() && x - std::prev(after)->value < after->value - x;
+  return back ? *std::prev(after) : *after;
+}
+
+double Column::quantile(double weight) const {
+  const auto k = static_cast<std::size_t>(
+      std::lower_bound(cumulative_.begin(), cumulative_.end() - 1, weight) - cumulative_.begin());
+  const double past = std::clamp((cumulative_[k] - weight) / continuous.weights[k], 0.0, 1.0);
+  return continuous.points[k] + (0.5 - past) * continuous.extents[k];
+}
+
+}  // namespace lepski::inline column

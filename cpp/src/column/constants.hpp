@@ -1,0 +1,46 @@
+// Constants of the column model. Each is set by the argument beside it, and was checked on the
+// calibration half of benchmarks/tables.
+#pragma once
+
+#include <cstddef>
+
+namespace lepski::inline column::tuning {
+
+/// Values are one value, blurred by floating-point residue, when together they span less than this
+/// share of the gaps to either side. Single precision leaves 6e-4 of a step of 0.1 at 1,000.
+inline constexpr double residue_share = 2e-3;
+
+/// Neighbouring gaps count as equal within this ratio, which admits the logarithms of counts from 7
+/// up. Random gaps do so 7% of the time, and pass for a grid in under 1% of windows.
+inline constexpr double equal_gaps = 1.15;
+
+/// A spike exceeds its shoulders by this many standard errors. The bar is low, since spikes are
+/// moved only when they recur at regular gaps, which chance ones do not.
+inline constexpr double spike_score = 2.5;
+
+/// People heap on round figures that are less than this share of the quartile range apart. Spikes
+/// that lie further apart are the law's own.
+inline constexpr double widest_heap = 0.7;
+
+/// An atom has this many rows and this share of all. It is this many times as common as its
+/// neighbours, or the last figure at the end of a grid, where floors and caps lie.
+inline constexpr double least_atom_rows = 8.0;
+inline constexpr double least_atom_share = 0.01;
+inline constexpr double atom_prominence = 5.0;
+inline constexpr double end_atom_prominence = 1.5;
+
+/// A column is discrete when, apart from its commonest value, it has fewer values than this in
+/// effect (1 / sum p^2), as has a normal law rounded to 0.7 deviations; or when it has no more than
+/// these few, on a grid and off one.
+inline constexpr double discrete_diversity = 4.3;
+inline constexpr std::size_t few_even_levels = 8;
+inline constexpr std::size_t few_uneven_levels = 20;
+
+/// Twice the gain in log-likelihood, over a normal law on the data's own scale, from which another
+/// scale is worth a fit. A normal sample gains that much once in a hundred.
+inline constexpr double least_scale_evidence = 8.0;
+
+/// Transforms match the slope of the function that they stand for to this relative error.
+inline constexpr double transform_tolerance = 1e-4;
+
+}  // namespace lepski::inline column::tuning

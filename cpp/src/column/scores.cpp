@@ -1,0 +1,103 @@
+#include "column/scores.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "base/bounds.hpp"
+#include "column/tabulation.hpp"
+#include "field/field_queries.hpp"
+#include "field/normal_axis.hpp"
+
+namespace lepski::inline column {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double trace = 1e-7;
+
+/// Far past any latent mass.
+constexpr double farthest_score = 1e6;
+
+}  // namespace
+
+Transform normal_scores(const FittedLaw& law, const Bounds& support, double tolerance) {
+  const Cumulative& cumulative = law.cumulative();
+  const auto image = [&](double x, double atom) {
+    const double below = std::max(cumulative.cdf(x) - atom, 0.0);
+    const double tail = below < 0.5 ? below : cumulative.sf(x) + atom;
+    const double z = normal_quantile(trace + (1.0 - 2.0 * trace) * tail, -infinity, infinity);
+    const double height = std::exp(-0.5 * z * z) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+    return Transform::Image{below < 0.5 ? z : -z, law.values({&x, 1})[0] / height};
+  };
+  std::vector<Atom> atoms(law.atoms().begin(), law.atoms().end());
+  std::ranges::sort(atoms, {}, &Atom::point);
+  Transform scores;
+  if (law.is_discrete(0)) {
+    for (const Atom& atom : atoms) {
+      const double x = atom.point[0];
+      const double lower = scores.is_identity() ? image(x, atom.share).value : scores.values.back();
+      scores.knots.insert(scores.knots.end(), {x, x});
+      scores.values.insert(scores.values.end(), {lower, std::max(lower, image(x, 0.0).value)});
+    }
+    scores.slopes.assign(scores.knots.size(), 1.0 / law.columns()[0].width);
+    return scores;
+  }
+  std::vector<double> seeds{
+      std::isfinite(support.lower) ? support.lower : cumulative.invert(trace),
+      std::isfinite(support.upper) ? support.upper : cumulative.invert(1.0 - trace)};
+  for (const Atom& atom : atoms) seeds.push_back(atom.point[0]);
+  std::ranges::sort(seeds);
+  seeds.erase(std::ranges::unique(seeds).begin(), seeds.end());
+  const auto share_at = [&](double x) {
+    const auto found = std::ranges::find(atoms, x, [](const Atom& atom) { return atom.point[0]; });
+    return found == atoms.end() ? 0.0 : found->share;
+  };
+  const auto add_knot = [&](double x, double atom) {
+    tabulate_into(scores, [&](double) { return image(x, atom); }, {&x, 1}, tolerance);
+  };
+  if (share_at(seeds.front()) > 0.0) add_knot(seeds.front(), share_at(seeds.front()));
+  for (std::size_t k = 1; k < seeds.size(); ++k) {
+    const double end = seeds[k];
+    const double atom = share_at(end);
+    tabulate_into(
+        scores, [&](double x) { return image(x, x == end ? atom : 0.0); },
+        std::span(seeds).subspan(k - 1, 2), tolerance);
+  }
+  if (share_at(seeds.back()) > 0.0) add_knot(seeds.back(), 0.0);
+  return scores;
+}
+
+Transform matching_margin(const Transform& scores, Field margin) {
+  // Only the margin's smooth departure from the normal law is at stake.
+  constexpr double tolerance = 4e-3;
+
+  normalise(margin);
+  const Transform own =
+      normal_scores(FittedLaw(margin, {}, {}, {}), bounds_on(margin, 0), tolerance);
+  Transform result = undone_by(scores, own);
+  // An atom at an end takes all that lies beyond it.
+  const std::size_t last = result.knots.size() - 1;
+  if (result.knots[0] == result.knots[1]) result.values[0] -= farthest_score;
+  if (result.knots[last] == result.knots[last - 1]) result.values[last] += farthest_score;
+  return result;
+}
+
+Transform matching_tails(const Transform& natural, Transform matching, const Transform& scores) {
+  constexpr double first_score = 1.8, run = 1.4;
+  for (std::size_t k = 0; k < matching.knots.size(); ++k) {
+    const auto [score, score_slope] = scores(matching.knots[k]);
+    const auto [value, slope] = natural(matching.knots[k]);
+    const double t = std::clamp((std::abs(score) - first_score) / run, 0.0, 1.0);
+    const double share = t * t * (3.0 - 2.0 * t);
+    const double share_slope = std::copysign(6.0 * t * (1.0 - t) / run, score) * score_slope;
+    const double apart = matching.values[k] - value;
+    const double between = std::lerp(slope, matching.slopes[k], share);
+    matching.values[k] = value + share * apart;
+    if (k > 0) matching.values[k] = std::max(matching.values[k], matching.values[k - 1]);
+    matching.slopes[k] = std::max({between + share_slope * apart, 0.1 * between, 1e-150});
+  }
+  return matching;
+}
+
+}  // namespace lepski::inline column

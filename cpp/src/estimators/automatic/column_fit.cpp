@@ -1,0 +1,154 @@
+#include "estimators/automatic/column_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/bounds.hpp"
+#include "base/products.hpp"
+#include "estimators/automatic/candidates.hpp"
+#include "estimators/automatic/constants.hpp"
+#include "estimators/automatic/faithfulness.hpp"
+#include "estimators/automatic/shapes/jumps.hpp"
+#include "field/field_queries.hpp"
+#include "sample/statistics.hpp"
+
+namespace lepski::inline automatic {
+namespace {
+
+Bounds support_of(const Column& column, Bounds bounds) {
+  const std::vector<double>& atoms = column.atoms.values;
+  if (atoms.empty() || bounds.periodic) return bounds;
+  const auto is_all_atom = [](const Column::Value& value) {
+    return value.atom_weight == value.weight;
+  };
+  if (is_all_atom(column.values.front())) bounds.lower = atoms.front();
+  if (is_all_atom(column.values.back())) bounds.upper = atoms.back();
+  return bounds;
+}
+
+/// Runs of neighbouring points, each at its middle one, so that there are at most `most`.
+WeightedPoints thinned(const WeightedPoints& rows, std::size_t most) {
+  const std::size_t run = 1 + (rows.size() - 1) / most;
+  WeightedPoints kept;
+  kept.lower = rows.lower;
+  kept.upper = rows.upper;
+  for (std::size_t first = 0; first < rows.size(); first += run) {
+    const std::size_t count = std::min(run, rows.size() - first);
+    const auto sum = [&](const std::vector<double>& values) {
+      return std::reduce(&values[first], &values[first] + count);
+    };
+    kept.points.push_back(rows.points[first + count / 2]);
+    kept.weights.push_back(sum(rows.weights));
+    kept.squared_weights.push_back(sum(rows.squared_weights));
+  }
+  return kept;
+}
+
+/// A column that needs another scale may have a power tail, so its floor becomes a scale mixture
+/// that falls as one. It keeps its variance.
+void widen_floor(Field& field) {
+  NormalKernels& floor = field.kernels.back();
+  floor.weights[0] /= 3.0;
+  for (std::size_t k = 0; k < 2; ++k) {
+    floor.centres.push_back(floor.centres[k]);
+    floor.weights.push_back(floor.weights[k] / 16.0);
+    floor.scales.push_back(floor.scales[k] * 4.0);
+  }
+  normalise(field);
+}
+
+/// The fit's log-likelihood of its own rows, less its optimism.
+double likelihood(const LatticeFit& fit, const WeightedPoints& rows) {
+  const double size = effective_size(rows);
+  const Placed placed{.rows = rows, .log_slopes = std::vector<double>(rows.size())};
+  return dot(corrected_scores(fit.estimate.density, placed, fit.optimism / size), rows.weights) *
+         size / total_weight(rows);
+}
+
+}  // namespace
+
+Bounds transformed(const Bounds& bounds, const Transform& transform) {
+  return {transform(bounds.lower).value, transform(bounds.upper).value, bounds.periodic};
+}
+
+ColumnModel::ColumnModel(const WeightedPoints& rows, const Bounds& given)
+    : column(rows, given),
+      bounds(given),
+      support(support_of(column, given)),
+      scale(tame_scale(column, given)),
+      band(kolmogorov_band(effective_size(rows))) {}
+
+double ColumnModel::median() const {
+  return column.quantile(0.50001 * total_weight(column.continuous));
+}
+
+double ColumnModel::resolution() const { return 0.5 * column.step; }
+
+Estimate fit_column(const ColumnModel& model, const tuning::Refinement& constants) {
+  const Column& column = model.column;
+  const double total = total_weight(column.continuous) +
+                       std::reduce(column.atom_weights.begin(), column.atom_weights.end());
+  Estimate estimate;
+  for (std::size_t k = 0; k < column.atom_weights.size(); ++k)
+    estimate.atoms.push_back({{column.atoms.values[k]}, column.atom_weights[k] / total});
+  estimate.columns = {column.atoms};
+  estimate.rounding = {column.step};
+  estimate.bandwidth = {column.atoms.width};
+  estimate.edges.resize(1);
+  const WeightedPoints& data = column.continuous;
+
+  std::vector<Transform> frames;
+  if (data.size() > 0 && model.scale.gain <= tuning::most_gain_on_own_scale) frames.emplace_back();
+  if (!model.scale.transform.is_identity()) frames.push_back(model.scale.transform);
+  const WeightedPoints scored = frames.empty() ? WeightedPoints() : thinned(data, 1024);
+  std::vector<TransformedField> curves;
+  std::vector<std::vector<double>> scores;
+  for (const Transform& frame : frames) {
+    const WeightedPoints latent = column::transformed(data, frame);
+    const double resolution = frame.is_identity() ? model.resolution() : 0.0;
+    const auto fitted = [&](std::span<const double> jumps) {
+      return fit_on_lattices(latent, {transformed(model.support, frame)}, {resolution}, {},
+                             constants, jumps);
+    };
+    LatticeFit fit = fitted({});
+    if (curves.empty()) {
+      const double slope = frame(model.median()).slope;
+      set_bandwidths(estimate, fit.estimate, {&slope, 1});
+      const Bounds& edges = fit.estimate.edges[0];
+      estimate.edges = {{frame.inverse(edges.lower), frame.inverse(edges.upper)}};
+    }
+    const bool seek = curves.empty() && !model.bounds.periodic;
+    if (const std::vector<double> jumps =
+            seek ? find_jumps(latent, resolution) : std::vector<double>();
+        !jumps.empty()) {
+      LatticeFit cut = fitted(jumps);
+      cut.optimism += 4 * static_cast<double>(jumps.size());
+      if (likelihood(cut, latent) > likelihood(fit, latent)) fit = std::move(cut);
+    }
+    if (frames.size() > 1) {
+      Placed placed{.rows = scored, .log_slopes = {}};
+      for (double& x : placed.rows.points) {
+        const Transform::Image image = frame(x);
+        x = image.value;
+        placed.log_slopes.push_back(std::log(image.slope));
+      }
+      scores.push_back(
+          corrected_scores(fit.estimate.density, placed, fit.optimism / effective_size(data)));
+    }
+    if (!frame.is_identity()) widen_floor(fit.estimate.density);
+    curves.push_back({{frame}, std::move(fit.estimate.density)});
+  }
+  if (curves.size() > 1) {
+    const std::vector<double> weights = candidate_weights(scores, scored, std::array{1.0, 1.0});
+    for (std::size_t k = 0; k < curves.size(); ++k) field::scale(curves[k].latent, weights[k]);
+    std::erase_if(curves, [](const TransformedField& curve) { return mass(curve.latent) == 0.0; });
+  }
+  if (!curves.empty()) make_faithful(curves, column, model.band * total / total_weight(data));
+  set_law(estimate, std::move(curves), {{column.values.front().value}},
+          {{column.values.back().value}},
+          is_open(model.bounds) ? std::vector<Bounds>() : std::vector{model.bounds});
+  return estimate;
+}
+
+}  // namespace lepski::inline automatic

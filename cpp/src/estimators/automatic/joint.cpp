@@ -1,0 +1,166 @@
+#include "estimators/automatic/joint.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "base/bounds.hpp"
+#include "base/threads.hpp"
+#include "column/scores.hpp"
+#include "estimators/automatic/constants.hpp"
+#include "estimators/automatic/faithfulness.hpp"
+#include "estimators/automatic/frames.hpp"
+#include "estimators/automatic/stack.hpp"
+#include "field/field_queries.hpp"
+#include "field/section.hpp"
+#include "sample/statistics.hpp"
+#include "sample/weighted_points.hpp"
+
+namespace lepski::inline automatic {
+namespace {
+
+using enum AxisScale;
+
+void for_each_axis(std::size_t dimension, const auto& work) {
+  parallel_for(dimension, 1, [&](std::size_t j, std::size_t /*end*/, int /*thread*/) { work(j); });
+}
+
+std::vector<Axis> axes_of(const WeightedPoints& rows, std::span<const Bounds> bounds) {
+  std::vector<std::optional<ColumnModel>> models(rows.dimension);
+  for_each_axis(rows.dimension, [&](std::size_t j) {
+    models[j].emplace(projected(rows, {&j, 1}), bounds.empty() ? Bounds{} : bounds[j]);
+  });
+  std::vector<Axis> axes;
+  axes.reserve(models.size());
+  for (std::optional<ColumnModel>& model : models) axes.emplace_back(std::move(*model));
+  return axes;
+}
+
+Field margin_of(const Field& latent, std::size_t j) {
+  Field margin = section_of(latent, {.kept = {j}, .fixed = {}, .values = {}});
+  normalise(margin, mass(latent));
+  return margin;
+}
+
+bool is_faithful(std::span<const TransformedField> margins, const ColumnModel& model) {
+  const FittedLaw law(margins);
+  return is_faithful([&](double x) { return law.cdf(x); }, model.column, model.band);
+}
+
+/// The transform that a candidate was fitted under, with its tails brought within the support.
+Transform own_transform(const Axis& axis, AxisScale scale, const Field& margin) {
+  const Transform& natural = axis.transform(scale);
+  const Bounds limits = transformed(axis.model.support, natural);
+  const bool inside =
+      scale != scores &&
+      (is_open(limits) ||
+       Cumulative(margin, {}).between(limits.lower, limits.upper) > mass(margin) - 1e-7);
+  return inside ? natural
+                : matching_tails(natural, matching_margin(axis.scores, margin), axis.scores);
+}
+
+/// Gives each candidate its transform on one axis. If the column has atoms, or if the candidates
+/// together contradict its rows, all take the column's own fit as their margin.
+void set_transforms(std::span<const Candidate> candidates, const Axis& axis, std::size_t j,
+                    std::span<TransformedField> terms) {
+  if (axis.model.support.periodic && candidates.front().scales[j] == own) return;
+  const bool atoms = axis.model.has_atoms();
+  std::vector<TransformedField> margins;
+  for (const auto& [scales, latent] : candidates) {
+    Field margin = margin_of(latent, j);
+    Transform transform = atoms ? Transform{} : own_transform(axis, scales[j], margin);
+    margins.push_back({{std::move(transform)}, std::move(margin)});
+  }
+  const bool kept = !atoms && is_faithful(margins, axis.model);
+  for (std::size_t k = 0; k < candidates.size(); ++k) {
+    terms[k].transforms[j] = kept ? std::move(margins[k].transforms[0])
+                                  : matching_margin(axis.scores, margins[k].latent);
+  }
+}
+
+/// Whether the first lattice leaves other candidates next to nothing to gain: the comparisons
+/// accepted its start, which has few parameters for so many rows, and its margins pass the check.
+bool is_enough(const LatticeFit& fit, const Candidate& candidate, std::span<const Axis> axes,
+               double size) {
+  if (!fit.resolved || fit.correction > tuning::most_accepted_correction ||
+      fit.optimism > tuning::most_accepted_optimism * size)
+    return false;
+  for (std::size_t j = 0; j < axes.size(); ++j) {
+    const TransformedField margin{{Transform{}}, margin_of(candidate.latent, j)};
+    if (!axes[j].model.support.periodic && !is_faithful({&margin, 1}, axes[j].model)) return false;
+  }
+  return true;
+}
+
+/// The continuous part of the law, of mass 1. It also gives the estimate its bandwidths and edges.
+std::vector<TransformedField> fitted_terms(const WeightedPoints& rows, std::vector<Axis>& axes,
+                                           const tuning::Refinement& constants,
+                                           Estimate& estimate) {
+  const auto any = [&](auto holds) {
+    return std::ranges::any_of(axes, [&](const Axis& axis) { return holds(axis.model); });
+  };
+  const bool atoms = any([](const ColumnModel& model) { return model.has_atoms(); });
+  double gain = 0.0;
+  for (const Axis& axis : axes) gain += axis.model.scale.gain;
+  const bool wild = gain > tuning::most_gain_on_own_scale;
+  const bool periodic = any([](const ColumnModel& model) { return model.support.periodic; });
+  const bool few = axes.size() <= max_lattice_dimension;
+  const double size = effective_size(rows);
+
+  Stack stack(rows, axes, constants);
+  bool resolved = false;
+  if (few && !atoms) {
+    const LatticeFit first = stack.add_lattice(wild ? tame : own, estimate);
+    resolved = first.resolved;
+    if (!wild && is_enough(first, stack.candidates().front(), axes, size)) {
+      estimate.edges = first.estimate.edges;
+      return {{std::vector<Transform>(axes.size()), stack.candidates().front().latent}};
+    }
+  }
+  for_each_axis(axes.size(), [&](std::size_t j) { axes[j].fit_alone(constants); });
+  for (const Axis& axis : axes) {
+    estimate.edges.push_back(axis.alone.edges[0]);
+    if (!few) estimate.bandwidth.push_back(axis.alone.bandwidth[0]);
+  }
+  if (few) stack.add_lattice(scores, estimate);
+  // Mixtures do not wrap, and on a share of the rows they gain only what no lattice can hold.
+  if (!(few && periodic) && !(resolved && size > 2.0 * tuning::most_scored_rows)) {
+    for (const AxisScale frame : {own, tame, scores}) {
+      stack.add_forest(frame);
+    }
+  }
+
+  std::vector<Candidate> candidates = std::move(stack).stacked();
+  std::vector<TransformedField> terms(candidates.size(), {std::vector<Transform>(axes.size()), {}});
+  for_each_axis(axes.size(), [&](std::size_t j) { set_transforms(candidates, axes[j], j, terms); });
+  for (std::size_t k = 0; k < terms.size(); ++k) terms[k].latent = std::move(candidates[k].latent);
+  return terms;
+}
+
+}  // namespace
+
+Estimate fit_jointly(const WeightedPoints& given, const std::vector<Bounds>& bounds,
+                     const tuning::Refinement& constants) {
+  std::vector<Axis> axes = axes_of(given, bounds);
+  Estimate estimate;
+  for (const Axis& axis : axes) {
+    estimate.columns.push_back(axis.model.column.atoms);
+    estimate.rounding.push_back(axis.model.column.step);
+  }
+  WeightedPoints rows = distinct_rows(given);
+  estimate.atoms = take_point_atoms(rows, columns_of(axes));
+  std::ranges::sort(estimate.atoms, {}, &Atom::point);
+  std::vector<TransformedField> terms;
+  if (rows.size() > 0) {
+    if (!estimate.atoms.empty()) axes = axes_of(rows, bounds);
+    allow_for_copies(rows, columns_of(axes));
+    terms = fitted_terms(rows, axes, constants, estimate);
+  } else {
+    for (const ColumnAtoms& column : estimate.columns) estimate.bandwidth.push_back(column.width);
+    estimate.edges.resize(axes.size());
+  }
+  set_law(estimate, std::move(terms), given.lower, given.upper, bounds);
+  return estimate;
+}
+
+}  // namespace lepski::inline automatic

@@ -1,0 +1,104 @@
+#include "estimators/automatic/lattice_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "base/bounds.hpp"
+#include "base/threads.hpp"
+#include "estimators/automatic/constants.hpp"
+#include "estimators/automatic/part_fit.hpp"
+#include "estimators/automatic/shapes/edges.hpp"
+#include "estimators/automatic/shapes/isolated_points.hpp"
+#include "estimators/automatic/shapes/periodic_cuts.hpp"
+#include "field/field_queries.hpp"
+#include "sample/statistics.hpp"
+
+namespace lepski::inline automatic {
+namespace {
+
+/// The main part speaks for the fit's bandwidth, selection and rotation.
+void describe(Estimate& estimate, const Part& main) {
+  const std::size_t dimension = main.frame.dimension;
+  estimate.selection = main.layout.selection;
+  estimate.bandwidth.assign(main.layout.bandwidth.data(), main.layout.bandwidth.data() + dimension);
+  if (main.frame.axes == Frame{}.axes) return;
+  estimate.rotation = Matrix(dimension);
+  for (std::size_t j = 0; j < dimension; ++j) {
+    std::copy_n(main.frame.axes[j].begin(), dimension, &estimate.rotation(j, 0));
+  }
+}
+
+Field fitted_parts(const Plan& plan, const std::vector<Bounds>& bounds, double total,
+                   std::span<const int> order, const tuning::Refinement& constants,
+                   LatticeFit& fit) {
+  std::vector<Freedom> freedoms(plan.parts.size());
+  Field field{.dimension = plan.parts.front().frame.dimension,
+              .patches = std::vector<Patch>(plan.parts.size()),
+              .kernels = {},
+              .bounds = bounds};
+  parallel_for(plan.parts.size(), 1, [&](std::size_t k, std::size_t /*end*/, int /*thread*/) {
+    std::tie(field.patches[k], freedoms[k]) =
+        fit_part(plan.parts[k], total_weight(plan.parts[k].rows) / total, order, constants);
+    for (std::size_t j = 0; j < bounds.size(); ++j) {
+      // The lattice starts at its own seam, but it wraps, so any period's limits will do.
+      if (bounds[j].periodic) field.patches[k].limits[j] = bounds[j];
+    }
+  });
+  for (const auto& [start, correction] : freedoms) {
+    fit.correction += correction;
+    fit.optimism += 1.3 * start + 1.5 * correction;
+  }
+  if (plan.strays.groups.empty() || !order.empty()) return field;
+  const Moments bulk = moments(pooled(plan.parts.front().rows));
+  std::vector<double> deviations = plan.least_deviations;
+  for (std::size_t j = 0; j < deviations.size(); ++j)
+    deviations[j] = std::max(std::sqrt(bulk.covariance(j, j)), deviations[j]);
+  fit.optimism += 2.0 * effective_size(plan.strays);
+  add_strays(field, pooled(plan.strays), total, bulk.mean, deviations);
+  return field;
+}
+
+}  // namespace
+
+LatticeFit fit_on_lattices(Sample sample, const std::vector<Bounds>& bounds,
+                           const Rounding& rounding, std::span<const int> order,
+                           const tuning::Refinement& constants, std::span<const double> jumps) {
+  const Sample whole = sample;
+  const std::vector<Bounds> cut = with_quiet_seams(sample, bounds);
+  const Plan plan = plan_parts(std::move(sample), whole, rounding, cut, jumps);
+  LatticeFit fit;
+  fit.resolved = !plan.halved;
+  Estimate& estimate = fit.estimate;
+  describe(estimate, plan.parts.front());
+  estimate.edges.resize(whole.dimension());
+  for (const Part& part : plan.parts) report_edges(part.frame.limits, whole, cut, estimate.edges);
+
+  Field field = fitted_parts(plan, bounds, total_weight(whole), order, constants, fit);
+  if (!order.empty()) {
+    estimate.kind = EstimateKind::surface;
+    estimate.surface = Surface{.field = std::move(field), .direct = {}};
+    return fit;
+  }
+  const double size = effective_size(whole);
+  add_spill(field, estimate.edges, rounding.resolution, size);
+  add_floor(field, tuning::floor_rows / (size + 30.0));
+  normalise(field);
+  estimate.density = std::move(field);
+  return fit;
+}
+
+LatticeFit fit_on_lattices(WeightedPoints rows, const std::vector<Bounds>& bounds,
+                           std::vector<double> resolution, std::span<const int> order,
+                           const tuning::Refinement& constants, std::span<const double> jumps) {
+  resolution.resize(rows.dimension);
+  const Rounding rounding{.step = std::vector<double>(rows.dimension),
+                          .resolution = std::move(resolution)};
+  Sample sample;
+  sample.groups.push_back({std::move(rows), {}});
+  const bool open = std::ranges::all_of(bounds, is_open);
+  return fit_on_lattices(std::move(sample), open ? std::vector<Bounds>() : bounds, rounding, order,
+                         constants, jumps);
+}
+
+}  // namespace lepski::inline automatic

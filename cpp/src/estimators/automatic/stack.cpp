@@ -1,0 +1,112 @@
+#include "estimators/automatic/stack.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "estimators/automatic/constants.hpp"
+#include "field/field_queries.hpp"
+#include "field/section.hpp"
+#include "mixture/forest.hpp"
+#include "sample/statistics.hpp"
+#include "sample/weighted_points.hpp"
+
+namespace lepski::inline automatic {
+
+Stack::Stack(const WeightedPoints& rows, std::span<const Axis> axes,
+             const tuning::Refinement& constants)
+    : rows_(&rows), axes_(axes), constants_(&constants) {}
+
+Scales Stack::scales_for(AxisScale frame, bool wraps) const {
+  Scales scales;
+  for (const Axis& axis : axes_) scales.push_back(axis.scale_for(frame, wraps));
+  return scales;
+}
+
+const Dequantised& Stack::scored() {
+  if (scored_) return *scored_;
+  const bool few = axes_.size() <= max_lattice_dimension;
+  const std::size_t most = few ? tuning::most_scored_rows : tuning::most_forest_rows;
+  // A lattice's optimism is that of the very draws that it was fitted to.
+  if (drawn_ && drawn_->rows.size() <= most && drawn_->rows.cell.empty())
+    return scored_.emplace(*drawn_);
+  return scored_.emplace(dequantised(*rows_, columns_of(axes_), most, true));
+}
+
+LatticeFit Stack::add_lattice(AxisScale frame, Estimate& facts) {
+  const Scales scales = scales_for(frame, true);
+  if (!candidates_.empty() && candidates_.back().scales == scales) return {};
+  if (!drawn_) drawn_ = dequantised(*rows_, columns_of(axes_), tuning::most_drawn_rows, false);
+  std::vector<Bounds> bounds;
+  std::vector<double> resolution, slopes;
+  for (std::size_t j = 0; j < axes_.size(); ++j) {
+    const ColumnModel& model = axes_[j].model;
+    const Transform& transform = axes_[j].transform(scales[j]);
+    bounds.push_back(scales[j] == AxisScale::scores ? Bounds{}
+                                                    : transformed(model.support, transform));
+    resolution.push_back(scales[j] == AxisScale::own ? model.resolution() : 0.0);
+    slopes.push_back(model.column.atoms.discrete
+                         ? 1.0 / model.column.atoms.width
+                         : std::max(transform(model.median()).slope, 1e-100));
+  }
+  LatticeFit fit =
+      fit_on_lattices(placed(*drawn_, axes_, scales).rows, bounds, resolution, {}, *constants_);
+  if (candidates_.empty()) set_bandwidths(facts, fit.estimate, slopes);
+  scores_.emplace_back();
+  optimisms_.push_back(fit.optimism);
+  prior_rows_.push_back(tuning::lattice_prior_rows);
+  candidates_.push_back({scales, std::move(fit.estimate.density)});
+  return fit;
+}
+
+void Stack::add_forest(AxisScale frame) {
+  const Scales scales = scales_for(frame, false);
+  const auto same = [&](const Candidate& other) {
+    return other.scales == scales && !other.latent.mixtures.empty();
+  };
+  if (std::ranges::any_of(candidates_, same)) return;
+  const Placed rows = placed(scored(), axes_, scales);
+  // A forest's random splits must not depend on which column came first.
+  const std::vector<std::size_t> order = canonical_order(scored().rows);
+  Section back{.kept = order, .fixed = {}, .values = {}};
+  for (std::size_t k = 0; k < order.size(); ++k) back.kept[order[k]] = k;
+  ForestEffort effort;
+  if (axes_.size() <= max_lattice_dimension) effort.trees = tuning::trees_beside_lattices;
+  std::vector<ForestLevel> levels = grow_forest(projected(rows.rows, order), effort);
+  for (auto& [mixture, held_out] : levels) {
+    std::ranges::transform(held_out, rows.log_slopes, held_out.begin(), std::plus{});
+    scores_.push_back(std::move(held_out));
+    prior_rows_.push_back(tuning::forest_prior_rows / static_cast<double>(levels.size()));
+    const Field field{.dimension = order.size(),
+                      .patches = {},
+                      .kernels = {},
+                      .bounds = {},
+                      .mixtures = {std::move(mixture)}};
+    candidates_.push_back({scales, section_of(field, back)});
+    normalise(candidates_.back().latent);
+  }
+}
+
+std::vector<Candidate> Stack::stacked() && {
+  const double size = effective_size(*rows_);
+  for (std::size_t k = 0; k < optimisms_.size(); ++k) {
+    scores_[k] =
+        corrected_scores(candidates_[k].latent, placed(scored(), axes_, candidates_[k].scales),
+                         optimisms_[k] / size);
+  }
+  const std::vector<double> weights = candidate_weights(scores_, scored().rows, prior_rows_);
+  std::vector<Candidate> sums;
+  for (std::size_t k = 0; k < candidates_.size(); ++k) {
+    if (weights[k] == 0.0) continue;
+    Candidate& candidate = candidates_[k];
+    scale(candidate.latent, weights[k]);
+    if (!sums.empty() && !sums.back().latent.mixtures.empty() &&
+        sums.back().scales == candidate.scales) {
+      sums.back().latent.mixtures.push_back(std::move(candidate.latent.mixtures.front()));
+    } else {
+      sums.push_back(std::move(candidate));
+    }
+  }
+  return sums;
+}
+
+}  // namespace lepski::inline automatic
