@@ -307,6 +307,22 @@ def test_atoms_on_points_lines_and_levels():
         assert found.cdf(0)[i] == pytest.approx(np.average(x <= 0, 0, weights), abs=0.025)
 
 
+def test_many_discrete_cells_fill_in_a_continuous_one():
+    maps = [Map(), *[steps([0, 2], [0.0])] * 5]
+    columns = [column(), *[column([0, 2], 2, True)] * 5]
+    prior = HandmadeLaw(
+        [(maps, normal(np.zeros(6), correlated(6, 0.7)))], columns=columns
+    ).density()
+    x = prior.rvs(200_000, random_state=0)
+    z = np.array([[np.nan, 2, 2, 2, 2, 2], [np.nan, 0, 0, 2, 2, 2], [np.nan, np.nan, 2, 0, 0, 0]])
+    found = prior.posterior(z, lepski.Normal(sd=0))
+    for i, row in enumerate(z):
+        alike = ((x == row) | np.isnan(row)).all(axis=1)
+        assert found.mean()[i] == pytest.approx(x[alike].mean(axis=0), abs=0.12)
+        density = alike.mean() / 2 ** np.isfinite(row).sum()
+        assert found.log_evidence[i] == pytest.approx(np.log(density), abs=0.15)
+
+
 def test_a_share_of_noisy_rows_in_the_plane():
     cov, z = correlated(2, 0.6), np.array([1.0, -0.5])
     mean, _, evidence = normal_posterior(cov, np.eye(2), z)

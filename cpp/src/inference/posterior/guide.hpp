@@ -1,5 +1,5 @@
 // A normal mixture near a fitted law. Its posterior under normal noise has a closed form (Bovy,
-// Hogg and Roweis 2011, equations 13 and 14), which makes a proposal for the true one.
+// Hogg and Roweis 2011), which makes a proposal for the true one.
 #pragma once
 
 #include <cstddef>

@@ -20,6 +20,9 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t first_pairs = 256;
 constexpr std::size_t most_pairs = 8192;
 
+/// A row with more exact cells on atoms would need up to 256 latent values for each point.
+constexpr std::size_t most_summed_jumps = 1;
+
 /// Richtmyer's steps, the roots of the primes, after the golden ratio.
 std::vector<double> kronecker_steps(std::size_t count) {
   std::vector<double> steps{std::numbers::phi};
@@ -99,13 +102,14 @@ class ImportanceSampler::Branch {
       add(point, log_weight);
       order_ = row_.exact.size();
     }
-    for (const LawTerm& term : law_->terms()) {
+    for (std::size_t t = 0; t < law_->terms().size(); ++t) {
+      const LawTerm& term = law_->terms()[t];
       const auto order = static_cast<std::size_t>(std::ranges::count_if(
           row_.exact, [&](std::size_t j) { return term.jumps(j).find(start_[j]).has_value(); }));
       if (order < order_ || !(term.mass() > 0.0)) continue;
       if (order > order_) terms_.clear();
       order_ = order;
-      terms_.push_back(&term);
+      terms_.push_back(t);
     }
     const auto is_possible = [&](std::size_t j) { return is_inside(law_->bounds()[j], start_[j]); };
     if (!std::ranges::all_of(row_.exact, is_possible)) terms_.clear();
@@ -116,15 +120,18 @@ class ImportanceSampler::Branch {
   }
 
   /// A mass on the axes where a point lies on an atom, and a density on the others.
-  [[nodiscard]] std::vector<double> log_prior(std::span<const double> at) const {
+  [[nodiscard]] std::vector<double> log_prior(std::span<const double> at) {
     const std::size_t dimension = law_->dimension();
     std::vector<double> sums(at.size() / dimension, -infinity);
-    for (const LawTerm* term : terms_) {
-      std::vector<double> logs = term->log_values(at, reading_);
+    for (const std::size_t t : terms_) {
+      const LawTerm& term = law_->terms()[t];
+      std::vector<double> logs = order_ > most_summed_jumps && !row_.free.empty()
+                                     ? sampler_->sampled_terms_[t].log_values(at, reading_, random_)
+                                     : term.log_values(at, reading_);
       for (const std::size_t j : row_.free) {
         for (std::size_t i = 0; i < logs.size() && !sampler_->jumps_[j].empty(); ++i) {
           const double x = at[i * dimension + j];
-          if (is_atom(j, x) && !term->jumps(j).find(x)) logs[i] = -infinity;
+          if (is_atom(j, x) && !term.jumps(j).find(x)) logs[i] = -infinity;
         }
       }
       std::ranges::transform(sums, logs, sums.begin(), log_sum);
@@ -195,7 +202,8 @@ class ImportanceSampler::Branch {
   std::vector<double> start_;
   Reading reading_;
   std::size_t order_ = 0;
-  std::vector<const LawTerm*> terms_;
+  std::vector<std::size_t> terms_;
+  Random random_{0};
   std::vector<LinePosterior> lines_;
   GuidedProposal guided_;
 };
@@ -210,6 +218,7 @@ ImportanceSampler::ImportanceSampler(const FittedLaw& law, const Marginals& marg
     std::ranges::sort(jumps_[j]);
     marginals_.emplace_back(marginals(j), &jumps_[j]);
   }
+  for (const LawTerm& term : law.terms()) sampled_terms_.emplace_back(term);
   const std::vector<double> steps = kronecker_steps(law.dimension() + 1);
   for (std::size_t i = 0; i < most_pairs; ++i) {
     for (std::size_t j = 0; j < steps.size(); ++j) {

@@ -14,6 +14,7 @@
 #include "inference/posterior/guide.hpp"
 #include "inference/posterior/line_posterior.hpp"
 #include "inference/posterior/row_likelihood.hpp"
+#include "inference/posterior/sampled_term.hpp"
 #include "law/law.hpp"
 
 namespace lepski::inline inference {
@@ -43,6 +44,7 @@ class ImportanceSampler {
   const Readings* readings_;
   std::vector<std::vector<double>> jumps_;  ///< On each axis, the atoms of all terms, ascending.
   std::vector<LinePrior> marginals_;
+  std::vector<SampledTerm> sampled_terms_;
   Lazy<Guide> guide_;
   SharedDensities densities_;
   /// The same for all rows: a Kronecker sequence, and its normal quantiles. Each point has one
