@@ -169,6 +169,7 @@ Z = np.random.default_rng(0).normal(size=50)
     [
         (np.zeros((50, 3)), Z, {}, "one or two covariates; got 3"),
         (Z, Z[1:], {}, r"y must have shape \(50,\)"),
+        (Z, 1e-200 * Z, {}, "y spans only"),
         (Z, np.ones(50), {}, "y is 1 in every row"),
         (Z, np.where(Z[7] == Z, np.nan, Z), {}, "y is not finite in row 7"),
         (np.where(Z[7] == Z, np.nan, Z), Z, {}, "NaN in row 7"),

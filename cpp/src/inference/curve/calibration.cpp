@@ -11,6 +11,7 @@
 #include "base/threads.hpp"
 #include "inference/curve/smoothness_average.hpp"
 #include "lepski/bounds.hpp"
+#include "sample/scan.hpp"
 
 namespace lepski::inline inference {
 namespace {
@@ -142,6 +143,7 @@ class Calibration {
       refuse("y is ", range.lower, " in every row, so it has no curve");
     centre_ /= rows_;
     const double width = range.upper - range.lower;
+    if (width < 1.0 / largest_value) refuse("y spans only ", width, ": change its units");
     for (const Stratum& stratum : strata_) {
       for (const double y : stratum.outcomes) unit_ += std::pow((y - centre_) / width, 2);
     }
@@ -240,6 +242,7 @@ class Calibration {
 
   [[nodiscard]] std::vector<double> binomial_weights() const {
     std::vector<double> weights;
+    weights.reserve(size());
     for (std::size_t s = 0; s < size(); ++s)
       weights.push_back(counts_[s] / std::max(means_[s] * (1.0 - means_[s]), least_chance));
     return weights;
@@ -267,6 +270,7 @@ class Calibration {
     for (double& variance : variances) variance += own;
     if (local) update_log_ratios(variances, squares, fourths);
     std::vector<double> weights;
+    weights.reserve(size());
     for (std::size_t s = 0; s < size(); ++s)
       weights.push_back(counts_[s] / (variances[s] * std::exp(log_ratios_[s])));
     return weights;

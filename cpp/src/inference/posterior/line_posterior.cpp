@@ -51,8 +51,10 @@ LineLaw tabulated(const FittedLaw& fitted) {
   const double median = cumulative.invert(0.5);
   if (fitted.is_discrete(0)) return {{{median, median}, {{-infinity}}, median}, std::move(atoms)};
   double scale = 0.0;
-  for (double tail = 0.25; scale == 0.0 && tail > 1e-12; tail *= 0.1)
+  for (int digits = 0; scale == 0.0 && digits < 12; ++digits) {
+    const double tail = 0.25 * std::pow(0.1, digits);
     scale = cumulative.invert(1.0 - tail) - cumulative.invert(tail);
+  }
   if (scale == 0.0) scale = 1.0 + std::abs(median);
   const auto logarithms = [&](std::span<const double> points) {
     std::vector<double> sums(points.size(), -infinity);

@@ -46,6 +46,7 @@ class LinePosterior {
 
   [[nodiscard]] double log_evidence() const { return log_evidence_; }
   [[nodiscard]] bool is_possible() const { return total_ > 0.0; }
+  [[nodiscard]] bool has_atoms() const { return !spikes_.empty(); }
 
   struct Spread {
     double mean, deviation;

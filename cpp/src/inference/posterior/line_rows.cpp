@@ -67,8 +67,9 @@ class LineRows : public RowLaws {
   [[nodiscard]] std::vector<double> quantiles(std::span<const double> arguments) const override {
     // A quantile has a kink where it meets an atom, and the last terms understate the error there.
     const auto exact = [](const LinePosterior& law, double probability) {
-      return Interpolant::Exact{{law.quantile(probability)},
-                                {0.1 * tolerance * law.spread().deviation}};
+      return Interpolant::Exact{
+          {law.quantile(probability)},
+          {(law.has_atoms() ? 0.1 : 1.0) * tolerance * law.spread().deviation}};
     };
     return answer(arguments, &LinePosterior::quantile, exact, std::identity());
   }

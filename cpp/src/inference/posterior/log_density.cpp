@@ -39,8 +39,8 @@ std::vector<Cell> first_cells(const Bounds& support, double centre, double scale
   const double lower = std::max(support.lower, centre - farthest * scale);
   const double upper = std::min(support.upper, centre + farthest * scale);
   std::vector<double> edges{lower, centre, upper};
-  for (double distance = scale; distance < farthest * scale; distance *= 4.0)
-    edges.insert(edges.end(), {centre - distance, centre + distance});
+  for (int bits = 0; bits < std::ilogb(farthest); bits += 2)
+    edges.insert(edges.end(), {centre - std::ldexp(scale, bits), centre + std::ldexp(scale, bits)});
   for (double& edge : edges) edge = std::clamp(edge, lower, upper);
   std::ranges::sort(edges);
   std::vector<Cell> cells;

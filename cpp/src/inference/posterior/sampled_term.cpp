@@ -19,10 +19,10 @@ const SampledTerm::Nodes& SampledTerm::nodes(std::size_t axis, std::size_t jump)
     Cubature rule = term_->cubature({&axis, 1}, {&jumps.points()[jump], 1},
                                     Reading(term_->dimension(), {1.0, true}));
     const std::vector<double> heights = jumps.axis_law().density.values(rule.points);
-    std::vector<double> sums;
+    std::vector<double> sums(heights.size());
     double total = 0.0;
     for (std::size_t k = 0; k < heights.size(); ++k)
-      sums.push_back(total += std::exp(rule.log_weights[k]) * heights[k]);
+      sums[k] = total += std::exp(rule.log_weights[k]) * heights[k];
     if (!(total > 0.0))
       return Nodes{{{0.0}, {-std::numeric_limits<double>::infinity()}}, GuideTable({1.0})};
     for (std::size_t k = 0; k < heights.size(); ++k) {
