@@ -14,6 +14,8 @@ nav:
       - Describing your noise: noise.md
       - Reading a result: results.md
       - Uncertainty: uncertainty.md
+      - Each row's true value: posterior.md
+      - Regression on a noisy covariate: regress.md
       - Pictures: plots.md
       - Examples: examples.md
       - Large data: large-data.md

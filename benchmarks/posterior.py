@@ -87,8 +87,8 @@ def accuracy(runs):
             scores.append([*excess, np.mean((lower <= x) & (x <= upper))])
         peer, own, cover = np.mean(scores, axis=0)
         ratios.append(peer / own)
-        print_row(name, f"{peer:.4f}", f"{own:.4f}", f"{peer / own:.1f}", f"{cover:.1%}")
-    print_row("geometric mean", "", "", f"{stats.gmean(ratios):.1f}", "")
+        print_row(name, f"{peer:.4f}", f"{own:.4f}", f"{peer / own:.2f}", f"{cover:.1%}")
+    print_row("geometric mean", "", "", f"{stats.gmean(ratios):.2f}", "")
 
 
 def speed():
