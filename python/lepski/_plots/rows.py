@@ -59,7 +59,7 @@ def _bin_edges(view: View, rows: Rows) -> Floats:
 
 
 def draw_histogram(ax: Axes, curve: Curve, rows: Rows, gain: float = 1.0) -> StepPatch:
-    """Bars on the curve's scale. Rows at an atom are left to the atom's own mark."""
+    """Bars on the curve's scale. An atom's share of the rows is left to its own mark."""
     view, values, weights = curve.view, rows.points[:, 0], rows.weights
     if view.discrete:
         edges = view.ruler.at(view.slots(0.85 if view.has_few_levels else 0.999).ravel())
@@ -71,7 +71,10 @@ def draw_histogram(ax: Axes, curve: Curve, rows: Rows, gain: float = 1.0) -> Ste
     else:
         edges = _bin_edges(view, rows)
         widths = np.diff((view.ruler.positions if curve.by_area else view.ruler.coordinates)(edges))
-        weights = np.where(np.isin(values, view.values), 0.0, weights)
+        weights = weights.copy()
+        for value, share in zip(view.values, view.shares, strict=True):
+            tied = values == value
+            weights[tied] *= 1 - share / max(weights[tied].sum(), share)
     if view.law.periodic[0] and not view.discrete:
         values = edges[0] + (values - edges[0]) % np.ptp(view.law.bounds[0])
     heights = gain * np.histogram(values, edges, weights=weights)[0] / widths

@@ -96,7 +96,7 @@ class Triangle:
             if numbers:
                 whole = view.has_whole_levels
                 axis.set_major_locator(
-                    _InnerTicks(5, steps=[1, 2, 4, 5, 10], min_n_ticks=3 - whole, integer=whole)
+                    _InnerTicks(5, steps=[1, 2, 5, 10], min_n_ticks=3 - whole, integer=whole)
                 )
                 formatter = ScalarFormatter(useOffset=False)
                 formatter.set_powerlimits((power, power) if power else (-9, 9))
