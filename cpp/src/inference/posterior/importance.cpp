@@ -20,7 +20,7 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t first_pairs = 256;
 constexpr std::size_t most_pairs = 8192;
 
-/// A row with more exact cells on atoms would need up to 256 latent values for each point.
+/// A point on more atoms would need hundreds of latent values.
 constexpr std::size_t most_summed_jumps = 1;
 
 /// Richtmyer's steps, the roots of the primes, after the golden ratio.
@@ -123,9 +123,11 @@ class ImportanceSampler::Branch {
   [[nodiscard]] std::vector<double> log_prior(std::span<const double> at) {
     const std::size_t dimension = law_->dimension();
     std::vector<double> sums(at.size() / dimension, -infinity);
+    std::size_t jumps = order_;
+    for (const std::size_t j : row_.free) jumps += sampler_->jumps_[j].empty() ? 0 : 1;
     for (const std::size_t t : terms_) {
       const LawTerm& term = law_->terms()[t];
-      std::vector<double> logs = order_ > most_summed_jumps && !row_.free.empty()
+      std::vector<double> logs = jumps > most_summed_jumps && !row_.free.empty()
                                      ? sampler_->sampled_terms_[t].log_values(at, reading_, random_)
                                      : term.log_values(at, reading_);
       for (const std::size_t j : row_.free) {
