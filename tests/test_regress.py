@@ -128,6 +128,16 @@ def test_a_noisy_confounder_is_adjusted_for():
     plt.close("all")
 
 
+def test_each_group_is_drawn_as_a_curve():
+    rng = np.random.default_rng(0)
+    x, group = rng.normal(size=600), rng.integers(2, size=600)
+    ax = lepski.regress({"arm": group, "x": x}, rng.normal(x * group, 0.1)).plot()
+    assert [line.get_label() for line in ax.lines] == ["0", "1"]
+    for slope, line in enumerate(ax.lines):
+        assert line.get_ydata() == pytest.approx(slope * line.get_xdata(), abs=0.1)
+    plt.close("all")
+
+
 def test_two_noisy_covariates_that_interact():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(2000, 2))

@@ -64,7 +64,8 @@ class Curve:
     def plot(self, *, ax: Axes | None = None, level: float | None = 0.95, **style: Any) -> Any:
         """Draw the curve and its band, or its contours where two covariates have their rows.
 
-        Dots show the mean outcome against the covariate as it was measured.
+        With one covariate, dots show the mean outcome against the measured value. A second one with
+        a few levels gets a curve for each.
 
         Parameters
         ----------
