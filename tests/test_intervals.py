@@ -186,7 +186,9 @@ def test_the_band_does_not_follow_preferred_digits():
     rows = rng.normal(120, 15, 20_000)
     f = lepski.fit(np.where(rng.random(20_000) < 0.4, rows.round(-1), rows.round()))
     x = np.arange(100, 141, 5)
-    assert_allclose(f.pdf_interval(x), [stats.norm.pdf(x, 120, 15)] * 2, rtol=0.2)
+    ratios = f.pdf_interval(x) / stats.norm.pdf(x, 120, 15)
+    assert_allclose(ratios, 1, atol=0.25)
+    assert abs(np.diff(ratios, 2)).max() < 0.03
 
 
 def test_a_box_may_end_on_a_level_of_a_discrete_column():
@@ -201,11 +203,22 @@ def test_a_box_may_end_on_a_level_of_a_discrete_column():
     assert_allclose(shares, [exact.cdf(corners)] * 2, atol=0.05)
 
 
+@pytest.mark.parametrize("shape", [(1000,), (1000, 2)])
+def test_copies_of_a_row_are_not_new_evidence(shape):
+    rows = np.random.default_rng(22).normal(size=shape)
+    once, often = (
+        [np.ptp(f.pdf_interval(0 * rows[0])), np.ptp(f.probability_interval(0 * rows[0]))]
+        for f in (lepski.fit(rows), lepski.fit(np.repeat(rows, 20, axis=0)))
+    )
+    assert_allclose(often, once, rtol=0.1)
+
+
 def test_merged_cells_leave_no_comb_in_a_marginal():
     f = lepski.fit(np.random.default_rng(6).normal(size=(300_000, 3)), rule="global").marginal(1)
     x = np.linspace(-2, 2, 101)
     assert covered(f.probability_interval(upper=x, level=0.999), stats.norm.cdf(x)).all()
     assert np.ptp(f.pdf_interval(x), axis=0).max() < 0.02
+    assert np.ptp(f.probability_interval(0)) == pytest.approx(1.96 / np.sqrt(300_000), rel=0.1)
     assert_allclose(f.derivative(x), -x * stats.norm.pdf(x), atol=0.02)
 
 

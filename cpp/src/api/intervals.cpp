@@ -58,7 +58,8 @@ Intervals shares(const Density::State& state, std::span<const Sides> boxes,
     require_lattice(state.dimension(), "under noise, a box for probability_interval may cut");
   const ErrorModel* model = noisy ? &state.error_model() : nullptr;
   const FittedLaw& law = state.law();
-  const double size = effective_size(state.sample);
+  const Sample& rows = state.counted_rows();
+  const double size = effective_size(rows);
   const bool rounded = std::ranges::any_of(state.estimate.rounding, [](double x) { return x > 0; });
   Intervals found{std::vector(boxes.size(), 1.0), std::vector(boxes.size(), 0.0)};
   parallel_for(boxes.size(), 8, [&](std::size_t begin, std::size_t end, int) {
@@ -69,7 +70,7 @@ Intervals shares(const Density::State& state, std::span<const Sides> boxes,
         found.upper[i] = std::max(found.upper[i], limits.upper);
       };
       const auto counted = [&](Rounded how) {
-        return counted_share(state.sample, law, state.estimate, boxes[i], how);
+        return counted_share(rows, law, state.estimate, boxes[i], how);
       };
       include(noisy ? model->share(boxes[i], fitted[i]) : counted(Rounded::recorded));
       // The fit is of the values before rounding, but the recorded ones may be exact, as counts
@@ -270,7 +271,7 @@ NoiseCheck Density::check_noise() const {
   for (std::size_t axis = 0; axis < dimension(); ++axis) {
     // The marginal's state lives on in this density's.
     const State& column = *marginal({&axis, 1}).state_;
-    columns.push_back({&column.sample, &column.law()});
+    columns.push_back({&column.counted_rows(), &column.law()});
   }
   return check_columns(columns);
 }

@@ -50,7 +50,9 @@ Density Density::marginal(std::span<const std::size_t> axes) const {
   return state_->marginals.get(section.kept, [&] {
     Estimate part = with_facts(marginal_of(state_->law(), axes), estimate(), section);
     Sample rows = sample().groups.empty() ? Sample() : marginal_rows(sample(), axes, estimate());
-    return Density(std::move(rows), picked(options(), axes), std::move(part));
+    Density found(std::move(rows), picked(options(), axes), std::move(part));
+    found.state_->inherit_copies(*state_);
+    return found;
   });
 }
 

@@ -9,6 +9,7 @@
 #include "estimators/estimate.hpp"
 #include "field/field_queries.hpp"
 #include "field/section.hpp"
+#include "inference/box_shares.hpp"
 #include "law/moments.hpp"
 
 namespace lepski {
@@ -134,8 +135,26 @@ const Moments& Density::State::moments(bool correlated) const {
   return moments_.get(correlated, [&] { return law_moments(law(), correlated); });
 }
 
+double Density::State::copies() const {
+  return copies_.get([&] { return copies_in(sample, law().bounds()); });
+}
+
+void Density::State::inherit_copies(const State& whole) const {
+  copies_.get([&] { return whole.copies(); });
+}
+
+const Sample& Density::State::counted_rows() const {
+  return counted_rows_.get([&] {
+    Sample rows = sample;
+    for (Group& group : rows.groups) {
+      for (double& square : group.data.squared_weights) square *= copies();
+    }
+    return rows;
+  });
+}
+
 const ErrorModel& Density::State::error_model() const {
-  return error_model_.get([&] { return ErrorModel(BinnedFit(sample, law(), estimate)); });
+  return error_model_.get([&] { return ErrorModel(BinnedFit(counted_rows(), law(), estimate)); });
 }
 
 void Density::State::require_line(const char* query) const {

@@ -43,6 +43,13 @@ struct Density::State {
   /// See law_moments.
   [[nodiscard]] const Moments& moments(bool correlated) const;
 
+  /// See copies_in. A marginal is given that of the whole, before any other use.
+  [[nodiscard]] double copies() const;
+  void inherit_copies(const State& whole) const;
+
+  /// The rows, with squared weights that allow for the copies.
+  [[nodiscard]] const Sample& counted_rows() const;
+
   /// Needs the rows, and at most three dimensions.
   [[nodiscard]] const ErrorModel& error_model() const;
 
@@ -60,6 +67,8 @@ struct Density::State {
   LazyMap<std::vector<int>, Surface> derivatives_;
   Lazy<std::vector<BandwidthMap>> equivalent_bandwidths_;
   LazyMap<bool, Moments> moments_;
+  Lazy<double> copies_;
+  Lazy<Sample> counted_rows_;
   Lazy<ErrorModel> error_model_;
 };
 

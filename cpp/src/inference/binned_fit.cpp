@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/messages.hpp"
+#include "column/column.hpp"
 #include "inference/constants.hpp"
 #include "inference/merged_rows.hpp"
 #include "law/sections.hpp"
@@ -136,7 +137,15 @@ BinnedFit::BinnedFit(const Sample& sample, const FittedLaw& law, const Estimate&
     noise_widths.push_back(width / axes[j].unit);
     has_atoms |= !marginal(j).atoms_on(0).empty();
   }
-  const std::vector<double> steps = find_rounding(rows).resolution;
+  std::vector<double> steps = find_rounding(rows).resolution;
+  if (dimension == 1 && !noisy && steps[0] > 0.0) {
+    // On the line, rounding and preferred digits are undone as the default fit undoes them.
+    Column column(pooled(rows), law.bounds()[0]);
+    if (column.step > 0.0 && column.atoms.values.empty()) {
+      rows = {{{std::move(column.continuous), {}}}};
+      steps = {0.0};
+    }
+  }
   for (Group& group : rows.groups) move_into_cells(group, axes, steps, total_weight(sample));
   masses = joint_masses(*this, law, dimension > 1 && noisy && has_atoms);
   // What is left of a marginal without its own atoms still holds those of the other columns.

@@ -2,13 +2,34 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "base/products.hpp"
+#include "column/column.hpp"
 #include "field/box.hpp"
 #include "inference/merged_rows.hpp"
+#include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski::inline inference {
+
+double copies_in(const Sample& sample, std::span<const Bounds> bounds) {
+  // Cells of several columns hide the repeats, and on one axis they line up as if they were some.
+  const auto hides = [](const Group& group) {
+    return group.data.dimension > 1 && !group.data.cell.empty() && group.data.columns.empty();
+  };
+  if (sample.groups.empty() || std::ranges::any_of(sample.groups, hides)) return 1.0;
+  std::optional<double> least;
+  for (std::size_t j = 0; j < sample.dimension() && least != 1.0; ++j) {
+    const WeightedPoints values = pooled(marginal_sample(sample, {&j, 1}));
+    const Column column(values, has_noise(sample) ? Bounds{} : bounds[j]);
+    // On a grid, independent rows tie too, and a preferred value is no sign of dependence.
+    if (column.atoms.discrete || column.step > 0.0) continue;
+    const double copies = values.cell.empty() ? column.copies : column.dispersion;
+    least = std::min(least.value_or(copies), copies);
+  }
+  return least.value_or(1.0);
+}
 
 Share counted_share(const Sample& sample, const FittedLaw& law, const Estimate& estimate,
                     std::span<const Bounds> box, Rounded rounded) {

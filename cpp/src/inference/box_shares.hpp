@@ -8,6 +8,10 @@
 
 namespace lepski::inline inference {
 
+/// How many rows are worth one independent draw, as in a chain or a bootstrap sample. A row is
+/// repeated whole, so the column with the fewest copies tells.
+double copies_in(const Sample& sample, std::span<const Bounds> bounds);
+
 /// How a rounded value is counted: as it was recorded, or as spread over its step.
 enum class Rounded : std::uint8_t { recorded, spread };
 
