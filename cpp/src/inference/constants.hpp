@@ -39,6 +39,10 @@ inline constexpr double lambda_ratio = 0.8;
 /// What the hidden part's variance counts for in the choice of lambda.
 inline constexpr double hidden_weight = 0.3;
 
+/// An estimated noise law's variance is a first-order one, and counts for this much. At 1, a
+/// control of 75 draws gives probabilities a coverage of 90%.
+inline constexpr double law_error_weight = 1.5;
+
 /// The rough law's departures, relative to the density, under noise that takes `strong_loss` of the
 /// power, as normal noise does at 0.9 of the signal. Half the amplitude misses a spike under such
 /// noise in most samples. Below that loss it falls as this power, which the widths require.

@@ -123,8 +123,8 @@ Spectra spectra_of(const BinnedFit& fit, const Observed& observed, const Spectru
   const double whole = spectra.own.front();
   for (std::size_t i = 1; i < observed.transfer_variance.size(); ++i) {
     const double power = spectra.own[i] / whole;
-    spectra.variance[i] +=
-        power * observed.transfer_variance[i] / std::max(1.0 - power * spectra.transfer[i], 1e-9);
+    spectra.variance[i] += tuning::law_error_weight * power * observed.transfer_variance[i] /
+                           std::max(1.0 - power * spectra.transfer[i], 1e-9);
   }
   spectra.rough = rough_power(spectra, fit);
   return spectra;
