@@ -1,4 +1,4 @@
-"""The grid-free engine, which serves more than three columns."""
+"""More than three columns: the named rules' direct sums, and the default's forests."""
 
 import pickle
 
@@ -75,12 +75,12 @@ def test_partial_normal_noise_is_a_series_of_normal_densities():
 )
 def test_noise_is_undone_on_average(noise, alpha, sample):
     rng = RNG(0)
-    rows = normal_rows(60_000, 4, 5)
+    rows = normal_rows(100_000, 4, 5)
     noisy = rows + sample(rng, rows.shape) * (rng.random((len(rows), 1)) < alpha)
     x, h = np.outer([-0.7, 0, 0.7], np.ones(4)), np.full(4, 0.8)
     expected = gaussian_sum(rows, x, h)
     found = lepski.fit(noisy, noise, alpha=alpha, bandwidth=h, kernel="gaussian").pdf(x)
-    np.testing.assert_allclose(found, expected, rtol=0.02)
+    np.testing.assert_allclose(found, expected, rtol=0.015)
     assert not np.allclose(gaussian_sum(noisy, x, h), expected, rtol=0.05)
 
 

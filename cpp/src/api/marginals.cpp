@@ -5,9 +5,13 @@
 #include "api/state.hpp"
 #include "base/bounds.hpp"
 #include "base/messages.hpp"
+#include "estimators/estimate.hpp"
 #include "field/section.hpp"
 #include "inference/merged_rows.hpp"
 #include "law/sections.hpp"
+#include "lepski/execution.hpp"
+#include "sample/marginal.hpp"
+#include "summary/summarise.hpp"
 
 namespace lepski {
 namespace {
@@ -41,6 +45,32 @@ Estimate with_facts(Estimate part, const Estimate& whole, const Section& section
   return part;
 }
 
+/// A few columns are fitted better on their own than as a forest's margin, and queried faster.
+bool is_worth_refitting(const Estimate& estimate, Axes axes) {
+  const auto is_forest = [](const TransformedField& term) { return !term.latent.mixtures.empty(); };
+  return estimate.is_proper() && estimate.density.dimension > max_lattice_dimension &&
+         axes.size() <= max_lattice_dimension &&
+         (!estimate.density.mixtures.empty() ||
+          std::ranges::any_of(estimate.transformed, is_forest));
+}
+
+Density refitted(const Sample& sample, Axes axes, Options options) {
+  const ScopedExecution execution(options.threads);
+  Sample rows = marginal_sample(sample, axes);
+  for (auto& [data, noise] : rows.groups) {
+    if (data.rows != data.size()) {
+      data = compacted(data, Columns::keep);
+      continue;
+    }
+    Rows each(data.points, data.dimension);
+    if (std::ranges::min(data.weights) != 1.0 || std::ranges::max(data.weights) != 1.0)
+      each.weights = data.weights;
+    data = summarise(each, {}, Columns::keep);
+  }
+  Estimate result = estimate(rows, options, {});
+  return {std::move(rows), std::move(options), std::move(result)};
+}
+
 }  // namespace
 
 Density Density::marginal(std::span<const std::size_t> axes) const {
@@ -48,6 +78,8 @@ Density Density::marginal(std::span<const std::size_t> axes) const {
   if (axes.size() == dimension() && std::ranges::is_sorted(axes)) return *this;
   const Section section{{axes.begin(), axes.end()}, {}, {}};
   return state_->marginals.get(section.kept, [&] {
+    if (!sample().groups.empty() && is_worth_refitting(estimate(), axes))
+      return refitted(sample(), axes, picked(options(), axes));
     Estimate part = with_facts(marginal_of(state_->law(), axes), estimate(), section);
     Sample rows = sample().groups.empty() ? Sample() : marginal_rows(sample(), axes, estimate());
     Density found(std::move(rows), picked(options(), axes), std::move(part));

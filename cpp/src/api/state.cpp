@@ -86,7 +86,7 @@ double Density::State::atom_share() const {
 
 const Field& Density::State::proper() const {
   const Field& given = estimate.density;
-  if (estimate.is_proper() || has_pieces(given)) return given;
+  if (estimate.is_proper() || has_pieces(given) || !estimate.transformed.empty()) return given;
   return projection_.get([&] { return projected(estimate.surface, 1.0 - atom_share()); });
 }
 

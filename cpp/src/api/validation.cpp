@@ -8,6 +8,7 @@
 #include "field/field_queries.hpp"
 #include "field/pieces.hpp"
 #include "field/student_sum.hpp"
+#include "law/law.hpp"
 #include "lepski/density.hpp"
 #include "lepski/summary.hpp"
 #include "sample/weighted_points.hpp"
@@ -203,13 +204,12 @@ void check_law(const Estimate& estimate, std::size_t dimension) {
   }
   require(per_axis(estimate.columns, dimension), "column atoms");
   for (const ColumnAtoms& column : estimate.columns) check(column);
-  require(estimate.is_proper() || estimate.transformed.empty(), "transformed field");
   for (const TransformedField& term : estimate.transformed) {
     check(term, estimate.density);
     total += mass(term.latent);
   }
   const bool to_project =
-      !estimate.is_proper() && estimate.density.patches.empty() && estimate.density.kernels.empty();
+      !estimate.is_proper() && !has_pieces(estimate.density) && estimate.transformed.empty();
   require(to_project ? total < 1.0 : std::abs(total + mass(estimate.density) - 1.0) < 1e-3,
           "total mass");
   if (estimate.is_proper()) return;

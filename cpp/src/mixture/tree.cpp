@@ -29,9 +29,9 @@ constexpr double split_shift = 0.8;
 // A scale matrix holds 1 + this times d rows' worth of its parent's shape; twice this loses 0.08.
 constexpr double prior_rows_per_axis = 0.25;
 
-// That prior fades with this many times its rows. Else the parent of two distant clusters would
-// lend them its length for several levels.
-constexpr double prior_fading = 50.0;
+// That prior fades once the evidence against the shape is this many times what chance gives. Else
+// the parent of two distant clusters would lend them its length for several levels.
+constexpr double prior_fading = 8.0;
 
 // And this many rows' worth of its parent's size, so that ties cannot collapse it at once.
 constexpr double prior_size_rows = 0.2;
@@ -90,8 +90,8 @@ void Tree::grow(std::size_t most) {
   parents.reserve(components_.size());
   for (Component& component : components_) {
     component.parent = parents.size();
-    parents.push_back(
-        {square_of(component.factor.values, dimension), inverse_square_of(component.factor)});
+    parents.push_back({square_of(component.factor.values, dimension),
+                       inverse_square_of(component.factor), log_determinant(component.factor)});
   }
   if (components_.size() < most) split(expectation, parents, most);
   const int steps = !data_->is_noisy() ? clean_steps : most > 1 ? noisy_steps : noisy_root_steps;
@@ -155,6 +155,7 @@ void Tree::step(Deconvolution& expectation, std::span<const Shape> parents) {
 // scatter's own size.
 void Tree::update(Component& component, const ComponentSums& sums, const Shape& parent) {
   Matrix& scale = component.factor;
+  const double log_volume = log_determinant(scale);
   sums.move_to_moments(component.centre, scale);
   double trace = 0.0;
   for (std::size_t j = 0; j < scale.size; ++j) {
@@ -164,8 +165,12 @@ void Tree::update(Component& component, const ComponentSums& sums, const Shape& 
   const auto dimension = static_cast<double>(scale.size);
   const double size = std::max(trace, 0.0) / dimension + prior_size_rows / component.rows;
   const double prior_rows = 1.0 + prior_rows_per_axis * dimension;
+  // Mauchly's statistic for the parent's shape, at the last step's scale matrix.
+  const double evidence =
+      std::max(component.rows - 2.0 * dimension, 0.0) *
+      std::max(dimension * std::log(size) + parent.log_determinant - log_volume, 0.0);
   const double pull = prior_rows / (component.rows + prior_rows) *
-                      std::exp(-component.rows / (prior_fading * prior_rows));
+                      std::exp(-evidence / (prior_fading * dimension * (dimension + 1.0) / 2.0));
   for (std::size_t j = 0; j < scale.size; ++j) {
     for (std::size_t k = 0; k <= j; ++k)
       scale(j, k) += pull * (size * parent.scale(j, k) - scale(j, k));

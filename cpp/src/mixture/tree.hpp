@@ -37,6 +37,7 @@ class Tree {
   /// The scale matrix that a component had before its split, and the inverse of that.
   struct Shape {
     Matrix scale, precision;
+    double log_determinant;
   };
 
   void split(Deconvolution& expectation, std::span<const Shape> parents, std::size_t most);

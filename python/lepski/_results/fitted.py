@@ -39,7 +39,10 @@ class Fitted(Law):
         return self._core.derivative(points, as_order(order, self._dimension)).reshape(shape)[()]
 
     def marginal(self, axes: Axis | Iterable[Axis]) -> Self:
-        """The density of some of the axes, given by index or by name, in that order."""
+        """The density of some of the axes, given by index or by name, in that order.
+
+        Of a default fit to more than three columns, up to three are fitted afresh from the rows.
+        """
         listed = [axes] if isinstance(axes, str) or not isinstance(axes, Iterable) else axes
         kept = [self._layout.position(axis) for axis in listed]
         return self._derived(self._core.marginal(kept), kept, self._conditional)

@@ -8,6 +8,7 @@
 #include "estimators/automatic/constants.hpp"
 #include "estimators/automatic/joint.hpp"
 #include "estimators/automatic/lattice_fit.hpp"
+#include "estimators/automatic/noisy_forest.hpp"
 #include "field/field_queries.hpp"
 #include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
@@ -19,6 +20,8 @@ namespace {
 Estimate fit_noisy(Sample sample, const Options& options, std::span<const int> order,
                    const tuning::Refinement& constants) {
   sample = without_swamped_groups(std::move(sample));
+  if (sample.dimension() > max_lattice_dimension)
+    return fit_noisy_forests(with_centred_noise(std::move(sample)), options.bounds, constants);
   const Rounding rounding = find_rounding(sample);
   for (auto& [data, noise] : sample.groups) {
     if (std::ranges::min(rounding.resolution) > 0.0 || data.rows != data.size()) continue;

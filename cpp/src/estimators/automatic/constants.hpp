@@ -14,7 +14,6 @@ namespace lepski::inline automatic::tuning {
 
 inline constexpr double most_gain_on_own_scale = 2.5;
 inline constexpr std::size_t most_scored_rows = 16384;
-inline constexpr std::size_t most_forest_rows = 16384;
 inline constexpr std::size_t trees_beside_lattices = 3;
 inline constexpr double lattice_prior_rows = 2.0;
 inline constexpr double forest_prior_rows = 1.0;
@@ -24,6 +23,26 @@ inline constexpr std::size_t most_drawn_rows = 131072;
 inline constexpr double kolmogorov_quantile = 1.36;
 inline constexpr double narrowest_band = 0.013;
 inline constexpr double jump_score = 4.5;
+
+// Forests past three columns. These trade time for accuracy.
+
+/// Twelve trees gain 0.05 nats a row over eight on real tables, and are grown where that is quick.
+inline constexpr std::size_t trees = 8;
+inline constexpr std::size_t small_table_trees = 12;
+inline constexpr std::size_t small_table_values = 6000;
+
+/// A forest's margins must lie this many times nearer to the rows than a lattice's. At 1, the means
+/// of skewed columns are 1.5 standard errors too low.
+inline constexpr double forest_strictness = 2.5;
+
+/// A larger table is thinned to the first. A pilot on the second then picks the frames that share
+/// the trees, and drops a runner-up with less than this weight.
+inline constexpr std::size_t most_forest_rows = 32768;
+inline constexpr std::size_t pilot_forest_rows = 4096;
+inline constexpr double least_second_frame = 0.15;
+
+/// In each of its trees. This bounds the cost of a query, since such tables are scored whole.
+inline constexpr std::size_t large_table_components = 320;
 
 // Lattices.
 

@@ -28,10 +28,15 @@ Axis::Axis(ColumnModel column) : model(std::move(column)) {
 
 void Axis::fit_alone(const tuning::Refinement& constants) {
   alone = fit_column(model, constants);
-  scores = normal_scores(FittedLaw(alone), model.support, 5e-4);
+  set_scores(model.support);
+}
+
+void Axis::set_scores(const Bounds& support) {
+  scores = normal_scores(FittedLaw(alone), support, 5e-4);
 }
 
 AxisScale Axis::scale_for(AxisScale wanted, bool wraps) const {
+  if (noisy) return AxisScale::own;
   if (model.support.periodic) return wraps ? AxisScale::own : AxisScale::scores;
   if (model.has_atoms()) return wanted == AxisScale::own ? AxisScale::separated : AxisScale::scores;
   return wanted == AxisScale::tame && model.scale.transform.is_identity() ? AxisScale::own : wanted;

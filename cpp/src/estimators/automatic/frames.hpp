@@ -30,6 +30,11 @@ class Axis {
   Estimate alone;    ///< The fit of this column by itself.
   Transform scores;  ///< Its normal scores.
 
+  bool noisy = false;  ///< Then it stays on its own scale.
+
+  /// From `alone`.
+  void set_scores(const Bounds& support);
+
   /// Sets those two, which the own and the tame scale do without.
   void fit_alone(const tuning::Refinement& constants);
 

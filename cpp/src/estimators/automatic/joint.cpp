@@ -11,6 +11,8 @@
 #include "estimators/automatic/faithfulness.hpp"
 #include "estimators/automatic/frames.hpp"
 #include "estimators/automatic/stack.hpp"
+#include "estimators/automatic/thin_relations.hpp"
+#include "field/box.hpp"
 #include "field/field_queries.hpp"
 #include "field/section.hpp"
 #include "sample/statistics.hpp"
@@ -42,9 +44,10 @@ Field margin_of(const Field& latent, std::size_t j) {
   return margin;
 }
 
-bool is_faithful(std::span<const TransformedField> margins, const ColumnModel& model) {
+bool is_faithful(std::span<const TransformedField> margins, const ColumnModel& model,
+                 double strictness = 1.0) {
   const FittedLaw law(margins);
-  return is_faithful([&](double x) { return law.cdf(x); }, model.column, model.band);
+  return is_faithful([&](double x) { return law.cdf(x); }, model.column, model.band / strictness);
 }
 
 /// The transform that a candidate was fitted under, with its tails brought within the support.
@@ -52,18 +55,18 @@ Transform own_transform(const Axis& axis, AxisScale scale, const Field& margin) 
   const Transform& natural = axis.transform(scale);
   const Bounds limits = transformed(axis.model.support, natural);
   const bool inside =
-      scale != scores &&
-      (is_open(limits) ||
-       Cumulative(margin, {}).between(limits.lower, limits.upper) > mass(margin) - 1e-7);
+      scale != scores && (is_open(limits) || box_mass(margin, {&limits, 1}) > mass(margin) - 1e-7);
   return inside ? natural
                 : matching_tails(natural, matching_margin(axis.scores, margin), axis.scores);
 }
 
 /// Gives each candidate its transform on one axis. If the column has atoms, or if the candidates
-/// together contradict its rows, all take the column's own fit as their margin.
-void set_transforms(std::span<const Candidate> candidates, const Axis& axis, std::size_t j,
-                    std::span<TransformedField> terms) {
-  if (axis.model.support.periodic && candidates.front().scales[j] == own) return;
+/// together contradict its rows, all take the column's own fit as their margin. `fitted` gets the
+/// transforms without that last change, and the result is the share of the mass that could keep
+/// them.
+double set_transforms(std::span<const Candidate> candidates, const Axis& axis, std::size_t j,
+                      std::span<TransformedField> terms, std::span<std::vector<Transform>> fitted) {
+  if (axis.model.support.periodic && candidates.front().scales[j] == own) return 1.0;
   const bool atoms = axis.model.has_atoms();
   std::vector<TransformedField> margins;
   for (const auto& [scales, latent] : candidates) {
@@ -71,11 +74,18 @@ void set_transforms(std::span<const Candidate> candidates, const Axis& axis, std
     Transform transform = atoms ? Transform{} : own_transform(axis, scales[j], margin);
     margins.push_back({{std::move(transform)}, std::move(margin)});
   }
-  const bool kept = !atoms && is_faithful(margins, axis.model);
+  const bool few = fitted[0].size() <= max_lattice_dimension;
+  const bool kept =
+      !atoms && is_faithful(margins, axis.model, few ? 1.0 : tuning::forest_strictness);
   for (std::size_t k = 0; k < candidates.size(); ++k) {
-    terms[k].transforms[j] = kept ? std::move(margins[k].transforms[0])
-                                  : matching_margin(axis.scores, margins[k].latent);
+    terms[k].transforms[j] =
+        kept ? margins[k].transforms[0] : matching_margin(axis.scores, margins[k].latent);
+    fitted[k][j] = atoms ? terms[k].transforms[j] : margins[k].transforms[0];
   }
+  if (kept || atoms || few) return 1.0;
+  double share = 0.99;
+  while (share > 0.1 && !is_faithful(margins, axis.model, share)) share *= 0.8;
+  return share;
 }
 
 /// Whether the first lattice leaves other candidates next to nothing to gain: the comparisons
@@ -125,15 +135,19 @@ std::vector<TransformedField> fitted_terms(const WeightedPoints& rows, std::vect
   if (few) stack.add_lattice(scores, estimate);
   // Mixtures do not wrap, and on a share of the rows they gain only what no lattice can hold.
   if (!(few && periodic) && !(resolved && size > 2.0 * tuning::most_scored_rows)) {
-    for (const AxisScale frame : {own, tame, scores}) {
-      stack.add_forest(frame);
-    }
+    stack.add_forests();
   }
 
   std::vector<Candidate> candidates = std::move(stack).stacked();
   std::vector<TransformedField> terms(candidates.size(), {std::vector<Transform>(axes.size()), {}});
-  for_each_axis(axes.size(), [&](std::size_t j) { set_transforms(candidates, axes[j], j, terms); });
+  std::vector fitted(terms.size(), std::vector<Transform>(axes.size()));
+  std::vector<double> shares(axes.size());
+  for_each_axis(axes.size(), [&](std::size_t j) {
+    shares[j] = set_transforms(candidates, axes[j], j, terms, fitted);
+  });
   for (std::size_t k = 0; k < terms.size(); ++k) terms[k].latent = std::move(candidates[k].latent);
+  if (const double share = std::ranges::min(shares); share < 1.0)
+    keep_thin_relations(terms, fitted, share);
   return terms;
 }
 

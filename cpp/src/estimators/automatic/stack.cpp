@@ -1,13 +1,15 @@
 #include "estimators/automatic/stack.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "estimators/automatic/constants.hpp"
 #include "field/field_queries.hpp"
 #include "field/section.hpp"
-#include "mixture/forest.hpp"
+#include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
+#include "sample/subsets.hpp"
 #include "sample/weighted_points.hpp"
 
 namespace lepski::inline automatic {
@@ -30,6 +32,19 @@ const Dequantised& Stack::scored() {
   if (drawn_ && drawn_->rows.size() <= most && drawn_->rows.cell.empty())
     return scored_.emplace(*drawn_);
   return scored_.emplace(dequantised(*rows_, columns_of(axes_), most, true));
+}
+
+void Stack::set_noise(const Sample& sample) {
+  Dequantised& all = scored_.emplace();
+  for (const auto& [data, noise] : sample.groups) {
+    const std::size_t budget = 1 + tuning::most_forest_rows * data.size() / rows_->size();
+    const Dequantised drawn = dequantised(data, columns_of(axes_), budget, true);
+    std::vector<std::size_t> members(drawn.rows.size());
+    std::iota(members.begin(), members.end(), all.rows.size());
+    groups_.emplace_back(std::move(members), noise);
+    append(all.rows, drawn.rows);
+    all.in_atom.insert(all.in_atom.end(), drawn.in_atom.begin(), drawn.in_atom.end());
+  }
 }
 
 LatticeFit Stack::add_lattice(AxisScale frame, Estimate& facts) {
@@ -58,8 +73,34 @@ LatticeFit Stack::add_lattice(AxisScale frame, Estimate& facts) {
   return fit;
 }
 
-void Stack::add_forest(AxisScale frame) {
-  const Scales scales = scales_for(frame, false);
+void Stack::add_forests() {
+  std::vector<Scales> frames;
+  for (const AxisScale frame : {AxisScale::own, AxisScale::tame, AxisScale::scores})
+    frames.push_back(scales_for(frame, false));
+  const bool small = rows_->points.size() <= tuning::small_table_values;
+  ForestEffort effort{.trees = small ? tuning::small_table_trees : tuning::trees};
+  if (axes_.size() <= max_lattice_dimension) {
+    effort.trees = tuning::trees_beside_lattices;
+  } else if (groups_.empty() && rows_->size() > tuning::most_forest_rows) {
+    frames = promising(frames);
+    effort = {tuning::trees / frames.size(), tuning::large_table_components};
+  }
+  for (const Scales& scales : frames) add_forest(scales, effort);
+}
+
+std::vector<Scales> Stack::promising(std::span<const Scales> frames) const {
+  Stack pilot(*rows_, axes_, *constants_);
+  pilot.scored_ = dequantised(*rows_, columns_of(axes_), tuning::pilot_forest_rows, true);
+  for (const Scales& scales : frames)
+    pilot.add_forest(scales, {.trees = tuning::trees_beside_lattices});
+  std::vector<Candidate> ranked = std::move(pilot).stacked();
+  std::ranges::sort(ranked, std::greater{}, [](const Candidate& one) { return mass(one.latent); });
+  if (ranked.size() == 1 || mass(ranked[1].latent) < tuning::least_second_frame)
+    return {ranked[0].scales};
+  return {ranked[0].scales, ranked[1].scales};
+}
+
+void Stack::add_forest(const Scales& scales, const ForestEffort& effort) {
   const auto same = [&](const Candidate& other) {
     return other.scales == scales && !other.latent.mixtures.empty();
   };
@@ -69,9 +110,11 @@ void Stack::add_forest(AxisScale frame) {
   const std::vector<std::size_t> order = canonical_order(scored().rows);
   Section back{.kept = order, .fixed = {}, .values = {}};
   for (std::size_t k = 0; k < order.size(); ++k) back.kept[order[k]] = k;
-  ForestEffort effort;
-  if (axes_.size() <= max_lattice_dimension) effort.trees = tuning::trees_beside_lattices;
-  std::vector<ForestLevel> levels = grow_forest(projected(rows.rows, order), effort);
+  Sample sample;
+  for (const auto& [members, noise] : groups_)
+    sample.groups.push_back({points_at(rows.rows, members), noise});
+  if (groups_.empty()) sample.groups.push_back({rows.rows, {}});
+  std::vector<ForestLevel> levels = grow_forest(marginal_sample(sample, order), effort);
   for (auto& [mixture, held_out] : levels) {
     std::ranges::transform(held_out, rows.log_slopes, held_out.begin(), std::plus{});
     scores_.push_back(std::move(held_out));

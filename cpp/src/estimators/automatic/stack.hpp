@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "estimators/automatic/frames.hpp"
+#include "mixture/forest.hpp"
 
 namespace lepski::inline automatic {
 
@@ -21,13 +22,15 @@ class Stack {
   Stack(const WeightedPoints& rows, std::span<const Axis> axes,
         const tuning::Refinement& constants);
 
+  /// Before any forest is added: the rows are these groups, pooled.
+  void set_noise(const Sample& sample);
+
   /// In at most three dimensions. The first lattice gives `facts` its bandwidths. What is returned
   /// no longer has the density.
   LatticeFit add_lattice(AxisScale frame, Estimate& facts);
 
-  /// Each level of the forest is a candidate. A frame that comes to the same as an earlier one is
-  /// passed over.
-  void add_forest(AxisScale frame);
+  /// One on each frame. Each level of a forest is a candidate.
+  void add_forests();
 
   /// Each has mass 1.
   [[nodiscard]] std::span<const Candidate> candidates() const { return candidates_; }
@@ -39,10 +42,17 @@ class Stack {
   [[nodiscard]] Scales scales_for(AxisScale frame, bool wraps) const;
   const Dequantised& scored();
 
+  /// A frame that comes to the same as an earlier one is passed over.
+  void add_forest(const Scales& scales, const ForestEffort& effort);
+
+  /// The one or two frames that small forests on a few of the rows favour.
+  [[nodiscard]] std::vector<Scales> promising(std::span<const Scales> frames) const;
+
   const WeightedPoints* rows_;
   std::span<const Axis> axes_;
   const tuning::Refinement* constants_;
   std::optional<Dequantised> drawn_, scored_;
+  std::vector<std::pair<std::vector<std::size_t>, Noise>> groups_;  ///< Of the scored rows.
   std::vector<Candidate> candidates_;
   std::vector<std::vector<double>> scores_;  ///< Those of the lattices are found last.
   std::vector<double> optimisms_;            ///< Of the lattices, which come first.

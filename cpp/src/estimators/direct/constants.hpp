@@ -4,11 +4,7 @@
 
 #include <cstddef>
 
-#include "mixture/normal_mixture.hpp"
-
 namespace lepski::inline direct::tuning {
-
-// Named rules.
 
 /// Selection looks at no more rows than this: under the plain Gaussian kernel; under a table, which
 /// is several times slower to read; and under the ten or so tables that partial noise needs.
@@ -44,55 +40,5 @@ inline constexpr double replica_spreads = 2.0;
 inline constexpr double local_grid_top = 2.0;
 inline constexpr double local_grid_ratio = 1.2;
 inline constexpr int local_grid_levels = 8;
-
-// The default estimator. Gains are in held-out log-likelihood a row.
-
-/// Calibrated. Kernels repair a mixture that is too simple, but not one that is overfitted, so a
-/// cost of 3 gains about 0.05 over one of 1.1. Averaging mixtures gains nothing and adds kernels.
-inline constexpr MixtureSettings start_mixture{.parameter_cost = 3.0,
-                                               .temperature = 1.0,
-                                               .prior_rows = 1.0,
-                                               .tolerance = 1.0,
-                                               .most_components = 24};
-
-/// Rows times parameters a component: the most that the two EM algorithms look at.
-inline constexpr std::size_t mixture_entries = std::size_t{1} << 20U;
-inline constexpr std::size_t deconvolution_entries = std::size_t{1} << 19U;
-
-/// With noise as large as the signal, each step leaves 3/4 of a variance's error, and 20 leave
-/// 0.3%.
-inline constexpr int deconvolution_steps = 20;
-
-/// In robust standard deviations. Past the first, the EM's squares lose a narrow component's
-/// digits.
-inline constexpr double farthest_row = 3e4;
-inline constexpr double least_component_variance = 1e-4;
-
-/// Rows this many robust standard deviations from the median are fitted apart from the others.
-inline constexpr double far_distance = 1e3;
-
-/// Calibrated. From 0.2 to 1 this halves the kernels, nearly, and loses 0.01.
-inline constexpr double least_kernel_share = 0.7;
-
-/// Calibrated. Thresholds from 0 to 1 standard error score within 0.01 of each other.
-inline constexpr double score_errors = 0.5;
-inline constexpr std::size_t scored_rows = 1000;
-
-/// The path's steps and its end, in the component's standard deviations, and the two values of
-/// PathPoint::tails that are tried beside 0.
-inline constexpr double kernel_width_ratio = 1.18;
-inline constexpr double least_kernel_width = 0.03;
-inline constexpr double mild_kernel_tails = 0.4;
-inline constexpr double heavy_kernel_tails = 0.8;
-
-/// A bound this many standard deviations beyond the last row is not reflected at. Normal rows then
-/// leave under a fiftieth of one row's mass past it, nearly all from the kernel for what was not
-/// seen.
-inline constexpr double inactive_bound_gap = 2.0;
-
-/// Each component has a kernel this many times as wide, worth this many rows. It adds 2.6 / n to
-/// the variance, which is below sampling error. Calibrated: a scale of 4 loses 0.002.
-inline constexpr double unseen_scale = 2.5;
-inline constexpr double unseen_rows = 0.5;
 
 }  // namespace lepski::inline direct::tuning

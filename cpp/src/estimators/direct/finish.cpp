@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "estimators/direct/blob_estimate.hpp"
-#include "estimators/direct/bounded_blobs.hpp"
+#include "estimators/automatic/automatic.hpp"
+#include "estimators/direct/reflected_kernels.hpp"
 #include "field/direct/summation.hpp"
 #include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
@@ -17,7 +17,7 @@ Field gaussian_field(const DirectSum& sum) {
   if (sum.kernel != Kernel::gaussian()) {
     for (double& width : widths) width *= gaussian_equivalent(sum.kernel);
   }
-  return within_bounds(gaussian_kernels(pooled(sum.sample), widths), sum.bounds);
+  return gaussian_kernels(pooled(sum.sample), widths, sum.bounds);
 }
 
 // The default fit needs that, and the plug-in rule's half of a few tied rows may lack it.
@@ -43,7 +43,9 @@ Estimate finish_direct_estimate(Estimate estimate, DirectSum sum) {
     if (has_noise(sum.sample) && every_column_varies(sum.sample)) {
       Options options;
       options.bounds = sum.bounds;
-      estimate.density = estimate_by_kernels(sum.sample, options).density;
+      Estimate stand_in = refine(sum.sample, options, {}, {});
+      estimate.density = std::move(stand_in.density);
+      estimate.transformed = std::move(stand_in.transformed);
     } else {
       estimate.density = gaussian_field(sum);
       if (sum.kernel == Kernel::gaussian() && !has_noise(sum.sample) && sum.bounds.empty() &&

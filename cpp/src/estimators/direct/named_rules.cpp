@@ -8,7 +8,7 @@
 
 #include "base/linear_algebra.hpp"
 #include "base/messages.hpp"
-#include "estimators/direct/blob_estimate.hpp"
+#include "estimators/automatic/automatic.hpp"
 #include "estimators/direct/constants.hpp"
 #include "estimators/direct/finish.hpp"
 #include "estimators/direct/global_rule.hpp"
@@ -209,7 +209,7 @@ Estimate estimate_directly(const Sample& sample, const Options& options,
   const bool derivative = std::ranges::any_of(order, [](int times) { return times > 0; });
   const bool automatic =
       options.rule == Rule::automatic && options.bandwidth.empty() && options.candidates.empty();
-  if (automatic && !derivative) return estimate_by_kernels(sample, options);
+  if (automatic && !derivative) return refine(sample, options, {}, {});
 
   const Kernel kernel = options.kernel.value_or(has_noise(sample) ? Kernel{} : Kernel::gaussian());
   require_smooth_kernel(kernel, sample, order);
