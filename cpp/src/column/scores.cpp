@@ -65,6 +65,12 @@ Transform normal_scores(const FittedLaw& law, const Bounds& support, double tole
         std::span(seeds).subspan(k - 1, 2), tolerance);
   }
   if (share_at(seeds.back()) > 0.0) add_knot(seeds.back(), 0.0);
+  // At a distant bound the law has no density, and so flat an end would throw its trace to
+  // infinity.
+  const double least = 1e-3 * (scores.values.back() - scores.values.front()) /
+                       (seeds.back() - seeds.front() + 1e-300);
+  for (double* slope : {&scores.slopes.front(), &scores.slopes.back()})
+    *slope = std::max(*slope, least);
   return scores;
 }
 
