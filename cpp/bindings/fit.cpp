@@ -111,6 +111,7 @@ void register_fit(py::module_& module) {
   py::class_<Options>(module, "Options")
       .def(py::init(&make_options))
       .def_readwrite("names", &Options::names)
+      .def_readwrite("atoms", &Options::atoms)
       .def_readonly("threads", &Options::threads);
   bind_summary(module);
   module.def("check_shape", &check_shape);

@@ -11,7 +11,14 @@ from lepski import _core
 from lepski._density import Density
 from lepski._inputs.chunks import comes_in_chunks, summarise_chunks
 from lepski._inputs.kernel import Kernel, as_kernel
-from lepski._inputs.options import as_bandwidth, as_bounds, as_candidates, as_number, as_threads
+from lepski._inputs.options import (
+    as_atoms,
+    as_bandwidth,
+    as_bounds,
+    as_candidates,
+    as_number,
+    as_threads,
+)
 from lepski._inputs.rows import as_rows, complete_rows, omits_missing
 from lepski._inputs.summary import Summary
 from lepski._noises.base import ErrorBars, Labelled, Resolved, as_noise
@@ -36,6 +43,7 @@ def fit(
     counts: Any = None,
     bounds: Any = None,
     periodic: bool | Sequence[bool] | Mapping[Any, bool] = False,
+    atoms: Any = None,
     nan_policy: Literal["raise", "omit"] = "raise",
     threads: int | None = None,
     progress: bool = False,
@@ -88,6 +96,9 @@ def fit(
         open end, or an open column. Noisy rows may lie outside.
     periodic : bool, or sequence or mapping of them
         Which columns wrap round, with their `bounds` one period apart.
+    atoms : float or array_like, optional
+        Values of one noisy column that may hold mass of their own, such as ``[0]`` for null
+        effects. The result's ``atoms`` give their shares. Without noise, ties show them unasked.
     nan_policy : {"raise", "omit"}
         ``"omit"`` drops and counts the rows whose values, weight or error bar are not finite.
     threads : int, optional
@@ -147,6 +158,7 @@ def fit(
         as_threads(threads),
     )
     options.names = list(layout.names or ())
+    options.atoms = as_atoms(atoms, layout)
     resolved = (
         _NO_NOISE if noise is None else noise._matched(layout)._resolve(rows, layout.dimension)
     )

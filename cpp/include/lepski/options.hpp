@@ -37,6 +37,8 @@ struct Options {
   std::vector<Bounds> bounds;      ///< One for each axis, or empty.
   std::vector<std::string> names;  ///< Column names for messages, or empty.
   int threads = 0;                 ///< 0 for all.
+  /// Values of one noisy column that may hold mass of their own, for the default rule.
+  std::vector<double> atoms{};
 };
 
 }  // namespace lepski

@@ -29,7 +29,7 @@ LEPSKI_MEMBERS(Lattice, SAVE(dimension), SAVE(shape), SAVE(origin), SAVE(steps))
 LEPSKI_MEMBERS(Kernel, SAVE(power), SAVE(base), SAVE(order), SAVE(table), SAVE(step));
 LEPSKI_MEMBERS(Options, SAVE(rule), SAVE(p), SAVE(constants), SAVE(bandwidth), SAVE(kernel),
                SAVE(candidates), SAVE(isotropic), SAVE(family), SAVE(majorant_scale), SAVE(bounds),
-               SAVE(names), SAVE(threads));
+               SAVE(names), SAVE(threads), SAVE(atoms));
 LEPSKI_MEMBERS(WeightedPoints, SAVE(dimension), SAVE(points), SAVE(weights), SAVE(squared_weights),
                SAVE(lower), SAVE(upper), SAVE(rows), SAVE(cell), SAVE(extents), SAVE(columns));
 LEPSKI_MEMBERS(Group, SAVE_AS("cloud", data), SAVE(noise));

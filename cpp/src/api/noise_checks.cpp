@@ -75,6 +75,20 @@ double relative_error(const Sample& sample, std::size_t axis, double total_varia
   return std::sqrt((fourth_moment - 1.0) * (1.0 / (effective_size(sample) - 1.0) + inverse_draws));
 }
 
+/// The noise's variance as the transform shows it at half a radian over the data's deviation:
+/// -log |D(t)|^2 / t^2. That is all of a normal law's, but leaves out rare draws from far beyond
+/// the data's spread, which a sample may well lack.
+double felt_variance(const Sample& sample, std::size_t axis, double observed) {
+  const std::vector<double> frequency{0.5 / std::sqrt(observed)};
+  double sum = 0.0;
+  for (const auto& [data, noise] : sample.groups) {
+    if (noise.none()) continue;
+    const double power = std::norm(noise.marginal(axis).transform(frequency, 1).front());
+    sum -= total_weight(data) * 4.0 * observed * std::log(power);
+  }
+  return sum / total_weight(sample);
+}
+
 struct Variances {
   double added = 0.0, observed = 0.0;
   bool incompatible = false;
@@ -88,7 +102,9 @@ Variances compare_variances(const Sample& sample, std::size_t axis) {
     result.added += total_weight(data) / total * noise.covariance(data.dimension)(axis, axis);
     noisy_share = std::max(noisy_share, noise.none() ? 0.0 : noise.alpha);
   }
-  if (result.added <= result.observed) return result;
+  if (result.added <= result.observed ||
+      felt_variance(sample, axis, result.observed) <= result.observed)
+    return result;
   if (noisy_share < 1.0 && noisy_share * effective_size(sample) < least_noisy_rows) return result;
   result.incompatible = std::log(result.added / result.observed) >
                         excess_score * relative_error(sample, axis, result.added);

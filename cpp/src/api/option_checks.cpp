@@ -78,6 +78,21 @@ void check_bounds(Options& options, std::size_t dimension) {
   if (std::ranges::all_of(options.bounds, is_open)) options.bounds.clear();
 }
 
+void check_atoms(Options& options, std::size_t dimension) {
+  std::vector<double>& atoms = options.atoms;
+  if (atoms.empty()) return;
+  if (dimension != 1) refuse("atoms is for one column, but the data have ", dimension);
+  if (options.rule != Rule::automatic) refuse("atoms needs the default rule, with no bandwidth");
+  const Bounds bounds = options.bounds.empty() ? Bounds{} : options.bounds[0];
+  if (bounds.periodic) refuse("atoms cannot be given for a periodic column");
+  for (const double atom : atoms) {
+    if (std::isfinite(atom) && atom >= bounds.lower && atom <= bounds.upper) continue;
+    refuse("atoms must be finite and within the bounds; got ", atom);
+  }
+  std::ranges::sort(atoms);
+  atoms.erase(std::ranges::unique(atoms).begin(), atoms.end());
+}
+
 }  // namespace
 
 Options checked_options(Options options, std::size_t dimension) {
@@ -88,6 +103,7 @@ Options checked_options(Options options, std::size_t dimension) {
   check_smoothing(options, dimension);
   check_rule(options);
   check_bounds(options, dimension);
+  check_atoms(options, dimension);
   return options;
 }
 

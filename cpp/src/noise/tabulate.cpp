@@ -27,6 +27,10 @@ constexpr std::array<double, 3> reaches = {1e4, 200.0, 40.0};
 /// No sample is large enough to undo a transform this small.
 constexpr double vanished = 1e-9;
 
+/// A deviation this many times the bulk's width rests on draws so rare that a sample shows little
+/// of it, and is treated as none. The lognormal law reaches it at a shape of about 1.3.
+constexpr double long_tail_ratio = 3.0;
+
 std::vector<Complex> checked_values(const Characteristic& characteristic,
                                     std::span<const double> frequencies, std::size_t dimension) {
   std::vector<Complex> values = characteristic(frequencies);
@@ -76,7 +80,9 @@ Placement place(const Characteristic& characteristic, std::span<const double> di
   };
   if (near + 2 >= values.size()) return {slope(half_octaves), 0.0, true};
   const auto width = [&](std::size_t k) { return std::sqrt(decay(k)) / radii[k]; };
-  if (std::abs(width(near + 2) / width(near) - 1.0) < 0.01) return {slope(near), width(near), true};
+  const bool settled = std::abs(width(near + 2) / width(near) - 1.0) < 0.01;
+  if (settled && width(near) < long_tail_ratio * width(far))
+    return {slope(near), width(near), true};
   return {slope(far), width(far), false};
 }
 

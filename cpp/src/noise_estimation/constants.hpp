@@ -26,9 +26,9 @@ inline constexpr double departure_threshold = 2.5;
 /// noise is the commonest, and the most cautious guess at frequencies that the draws cannot show.
 inline constexpr double preference_for_normal = 2.0;
 
-/// A sample's variance is not trusted when one draw supplies this share of it, and either a light
-/// tail cannot explain that or the standard deviation exceeds this many robust widths.
-inline constexpr double heavy_tail_ratio = 4.0;
+/// A sample's variance is not trusted when the standard deviation exceeds this many robust widths,
+/// or one draw supplies this share of it beyond what a light tail explains.
+inline constexpr double heavy_tail_ratio = 3.0;
 inline constexpr double heavy_tail_share = 0.08;
 
 /// Rows share a law while the root mean square spread of their log error bars is below this times

@@ -61,7 +61,6 @@ bool replace_if_heavy(const WeightedPoints& data, double count, std::size_t axis
     largest = std::max(largest, row_weight * std::pow(data.point(i)[axis] - moments.mean[axis], 2));
   }
   const double share = largest / (variance * total_weight(data));
-  if (share < noise_estimation::tuning::heavy_tail_share) return false;
   const auto [median, width] = robust_place(data, axis);
   // Under an exponential tail the largest of m draws supplies about log(m)^2 / m of the variance.
   const bool beyond_chance = share > noise_estimation::tuning::heavy_tail_share +

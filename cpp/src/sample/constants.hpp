@@ -28,10 +28,6 @@ inline constexpr double most_tied_share = 1.0 / 12;
 /// Parts with fewer rows than this have no shape to resolve.
 inline constexpr double least_rows_to_split = 12.0;
 
-/// Noise this many times the signal's spread leaves a row a three-hundredth of a clean row's
-/// information about the variance, and less about any finer detail.
-inline constexpr double swamping_ratio = 4.0;
-
 /// Bounds the time that many tight clusters can take.
 inline constexpr std::size_t most_parts = 256;
 

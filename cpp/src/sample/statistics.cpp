@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "sample/constants.hpp"
 #include "sample/weighted_points.hpp"
 
 namespace lepski::inline sample {
@@ -110,45 +109,6 @@ std::vector<double> noise_width(const Sample& sample) {
                            [](double a, double b) { return std::max(a, b); });
   }
   return widest;
-}
-
-Sample without_swamped_groups(Sample sample) {
-  const std::size_t count = sample.groups.size();
-  if (count == 1) return sample;
-  std::vector<Moments> own;
-  std::vector<std::vector<double>> widths;
-  for (const auto& [data, noise] : sample.groups) {
-    own.push_back(moments(data));
-    widths.push_back(noise.none() || noise.alpha < 1.0 ? std::vector<double>(data.dimension)
-                                                       : noise.width(data.dimension));
-  }
-  const auto swamped = [&](std::size_t group, std::size_t axis) {
-    const double width = widths[group][axis];
-    double rows = 0.0, shift = 0.0, square = 0.0;
-    for (std::size_t other = 0; other < count; ++other) {
-      if (!(tuning::swamping_ratio * widths[other][axis] < width)) continue;
-      const auto held = static_cast<double>(sample.groups[other].data.rows);
-      const double apart = own[other].mean[axis] - own[group].mean[axis];
-      rows += held;
-      shift += held * apart;
-      square += held * (own[other].covariance(axis, axis) + apart * apart);
-    }
-    if (rows < tuning::least_rows_to_split) return false;
-    shift /= rows;
-    const double spread = std::sqrt(std::max(square / rows - shift * shift, 0.0));
-    return width > tuning::swamping_ratio * spread &&
-           own[group].covariance(axis, axis) + shift * shift < 9.0 * width * width;
-  };
-  std::vector<bool> dropped(count);
-  for (std::size_t group = 0; group < count; ++group) {
-    for (std::size_t axis = 0; axis < sample.dimension(); ++axis)
-      dropped[group] = dropped[group] || swamped(group, axis);
-  }
-  Sample kept;
-  for (std::size_t group = 0; group < count; ++group) {
-    if (!dropped[group]) kept.groups.push_back(sample.groups[group]);
-  }
-  return kept.groups.empty() ? sample : kept;
 }
 
 Sample with_centred_noise(Sample sample) {

@@ -40,10 +40,6 @@ Moments signal_moments(const Sample& sample);
 /// The largest width of any group's noise on each axis; zeros without noise.
 std::vector<double> noise_width(const Sample& sample);
 
-/// Drops the groups whose noise is far wider than the spread of the more precise rows, and explains
-/// their own. They tell next to nothing, and would stretch every lattice.
-Sample without_swamped_groups(Sample sample);
-
 /// Moves noise that every row carries to the origin, and the rows with it, so that one lattice
 /// covers both the rows and the density. The law of X is unchanged.
 Sample with_centred_noise(Sample sample);

@@ -13,6 +13,7 @@ _Floats: TypeAlias = NDArray[np.float64]
 
 class Options:
     names: list[str]
+    atoms: list[float]
     @property
     def threads(self) -> int: ...
     def __init__(

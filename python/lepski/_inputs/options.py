@@ -71,6 +71,11 @@ def as_bandwidth(bandwidth: object, data: Layout) -> list[float]:
     return _as_list(_by_column(bandwidth, data), data.of_differences.units, "bandwidth")
 
 
+def as_atoms(atoms: object, data: Layout) -> list[float]:
+    """Values in the first column's unit. The core refuses them for several columns."""
+    return [] if atoms is None else _as_list(atoms, data.units[:1], "atoms")
+
+
 def _for_each_axis(entries: list[Any], data: Layout) -> list[tuple[Any, Unit]]:
     """Each entry with its column's unit. The core refuses a wrong count."""
     count = len(data.units) if len(entries) == 1 and len(set(data.units)) > 1 else len(entries)

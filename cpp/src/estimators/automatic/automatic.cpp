@@ -8,34 +8,13 @@
 #include "estimators/automatic/constants.hpp"
 #include "estimators/automatic/joint.hpp"
 #include "estimators/automatic/lattice_fit.hpp"
-#include "estimators/automatic/noisy_forest.hpp"
+#include "estimators/automatic/noisy/noisy.hpp"
 #include "field/field_queries.hpp"
 #include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski::inline automatic {
 namespace {
-
-/// Noise adds on the data's own scale, so that is the only frame.
-Estimate fit_noisy(Sample sample, const Options& options, std::span<const int> order,
-                   const tuning::Refinement& constants) {
-  sample = without_swamped_groups(std::move(sample));
-  if (sample.dimension() > max_lattice_dimension)
-    return fit_noisy_forests(with_centred_noise(std::move(sample)), options.bounds, constants);
-  const Rounding rounding = find_rounding(sample);
-  for (auto& [data, noise] : sample.groups) {
-    if (std::ranges::min(rounding.resolution) > 0.0 || data.rows != data.size()) continue;
-    // Equal rows of continuous values are copies of one draw.
-    data = distinct_rows(data);
-    data.rows = data.size();
-    for (std::size_t i = 0; i < data.size(); ++i)
-      data.squared_weights[i] = data.weights[i] * data.weights[i];
-  }
-  Estimate estimate =
-      fit_on_lattices(std::move(sample), options.bounds, rounding, order, constants).estimate;
-  estimate.rounding = rounding.step;
-  return estimate;
-}
 
 /// Of the density that `pdf` shows: without atoms, and with each discrete level spread over its
 /// width.

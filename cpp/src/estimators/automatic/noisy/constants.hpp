@@ -1,0 +1,56 @@
+// Constants for what surrounds the lattice fit under noise. Each is set by the argument beside it.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+namespace lepski::inline automatic::tuning {
+
+/// Noise this many times the signal's spread leaves a row a three-hundredth of a clean row's
+/// information about the variance, and less about any finer detail.
+inline constexpr double swamping_ratio = 4.0;
+
+/// Two transforms differ when their squared distance is this many variances. The comparisons
+/// overlap heavily, so chance passes in well under one sample of a hundred.
+inline constexpr double transform_threshold = 12.0;
+
+/// A group's law has its rows' mean variance, which moves its transform by up to this much.
+inline constexpr double transform_allowance = 0.005;
+
+/// Every group lies within a radius of a stratum's centre, in log error bars, which is also the
+/// deviation of the tapers. Strata that are fitted have this times n^(-1/4), as the groups do, and
+/// are at most so many in each dimension. Strata that are only shrunk have the wider radius.
+inline constexpr double fitted_radius = 1.5;
+inline constexpr std::array<std::size_t, 3> most_strata = {12, 6, 4};
+inline constexpr double shrunk_radius = 0.4;
+
+/// The rows to a fitted stratum, by dimension. Smaller fits are each smoothed more, and the sum
+/// keeps that bias.
+inline constexpr std::array<double, 3> stratum_rows = {150.0, 500.0, 1500.0};
+
+/// Past this false skewness a stratum's fit grows spikes. If most are, the rows are shrunk instead.
+inline constexpr double most_false_skewness = 0.25;
+
+/// X is taken to supply at least this share of a stratum's variance.
+inline constexpr double least_signal_share = 0.02;
+
+/// A stratum or a level with fewer rows has no shape of its own.
+inline constexpr double least_stratum_rows = 10.0;
+
+/// An exact column is fitted level by level only if it has this many rows for each. With fewer, a
+/// joint fit gains more from the neighbouring levels than it loses by blurring them.
+inline constexpr double rows_per_level = 25.0;
+inline constexpr std::size_t most_levels = 32;
+
+/// The noise explains all the spread while Cochran's Q is within this many standard errors above
+/// its mean. That holds for three in four samples of one common value.
+inline constexpr double homogeneity_score = 0.5;
+
+/// The log-likelihood that a rougher law must gain over a smoother one, beside a point mass.
+inline constexpr double roughness_cost = 5.0;
+
+/// A point mass that nobody declared needs this gain in log-likelihood, and this share of the rows.
+inline constexpr double found_atom_cost = 5.0;
+inline constexpr double least_found_share = 0.05;
+
+}  // namespace lepski::inline automatic::tuning

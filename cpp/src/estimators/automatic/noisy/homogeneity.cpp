@@ -1,0 +1,152 @@
+#include "estimators/automatic/noisy/homogeneity.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <numeric>
+
+#include "estimators/automatic/noisy/constants.hpp"
+#include "sample/statistics.hpp"
+
+namespace lepski::inline automatic {
+namespace {
+
+using Complex = std::complex<double>;
+
+constexpr std::size_t most_octaves = 20;
+
+/// One group at one frequency.
+struct Reading {
+  Complex rows, noise;  ///< Their characteristic functions.
+  double noise_variance = 0.0, size = 0.0;
+};
+
+/// For each octave, from half a radian over the rows' deviation to a few over the narrowest
+/// group's, each group's reading.
+std::vector<std::vector<Reading>> readings_of(const Sample& sample, std::size_t axis) {
+  const std::size_t dimension = sample.dimension();
+  const Moments all = moments(pooled(sample));
+  const double deviation = std::sqrt(all.covariance(axis, axis));
+  double narrowest = deviation;
+  for (const Group& group : sample.groups) {
+    const double own = std::sqrt(moments(group.data).covariance(axis, axis));
+    if (own > 1e-9 * deviation) narrowest = std::min(narrowest, own);
+  }
+  if (!(deviation > 0.0)) return {};
+  const std::size_t octaves =
+      std::min(most_octaves, static_cast<std::size_t>(5.5 + std::log2(deviation / narrowest)));
+  std::vector<double> frequencies(octaves * dimension);
+  for (std::size_t k = 0; k < octaves; ++k)
+    frequencies[k * dimension + axis] = std::ldexp(0.5 / deviation, static_cast<int>(k));
+
+  std::vector<std::vector<Reading>> readings(octaves);
+  for (const auto& [data, noise] : sample.groups) {
+    std::vector<Complex> sums(octaves);
+    for (std::size_t i = 0; i < data.size(); ++i) {
+      Complex wave = std::polar(1.0, frequencies[axis] * (data.point(i)[axis] - all.mean[axis]));
+      for (Complex& sum : sums) {
+        sum += data.weights[i] * wave;
+        wave = {1.0 - 2.0 * wave.imag() * wave.imag(), 2.0 * wave.real() * wave.imag()};
+      }
+    }
+    const std::vector<Complex> transform = noise.transform(frequencies, dimension);
+    std::vector<double> variance = noise.transform_variance(frequencies, dimension);
+    variance.resize(octaves);
+    const double total = total_weight(data);
+    const double size = effective_size(data);
+    for (std::size_t k = 0; k < octaves; ++k)
+      readings[k].push_back({sums[k] / total, transform[k], variance[k], size});
+  }
+  return readings;
+}
+
+/// The estimate of F[f] from several groups, each weighted by its precision n |D|^2.
+class Pool {
+ public:
+  void add(const Reading& group) {
+    const double power = std::norm(group.noise);
+    sum_ += group.size * std::conj(group.noise) * group.rows;
+    precision_ += group.size * power;
+    fourth_ += group.size * power * power;
+    doubt_ += group.size * std::sqrt(power) *
+              (std::sqrt(group.noise_variance) + tuning::transform_allowance);
+  }
+
+  /// The estimate is about normal only if it is worth some clean rows.
+  [[nodiscard]] bool tells() const { return precision_ > 4.0; }
+  [[nodiscard]] Complex value() const { return sum_ / precision_; }
+
+  /// Where |F[f]|^2 is `power`. The term in 1 / n^2 is Bernstein's, for a lone far row.
+  [[nodiscard]] double variance(double power) const {
+    return (precision_ - std::min(power, 1.0) * fourth_ + 1.0 + doubt_ * doubt_) /
+           (precision_ * precision_);
+  }
+
+ private:
+  Complex sum_;
+  double precision_ = 0.0, fourth_ = 0.0, doubt_ = 0.0;
+};
+
+bool differ(std::span<const Reading> groups, std::span<const std::size_t> order) {
+  for (std::size_t cut = 1; cut < order.size(); ++cut) {
+    Pool finer, coarser;
+    for (std::size_t k = 0; k < order.size(); ++k)
+      (k < cut ? finer : coarser).add(groups[order[k]]);
+    if (!finer.tells() || !coarser.tells()) continue;
+    const double power = std::min(std::norm(finer.value()), std::norm(coarser.value()));
+    if (std::norm(finer.value() - coarser.value()) >
+        tuning::transform_threshold * (finer.variance(power) + coarser.variance(power)))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool share_one_law(const Sample& sample) {
+  if (sample.groups.size() == 1) return true;
+  const std::size_t dimension = sample.dimension();
+  std::vector<std::vector<std::size_t>> orders(dimension);
+  for (std::size_t j = 0; j < dimension; ++j) {
+    orders[j].resize(sample.groups.size());
+    std::iota(orders[j].begin(), orders[j].end(), 0);
+    std::ranges::stable_sort(
+        orders[j], {}, [&](std::size_t g) { return sample.groups[g].noise.width(dimension)[j]; });
+  }
+  for (std::size_t axis = 0; axis < dimension; ++axis) {
+    for (const std::vector<Reading>& groups : readings_of(sample, axis)) {
+      if (std::ranges::any_of(orders, [&](const auto& order) { return differ(groups, order); }))
+        return false;
+    }
+  }
+  return true;
+}
+
+std::optional<CommonValue> common_value(const Sample& sample) {
+  const double size = effective_size(sample);
+  const double rows_per_weight = size / total_weight(sample);
+  double precision = 0.0, mean = 0.0, squares = 0.0;
+  for (const auto& [data, noise] : sample.groups) {
+    const double variance = noise.covariance(1)(0, 0);
+    if (!(variance > 0.0 && std::isfinite(variance)) || noise.alpha < 1.0) return std::nullopt;
+    const Moments own = moments(data);
+    const double added = rows_per_weight * total_weight(data) / variance;
+    const double apart = own.mean[0] - mean;
+    squares += added * (own.covariance(0, 0) + apart * apart * precision / (precision + added));
+    precision += added;
+    mean += apart * (added / precision);
+  }
+  const double freedom = size - 1.0;
+  if (squares > freedom + tuning::homogeneity_score * std::sqrt(2.0 * freedom)) return std::nullopt;
+  for (const std::vector<Reading>& groups : readings_of(sample, 0)) {
+    Pool pool;
+    for (const Reading& group : groups) pool.add(group);
+    // The transform of one value has modulus 1.
+    if (pool.tells() && 1.0 - std::abs(pool.value()) >
+                            std::sqrt(0.5 * tuning::transform_threshold * pool.variance(1.0)))
+      return std::nullopt;
+  }
+  return CommonValue{mean, 1.0 / std::sqrt(precision)};
+}
+
+}  // namespace lepski::inline automatic

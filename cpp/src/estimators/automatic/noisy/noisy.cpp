@@ -1,0 +1,273 @@
+// The sample is divided until one law and one lattice fit can serve each piece: by the atoms of an
+// exact column, by the size of the noise where that depends on X, and into point masses and the
+// rest. Each piece keeps its share of the mass.
+#include "estimators/automatic/noisy/noisy.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <sstream>
+#include <utility>
+
+#include "base/bounds.hpp"
+#include "column/table.hpp"
+#include "estimators/automatic/candidates.hpp"
+#include "estimators/automatic/column_fit.hpp"
+#include "estimators/automatic/noisy/constants.hpp"
+#include "estimators/automatic/noisy/exact_levels.hpp"
+#include "estimators/automatic/noisy/homogeneity.hpp"
+#include "estimators/automatic/noisy/point_masses.hpp"
+#include "estimators/automatic/noisy/strata.hpp"
+#include "estimators/automatic/noisy_forest.hpp"
+#include "field/field_queries.hpp"
+#include "sample/statistics.hpp"
+#include "sample/weighted_points.hpp"
+
+namespace lepski::inline automatic {
+namespace {
+
+template <typename Entry>
+void move_onto(std::vector<Entry>& entries, std::vector<Entry>& more) {
+  std::ranges::move(more, std::back_inserter(entries));
+}
+
+void add_field(Field& sum, Field part, double share) {
+  scale(part, share);
+  move_onto(sum.patches, part.patches);
+  // A piece that is one value has a floor of no width.
+  std::erase_if(part.kernels, [](const NormalKernels& own) { return own.factor(0, 0) == 0.0; });
+  move_onto(sum.kernels, part.kernels);
+}
+
+void add_column(ColumnAtoms& sum, ColumnAtoms part) {
+  move_onto(sum.values, part.values);
+  std::ranges::sort(sum.values);
+  sum.values.erase(std::ranges::unique(sum.values).begin(), sum.values.end());
+  sum.width = std::max(sum.width, part.width);
+  sum.discrete = sum.discrete && part.discrete;
+}
+
+/// An estimate, and its share of the mass.
+struct Piece {
+  Estimate estimate;
+  double share = 0.0;
+};
+
+/// The heaviest piece speaks for the bandwidth and the selection.
+Estimate sum_of(std::vector<Piece> pieces) {
+  const Estimate& main = std::ranges::max_element(pieces, {}, &Piece::share)->estimate;
+  const Field& model = main.is_proper() ? main.density : main.surface.field;
+  const std::size_t dimension = model.dimension;
+  Estimate sum;
+  sum.kind = main.kind;
+  (sum.is_proper() ? sum.density : sum.surface.field) = {dimension, {}, {}, model.bounds};
+  sum.bandwidth = main.bandwidth;
+  sum.rotation = main.rotation;
+  sum.selection = main.selection;
+  sum.edges.resize(dimension);
+  sum.columns.resize(dimension, {.values = {}, .width = 0.0, .discrete = true});
+  for (auto& [part, share] : pieces) {
+    add_field(sum.density, std::move(part.density), share);
+    add_field(sum.surface.field, std::move(part.surface.field), share);
+    for (TransformedField& term : part.transformed) scale(term.latent, share);
+    move_onto(sum.transformed, part.transformed);
+    for (Atom& atom : part.atoms) {
+      auto same = std::ranges::lower_bound(sum.atoms, atom.point, {}, &Atom::point);
+      if (same == sum.atoms.end() || same->point != atom.point)
+        same = sum.atoms.insert(same, {atom.point, 0.0});
+      same->share += share * atom.share;
+    }
+    part.columns.resize(dimension);
+    for (std::size_t j = 0; j < dimension; ++j) add_column(sum.columns[j], part.columns[j]);
+  }
+  return sum;
+}
+
+/// Equal rows of continuous values are copies of one draw. Rows that may be exact are merged only
+/// `after_atoms` have been taken from them.
+Sample with_copies_merged(Sample sample, const Rounding& rounding, bool after_atoms) {
+  for (auto& [data, noise] : sample.groups) {
+    if (std::ranges::min(rounding.resolution) > 0.0 || data.rows != data.size()) continue;
+    if (after_atoms != (noise.none() || noise.alpha < 1.0)) continue;
+    data = distinct_rows(data);
+    if (std::exchange(data.rows, data.size()) == data.size()) continue;
+    for (std::size_t i = 0; i < data.size(); ++i)
+      data.squared_weights[i] = data.weights[i] * data.weights[i];
+  }
+  return sample;
+}
+
+struct Fitter {
+  std::vector<Bounds> bounds;
+  Rounding rounding;
+  std::span<const double> declared;  ///< Values that may be atoms.
+  std::span<const int> order;
+  const tuning::Refinement* constants;
+
+  [[nodiscard]] Bounds line_bounds() const { return bounds.empty() ? Bounds{} : bounds[0]; }
+
+  [[nodiscard]] LatticeFit smooth(const Sample& sample) const {
+    return fit_on_lattices(with_copies_merged(sample, rounding, true), bounds, rounding, order,
+                           *constants);
+  }
+
+  /// The law that has these atoms, and in what they leave the density of `rest`, if there is one.
+  [[nodiscard]] Estimate with_atoms(const Sample& sample, PointMasses split, double step) const {
+    const bool discrete = split.rest.groups.empty();
+    Estimate estimate = smooth(discrete ? sample : split.rest).estimate;
+    double held = 0.0;
+    for (const Atom& atom : split.atoms) held += atom.share;
+    if (!order.empty()) {
+      scale(estimate.surface.field, discrete ? 0.0 : 1.0 - held);
+      return estimate;
+    }
+    const WeightedPoints rows = pooled(sample);
+    ColumnAtoms column{.values = {}, .width = step, .discrete = discrete && step > 0.0};
+    if (step == 0.0) column.width = Column(rows, {}).atoms.width;
+    for (Atom& atom : split.atoms) {
+      column.values.push_back(atom.point[0]);
+      if (discrete) atom.share /= held;
+    }
+    estimate.columns = {std::move(column)};
+    estimate.atoms = std::move(split.atoms);
+    std::vector<TransformedField> terms;
+    if (!discrete) terms.push_back({{Transform{}}, std::move(estimate.density)});
+    set_law(estimate, std::move(terms), rows.lower, rows.upper, bounds);
+    return estimate;
+  }
+
+  /// Rows that share one law. Only with `seek` are atoms sought that no row or caller points to.
+  [[nodiscard]] Estimate one_law(const Sample& sample, bool seek) const {
+    const Bounds own = line_bounds();
+    if (sample.dimension() > 1 || own.periodic) return smooth(sample).estimate;
+    if (!has_noise(sample) && order.empty())
+      return fit_column(ColumnModel(pooled(sample), own), *constants);
+    if (!has_noise(sample)) return smooth(sample).estimate;
+    ColumnAtoms known{.values = exact_atoms(sample, own)};
+    add_column(known, {.values = {declared.begin(), declared.end()}});
+    if (known.values.empty()) {
+      if (!seek || (!order.empty() && is_open(own))) return smooth(sample).estimate;
+      const LatticeFit fit = Fitter{bounds, rounding, {}, {}, constants}.smooth(sample);
+      const double step = rounding.step[0];
+      if (std::vector<Atom> levels = discrete_levels(sample, step, fit, own); !levels.empty())
+        return with_atoms(sample, {std::move(levels), {}}, step);
+      known.values = crowded_bounds(sample, fit.estimate.density, own);
+      if (known.values.empty()) return order.empty() ? fit.estimate : smooth(sample).estimate;
+    }
+    return with_atoms(sample, split_off_atoms(sample, known.values, own), 0.0);
+  }
+
+  /// Fits of rows whose law depends on their noise, with their shares of the weight `total`.
+  [[nodiscard]] std::vector<Piece> pieces_of(const Sample& sample, double total) const {
+    const double size = effective_size(sample);
+    const std::size_t rank = sample.dimension() - 1;
+    const std::size_t most = std::clamp<std::size_t>(
+        std::llround(size / tuning::stratum_rows[rank]), 2, tuning::most_strata[rank]);
+    const std::vector<Stratum> strata =
+        strata_of(sample, tuning::fitted_radius / std::pow(size, 0.25), most);
+    double skewed = 0.0;
+    for (const Stratum& stratum : strata) {
+      if (stratum.false_skewness > tuning::most_false_skewness)
+        skewed += total_weight(stratum.rows);
+    }
+    if (skewed > 0.5 * total_weight(sample) && declared.empty() &&
+        std::ranges::none_of(bounds, &Bounds::periodic)) {
+      const Sample rows{
+          {{shrunk_rows(strata_of(sample, tuning::shrunk_radius, sample.groups.size()), bounds),
+            {}}}};
+      // Shrinking moves rounded values off their grid, where they would pass for atoms.
+      const bool rounded = std::ranges::max(rounding.resolution) > 0.0;
+      return {
+          {rounded ? smooth(rows).estimate : one_law(rows, false), total_weight(sample) / total}};
+    }
+    // Each stratum's smoothing widens it, and that would add up where sampling errors cancel.
+    tuning::Refinement strict = *constants;
+    strict.noisy_slack = 0.0;
+    const Fitter fitter{bounds, rounding, declared, order, &strict};
+    std::vector<Piece> pieces;
+    for (const Stratum& stratum : strata)
+      pieces.push_back({fitter.one_law(stratum.rows, false), total_weight(stratum.rows) / total});
+    return pieces;
+  }
+
+  [[nodiscard]] Estimate by_strata(const Sample& sample) const {
+    if (share_one_law(sample)) return one_law(sample, true);
+    // The exact rows of one column have an estimator of their own, which needs no tapers.
+    Sample exact, noisy;
+    for (const Group& group : sample.groups) {
+      const bool apart = group.noise.none() && sample.dimension() == 1 && order.empty();
+      (apart ? exact : noisy).groups.push_back(group);
+    }
+    const bool both = !exact.groups.empty() && !noisy.groups.empty() && has_shape(noisy) &&
+                      effective_size(exact) >= tuning::least_stratum_rows;
+    std::vector<Piece> pieces = pieces_of(both ? noisy : sample, total_weight(sample));
+    if (both) pieces.push_back({one_law(exact, false), total_weight(exact) / total_weight(sample)});
+    if (pieces.size() == 1) return std::move(pieces.front().estimate);
+    Estimate sum = sum_of(std::move(pieces));
+    if (sample.dimension() == 1 && !sum.atoms.empty())
+      sum.columns[0].width = Column(pooled(sample), {}).atoms.width;
+    return sum;
+  }
+
+  [[nodiscard]] Estimate whole(const Sample& sample) const {
+    const std::optional<ExactLevels> split =
+        order.empty() ? exact_levels(sample, bounds) : std::nullopt;
+    if (!split) return by_strata(sample);
+    Fitter others = *this;
+    const auto drop = [&](auto& entries) {
+      if (!entries.empty())
+        entries.erase(entries.begin() + static_cast<std::ptrdiff_t>(split->axis));
+    };
+    drop(others.bounds);
+    drop(others.rounding.step);
+    drop(others.rounding.resolution);
+    if (std::ranges::all_of(others.bounds, is_open)) others.bounds.clear();
+    std::vector<Piece> pieces;
+    double left = 1.0;
+    for (std::size_t k = 0; k < split->levels.size(); ++k) {
+      pieces.push_back(
+          {on_level(others.whole(split->levels[k]), *split, k, bounds), split->shares[k]});
+      left -= split->shares[k];
+    }
+    if (!split->rest.groups.empty()) pieces.push_back({by_strata(split->rest), left});
+    return sum_of(std::move(pieces));
+  }
+};
+
+/// Replaces the density by the sampling law of the common value.
+void set_common_value(Estimate& estimate, const CommonValue& value, const Bounds& bounds) {
+  Field& density = estimate.density;
+  density.patches.clear();
+  density.kernels = {{.factor = Matrix(1, value.error),
+                      .centres = {std::clamp(value.mean, bounds.lower, bounds.upper)},
+                      .weights = {1.0},
+                      .scales = {1.0}}};
+  normalise(density);
+  std::ostringstream message;
+  message << "The noise explains all the spread of the rows, so they may share one true value. "
+          << "The fit shows that value, " << value.mean << ", with its standard error, "
+          << value.error
+          << ". If the true values must differ, the noise is overstated or hides them.";
+  estimate.notices.push_back({"no_spread", message.str()});
+}
+
+}  // namespace
+
+Estimate fit_noisy(Sample sample, const Options& options, std::span<const int> order,
+                   const tuning::Refinement& constants) {
+  sample = with_tame_noise(std::move(sample));
+  if (sample.dimension() > max_lattice_dimension)
+    return fit_noisy_forests(std::move(sample), options.bounds, constants);
+  const Rounding rounding = find_rounding(sample);
+  sample = with_copies_merged(std::move(sample), rounding, false);
+  const Fitter fitter{options.bounds, rounding, options.atoms, order, &constants};
+  Estimate estimate = fitter.whole(sample);
+  estimate.rounding = rounding.step;
+  const bool one_curve = sample.dimension() == 1 && order.empty() && estimate.atoms.empty() &&
+                         !fitter.line_bounds().periodic;
+  if (const auto value = one_curve ? common_value(sample) : std::nullopt)
+    set_common_value(estimate, *value, fitter.line_bounds());
+  return estimate;
+}
+
+}  // namespace lepski::inline automatic

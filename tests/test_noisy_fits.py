@@ -1,0 +1,184 @@
+"""The default fit where one noise and one smooth law do not describe the rows."""
+
+import pickle
+import warnings
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import lepski
+from lepski import NoiseSample, Normal, fit
+
+approx = pytest.approx
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def distance(density, truth):
+    """Kolmogorov's, from the true values."""
+    at = np.quantile(truth, np.linspace(0.01, 0.99, 99))
+    return abs(density.cdf(at) - np.mean(truth[:, None] <= at, axis=0)).max()
+
+
+@pytest.mark.parametrize("bars_from", ["true", "noisy"])
+def test_error_bars_that_grow_with_the_value(rng, bars_from):
+    x = rng.lognormal(size=10_000)
+    z = x * rng.normal(1, 0.2, 10_000)
+    f = fit(z, Normal(sd=0.2 * abs(x if bars_from == "true" else z)))
+    assert f.median() == approx(np.median(x), abs=0.03)
+    assert len(f.modes()) <= 2
+
+
+def test_large_relative_errors_are_taken_off(rng):
+    x = rng.lognormal(size=10_000)
+    z = x * rng.normal(1, 0.5, 10_000)
+    assert distance(fit(z, Normal(sd=0.5 * x)), x) < 0.3 * distance(fit(z), x)
+
+
+def test_counts_with_root_n_error_bars(rng):
+    x = rng.gamma(8, 5, 10_000)
+    z = rng.poisson(x)
+    assert distance(fit(z, Normal(sd=np.sqrt(z))), x) < 0.015
+
+
+def test_groups_with_unlike_laws_keep_their_shares(rng):
+    noisy = rng.random(6000) < 0.5
+    x, sd = rng.normal(3 * noisy, 0.7), np.where(noisy, 1, 0.05)
+    f = fit(rng.normal(x, sd), Normal(sd=sd))
+    assert distance(f, x) < 0.025
+    at = np.linspace(-2, 5, 29)
+    assert f.derivative(at, 1) == approx((f.pdf(at + 1e-4) - f.pdf(at - 1e-4)) / 2e-4, abs=0.05)
+
+
+def test_relative_errors_in_two_columns(rng):
+    x = rng.lognormal(0, 0.6, (4000, 2))
+    f = fit(x * rng.normal(1, 0.3, x.shape), Normal(sd=0.3 * x))
+    assert max(distance(f.marginal(j), x[:, j]) for j in range(2)) < 0.025
+
+
+@pytest.mark.parametrize("poor", [5, 1e6])
+def test_a_poor_column_does_not_cost_a_row_its_good_one(rng, poor):
+    x = rng.normal(size=(4000, 2))
+    sd = np.c_[np.zeros(4000), np.where(x[:, 0] > 0, poor, 0.1)]
+    f = fit(rng.normal(x, sd), Normal(sd=sd))
+    assert f.probability(lower=[0, -np.inf]) == approx(0.5, abs=0.03)
+    assert f.std()[1] == approx(1, abs=0.4)
+
+
+def test_exact_rows_on_an_atom(rng):
+    x, sd = rng.gamma(4, size=2000) * (rng.random(2000) < 0.6), 1.0 * (rng.random(2000) < 0.5)
+    f = fit(rng.normal(x, sd), Normal(sd=sd))
+    assert f.atoms.points == approx([0])
+    assert f.atoms.shares == approx([0.4], abs=0.03)
+
+
+def test_zeros_with_no_relative_error(rng):
+    x = rng.lognormal(size=3000) * (rng.random(3000) < 0.7)
+    f = fit(x * rng.normal(1, 0.2, 3000), Normal(sd=0.2 * x))
+    assert f.atoms.shares == approx([np.mean(x == 0)])
+    assert distance(f, x) < 0.02
+
+
+def test_mass_on_a_true_bound():
+    rng = np.random.default_rng(1)
+    x = rng.lognormal(6, 0.5, 10_000) * (rng.random(10_000) < 0.1)
+    control, y = rng.lognormal(4.7, 0.5, (2, 10_000))
+    f = fit(x + y, NoiseSample(control), bounds=(0, None))
+    assert f.mean() == approx(x.mean(), abs=2.5)
+    assert f.sf(100) == approx(np.mean(x > 100), abs=0.008)
+
+
+def test_a_density_at_its_bound_is_no_atom(rng):
+    for n in 100, 1000, 10_000, 100_000:
+        z = rng.exponential(size=n) + rng.normal(0, 0.7, n)
+        assert len(fit(z, Normal(sd=0.7), bounds=(0, None)).atoms.shares) == 0
+
+
+@pytest.mark.parametrize("null", [0, 0.5, 0.9, 1])
+def test_a_declared_atom_gets_its_share(rng, null):
+    x = rng.normal(0, 2, 10_000) * (rng.random(10_000) >= null)
+    f = pickle.loads(pickle.dumps(fit(rng.normal(x), Normal(sd=1), atoms=[0])))
+    assert f.atoms.shares.sum() == approx(null, abs=0.05)
+    assert f.cdf(np.inf) == approx(1)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "cause"),
+    [
+        (2, {"atoms": [0]}, "one column"),
+        (1, {"atoms": [np.nan]}, "finite"),
+        (1, {"atoms": [-9], "bounds": (-8, 8)}, "within the bounds"),
+        (1, {"atoms": [0], "rule": "global"}, "default rule"),
+        (1, {"atoms": [0], "bounds": (0, 1), "periodic": True}, "periodic"),
+    ],
+)
+def test_bad_atoms_are_refused(rng, columns, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        fit(rng.normal(size=(100, columns)), Normal(sd=0.1), **options)
+
+
+def test_ratings_under_discrete_noise(rng):
+    shares, law = [0.1, 0.4, 0.05, 0.15, 0.3], stats.dlaplace(1)
+    f = fit(rng.choice(5, 200_000, p=shares) + law.rvs(200_000, random_state=rng), law)
+    assert np.diff(f.cdf(np.arange(-1, 5))) == approx(shares, abs=0.012)
+
+
+def test_a_yes_or_no_outcome():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=1615)
+    y = rng.random(1615) < 1 / (1 + np.exp(2.7 - 0.7 * x))
+    f = fit(np.c_[rng.normal(x, 0.6), y], [Normal(sd=0.6), None])
+    assert f.conditional({0: -1.5}).mean() == approx(0.023, abs=0.02)
+    assert f.mean()[1] == approx(y.mean())
+
+
+def test_a_zero_inflated_column_beside_noisy_ones(rng):
+    spent = rng.gamma(3, size=3000) * (rng.random(3000) < 0.6)
+    x = rng.normal(2.0 * (spent > 0), size=(2, 3000))
+    rows = np.c_[rng.normal(x[0], 0.5), spent, rng.normal(x[1], 0.5)]
+    f = pickle.loads(pickle.dumps(fit(rows, [Normal(sd=0.5), None, Normal(sd=0.5)])))
+    assert f.marginal(1).atoms.shares == approx([np.mean(spent == 0)])
+    assert f.conditional({1: 0}).mean() == approx([0, 0], abs=0.1)
+    assert f.conditional({1: 0}).std() == approx([1, 1], abs=0.1)
+
+
+def test_studies_of_one_effect(rng):
+    with pytest.warns(lepski.LepskiWarning, match="explains all the spread"):
+        fits = [
+            fit(rng.normal(-0.25, sd), Normal(sd=sd)) for sd in rng.lognormal(-1, 0.7, (60, 15))
+        ]
+    assert np.median([f.std() for f in fits]) < 0.1
+    assert np.mean(["no_spread" in f.flags for f in fits]) > 0.6
+
+
+def test_noise_with_a_long_tail(rng):
+    law = stats.lognorm(2, scale=0.1)
+    for _ in range(6):
+        f = fit(rng.normal(size=5000) + law.rvs(5000, random_state=rng), law)
+        assert f.ppf([0.159, 0.841]) == approx([-1, 1], abs=0.12)
+
+
+@pytest.mark.parametrize("debris", [5e3, 1e4, 1e5])
+def test_a_control_with_debris(rng, debris):
+    control, y = rng.lognormal(5.5, 0.8, (2, 10_000))
+    control[:20] = rng.uniform(debris, 2 * debris, 20)
+    f = fit(rng.gamma(2, 140, 10_000) + y, NoiseSample(control))
+    assert f.median() == approx(235, abs=20)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_awkward_error_bars_give_a_law_in_any_order_of_the_rows(seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.choice([12, 40, 400]), rng.choice([1, 1, 2])
+    x = rng.lognormal(0, rng.choice([0.3, 2]), shape) * (rng.random(shape) < rng.choice([0.6, 1]))
+    sd = rng.choice([0.05, 0.5]) * x ** rng.choice([0.5, 1]) * (rng.random(shape) < 0.8)
+    z, bounds = rng.normal(x, sd).round(rng.choice([1, 12])), (0, None) if seed % 2 else None
+    with warnings.catch_warnings(action="ignore", category=lepski.LepskiWarning):
+        f, g = (fit(z[::k], Normal(sd=sd[::k]), bounds=bounds) for k in (1, -1))
+    f = pickle.loads(pickle.dumps(f))
+    assert f.probability(upper=np.full(shape[1], np.inf)) == approx(1)
+    assert f.mean() == approx(g.mean(), rel=1e-4)
