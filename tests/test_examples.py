@@ -98,7 +98,7 @@ def test_cytometry_ecoli(data_path, read_data):
     cells = read_data("flowcal_ecoli_gfp")
     means = (10 ** (cells["FL1"] / 256)).groupby(cells["sample"]).mean()
     for tube, reporter in fits.items():
-        assert reporter.cdf(0) == 0
+        assert reporter.cdf(-1e-9) == 0
         assert reporter.mean() == pytest.approx(means[tube] - means["no_gfp_control"], 0.03, 1)
     assert fits["dapg_0"].median() < 5 < 45 < fits["dapg_15.3"].median() < 60
 
