@@ -2,14 +2,24 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "sample/weighted_points.hpp"
 
 namespace lepski::inline sample {
+namespace {
+
+/// Not std::reduce, which in libc++ adds one value at a time.
+double sum_of(const std::vector<double>& values) {
+  double sum = 0.0;
+#pragma omp simd reduction(+ : sum)
+  for (std::size_t i = 0; i < values.size(); ++i) sum += values[i];
+  return sum;
+}
+
+}  // namespace
 
 double total_weight(const WeightedPoints& data) {
-  return std::reduce(data.weights.begin(), data.weights.end());
+  return sum_of(data.weights);
 }
 
 double total_weight(const Sample& sample) {
@@ -21,7 +31,7 @@ double total_weight(const Sample& sample) {
 double effective_size(const Sample& sample) {
   double squares = 0.0;
   for (const auto& [data, noise] : sample.groups) {
-    squares += std::reduce(data.squared_weights.begin(), data.squared_weights.end());
+    squares += sum_of(data.squared_weights);
   }
   const double total = total_weight(sample);
   return total * (total / squares);
@@ -29,7 +39,7 @@ double effective_size(const Sample& sample) {
 
 double effective_size(const WeightedPoints& data) {
   const double total = total_weight(data);
-  return total * (total / std::reduce(data.squared_weights.begin(), data.squared_weights.end()));
+  return total * (total / sum_of(data.squared_weights));
 }
 
 bool has_noise(const Sample& sample) {
