@@ -247,7 +247,8 @@ def test_the_noise_check_accepts_the_true_law(clusters):
 
 @pytest.mark.parametrize("noise", [lepski.Laplace(scale=0.55), lepski.Normal(sd=0.5)])
 def test_the_noise_check_rejects_a_wrong_law(clusters, noise):
-    check = lepski.fit(clusters, noise).check_noise()
+    with pytest.warns(lepski.LepskiWarning, match="No law of the true values"):
+        check = lepski.fit(clusters, noise).check_noise()
     assert not check.consistent
     assert "contradicted" in repr(check)
 

@@ -182,3 +182,42 @@ def test_awkward_error_bars_give_a_law_in_any_order_of_the_rows(seed):
     f = pickle.loads(pickle.dumps(f))
     assert f.probability(upper=np.full(shape[1], np.inf)) == approx(1)
     assert f.mean() == approx(g.mean(), rel=1e-4)
+
+
+def test_detail_past_the_first_zero_of_uniform_noise():
+    rng = np.random.default_rng(3)
+    x = rng.integers(0, 14, 10**6) * 0.8 + rng.normal(0, 0.22, 10**6)
+    f = fit(x + rng.uniform(-0.6, 0.6, 10**6), lepski.Uniform(half_width=0.6))
+    assert f.pdf([4, 4.4]) == approx([0.130, 0.050], abs=0.008)
+
+
+def test_replicates_whose_error_grows_with_the_level(rng):
+    x = rng.gamma(5, 0.3, 5000)
+    f = fit(*lepski.replicates(x[:, None] * rng.gamma(2, 0.5, (5000, 2))))
+    assert f.median() == approx(np.median(x), abs=0.08)
+    assert f.ppf(0.95) == approx(np.quantile(x, 0.95), abs=0.25)
+    assert len(f.modes()) == 1
+
+
+def test_replicates_warn_of_days_of_zero(rng):
+    table = rng.gamma(2, 0.3, (500, 2)) * (rng.random((500, 2)) < rng.beta(1, 4, (500, 1)))
+    with pytest.warns(lepski.LepskiWarning, match="zero every time"):
+        lepski.replicates(table)
+
+
+def test_replicates_tell_their_deviation_and_reliability(rng):
+    table = rng.normal(rng.normal(size=(5000, 1, 2)), [0.5, 1], (5000, 3, 2))
+    table[rng.random((5000, 3)) < 0.3] = np.nan
+    noise = lepski.replicates(table)[1]
+    assert noise.sd == approx([0.5, 1], rel=0.03)
+    assert noise.reliability == approx([0.8, 0.5], abs=0.03)
+    assert lepski.replicates(table[..., 0])[1].sd == approx(noise.sd[0])
+
+
+def test_noise_that_no_law_explains_is_flagged(rng):
+    z = rng.normal(3 * rng.integers(0, 2, 5000), 0.4)
+    assert not fit(z, Normal(sd=0.35)).flags
+    with pytest.warns(lepski.LepskiWarning, match="too wide"):
+        assert "noise_misfit" in fit(z, Normal(sd=0.7)).flags
+    with pytest.warns(lepski.LepskiWarning, match="bounds leave out"):
+        fit(rng.normal(1, 1, 5000), Normal(sd=0.3), bounds=(0, None))

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "api/checks.hpp"
+#include "api/misfit.hpp"
 #include "base/bounds.hpp"
 #include "base/messages.hpp"
 #include "estimators/estimate.hpp"
@@ -40,7 +41,12 @@ Density fit_checked(Sample sample, Options options, bool single_precision) {
   settle_noise(sample, options);
   settle_bounds(sample, options, single_precision);
   Estimate result = estimate(sample, options, {});
-  return {std::move(sample), std::move(options), std::move(result)};
+  Density density(std::move(sample), std::move(options), std::move(result));
+  const std::optional<Notice> misfit = misfit_of(density);
+  if (!misfit) return density;
+  Estimate noted = density.estimate();
+  noted.notices.push_back(*misfit);
+  return {density.sample(), density.options(), std::move(noted)};
 }
 
 /// Whether cells laid over the whole range would be coarse beside the period of some axis.

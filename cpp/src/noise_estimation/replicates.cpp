@@ -10,6 +10,7 @@
 #include "noise/table.hpp"
 #include "noise_estimation/constants.hpp"
 #include "noise_estimation/empirical.hpp"
+#include "noise_estimation/variance_function.hpp"
 #include "summary/summarise.hpp"
 
 namespace lepski {
@@ -139,6 +140,7 @@ Replicated replicates(std::span<const double> table, std::size_t readings, std::
   std::vector<double> means;
   std::vector<const double*> present;
   Differences differences;
+  std::vector<Subject> subjects;
   for (std::size_t subject = 0; subject < counts.size(); ++subject) {
     if (subject % 4096 == 0) check_interrupt();
     find_readings(table.subspan(subject * per_subject, per_subject), dimension, subject, present);
@@ -149,6 +151,10 @@ Replicated replicates(std::span<const double> table, std::size_t readings, std::
       means.push_back(sum / static_cast<double>(present.size()));
     }
     add_differences(present, dimension, differences);
+    if (dimension > 1) continue;
+    Subject& own =
+        subjects.emplace_back(Subject{means.back(), static_cast<double>(present.size())});
+    for (const double* reading : present) own.squares += std::pow(*reading - own.mean, 2);
   }
   if (differences.subjects < noise_estimation::tuning::least_draws) {
     refuse("table has ", differences.subjects,
@@ -156,6 +162,8 @@ Replicated replicates(std::span<const double> table, std::size_t readings, std::
            noise_estimation::tuning::least_draws,
            " are needed. Rows are subjects, and columns are readings");
   }
+  if (std::optional<RowNoise> noise = noise_by_level(subjects))
+    return {std::move(means), std::move(*noise)};
   Rows rows(differences.halves, dimension);
   rows.weights = differences.weights;
   const Noise paired = estimate_law(summarise(rows), differences.degrees_of_freedom, true);

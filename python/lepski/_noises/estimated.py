@@ -1,8 +1,10 @@
 """Noise that is known only through data: a control sample, or repeated readings."""
 
+import warnings
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lepski import _core
 from lepski._inputs.labels import Layout, error_order
@@ -10,6 +12,10 @@ from lepski._inputs.rows import as_table, complete_rows, omits_missing
 from lepski._inputs.units import converted, typed_columns
 from lepski._inputs.values import read
 from lepski._noises.base import Labelled, Noise, Prepared, Resolved
+from lepski._warnings import LepskiWarning
+
+# The share of subjects with only zeros past which those, and not the error, shape the means.
+_MOST_ZEROS = 0.05
 
 
 class NoiseSample(Prepared):
@@ -56,9 +62,20 @@ class NoiseSample(Prepared):
 
 
 class _ReplicateNoise(Noise):
-    def __init__(self, own: Labelled, dimension: int) -> None:
+    def __init__(self, own: Labelled, readings: NDArray[Any]) -> None:
         self._own = own
-        self._shape = (len(own.values), dimension)
+        self._shape = (len(own.values), readings[0, 0].size)
+        # The one-way analysis of variance, for unequal counts.
+        table = np.ma.masked_invalid(readings)
+        counts = table.count(axis=1)
+        total, subjects = counts.sum(axis=0), (counts > 0).sum(axis=0)
+        within = (table.var(axis=1) * counts).sum(axis=0) / (total - subjects)
+        between = (table.var(axis=(0, 1)) * total - (total - 1) * within) / (
+            total - (counts**2).sum(axis=0) / total
+        )
+        between = np.maximum(between, 0)
+        self.sd = np.asarray(np.sqrt(within))[()]
+        self.reliability = np.asarray(between / np.maximum(between + within, 1e-300))[()]
 
     def _resolve(self, rows: int | None, dimension: int) -> Resolved:
         if dimension == self._shape[1]:
@@ -76,11 +93,12 @@ class _ReplicateNoise(Noise):
         return f"<noise of the mean readings of {self._shape[0]} subjects>"
 
 
-def replicates(table: Any) -> tuple[Any, Noise]:
+def replicates(table: Any) -> tuple[Any, _ReplicateNoise]:
     """Learn the noise from repeated readings of each subject.
 
-    The errors must be independent, symmetric about zero and of one law, whose shape is estimated.
-    Subjects with more readings count for more in the fit.
+    The errors must be independent. They are taken to be symmetric about zero and of one law, whose
+    shape is estimated, and subjects with more readings count for more in the fit. If the error of a
+    single variable changes with the level, each subject gets the error bar of its level instead.
 
     Parameters
     ----------
@@ -94,7 +112,9 @@ def replicates(table: Any) -> tuple[Any, Noise]:
         Each subject's mean reading, of shape (subjects,) or (subjects, d). It is NaN for a subject
         with no reading, so that rows stay in step with any weights.
     noise : Noise
-        The error of those means: call ``lepski.fit(means, noise)``.
+        The error of those means: call ``lepski.fit(means, noise)``. Its ``sd`` is the standard
+        deviation of one reading's error, and its ``reliability`` the share of a reading's variance
+        that lies between subjects. Each has one value for each variable.
     """
     given = read(table, "table")
     if given.values.ndim == 2:
@@ -107,6 +127,14 @@ def replicates(table: Any) -> tuple[Any, Noise]:
         )
     dimension = readings.shape[2] if readings.ndim == 3 else 1
     means, (laws, labels) = _core.replicates(readings, readings.shape[1], dimension)
-    noise = _ReplicateNoise(Labelled(laws, labels), dimension)
+    noise = _ReplicateNoise(Labelled(laws, labels), readings)
+    if np.nanmin(readings) == 0 and (zeros := np.mean(means == 0)) > _MOST_ZEROS:
+        warnings.warn(
+            f"{zeros:.0%} of the subjects read zero every time, as with foods eaten on few days. "
+            "A fit cannot tell such subjects from those who never read more, so its shape and "
+            "spread are not those of the long-run means. noise.sd and noise.reliability hold.",
+            LepskiWarning,
+            stacklevel=2,
+        )
     noise._row_labels = given.index
     return typed_columns(means.reshape(readings.shape[:1] + readings.shape[2:]), given.units), noise

@@ -34,6 +34,18 @@ Spectrum count_variance(const Sample& part, const BinnedGrid& grid) {
   return forward_fft(grid.lattice, squares);
 }
 
+/// On a line, how far each |D|^2 lies below its later peaks. As a ridge, it keeps the variance near
+/// a zero of D from drowning the rest of its band. It is 0 where D only falls.
+std::vector<double> dips_of(const Observed& observed) {
+  std::vector<double> dips(observed.transfer.size());
+  double peak = 0.0;
+  for (std::size_t i = dips.size(); i-- > 0 && observed.lattice.dimension == 1;) {
+    peak = std::max(peak, std::norm(observed.transfer[i]));
+    dips[i] = peak - std::norm(observed.transfer[i]);
+  }
+  return dips;
+}
+
 Residual residual_of(std::span<const double> start, const BinnedGrid& grid, Spectrum variance,
                      const tuning::Refinement& constants) {
   const Observed& observed = grid.observed;
@@ -43,6 +55,7 @@ Residual residual_of(std::span<const double> start, const BinnedGrid& grid, Spec
   // No density's transform exceeds 1, so where the noise has left less than a few rows' worth of it
   // there is nothing to recover, and a ridge keeps the variance bounded.
   const double ridge = std::min(constants.ridge_rows / observed.size, 0.1);
+  const std::vector<double> dips = dips_of(observed);
   std::vector<double> power(observed.spectrum.size());
   for (std::size_t i = 0; i < power.size(); ++i) {
     const Complex own = residual.spectrum[i];
@@ -51,7 +64,7 @@ Residual residual_of(std::span<const double> start, const BinnedGrid& grid, Spec
     residual.variance[i] += tuning::start_share * (expected / observed.size - residual.variance[i]);
     residual.spectrum[i] = observed.spectrum[i] - expected;
     if (!grid.noisy()) continue;
-    const Complex inverse = (1.0 + ridge) * ridge_inverse(observed.transfer[i], ridge);
+    const Complex inverse = (1.0 + ridge) * ridge_inverse(observed.transfer[i], ridge + dips[i]);
     residual.spectrum[i] *= inverse;
     residual.gain[i] = std::norm(inverse);
     if (observed.transfer_variance.empty()) continue;

@@ -24,6 +24,9 @@ inline constexpr double fitted_radius = 1.5;
 inline constexpr std::array<std::size_t, 3> most_strata = {12, 6, 4};
 inline constexpr double shrunk_radius = 0.4;
 
+/// Rows that vary less than this times their noise would shrink into a spike.
+inline constexpr double shrunk_variance_ratio = 1.4;
+
 /// The rows to a fitted stratum, by dimension. Smaller fits are each smoothed more, and the sum
 /// keeps that bias.
 inline constexpr std::array<double, 3> stratum_rows = {150.0, 500.0, 1500.0};

@@ -21,10 +21,14 @@ struct Reading {
   double noise_variance = 0.0, size = 0.0;
 };
 
-/// For each octave, from half a radian over the rows' deviation to a few over the narrowest
-/// group's, each group's reading.
-std::vector<std::vector<Reading>> readings_of(const Sample& sample, std::size_t axis) {
-  const std::size_t dimension = sample.dimension();
+/// Frequencies an octave apart, and the point that phases are taken about.
+struct Ladder {
+  double centre = 0.0, lowest = 0.0;
+  std::size_t octaves = 0;
+};
+
+/// From half a radian over the rows' deviation to a few over the narrowest group's.
+Ladder ladder_for(const Sample& sample, std::size_t axis) {
   const Moments all = moments(pooled(sample));
   const double deviation = std::sqrt(all.covariance(axis, axis));
   double narrowest = deviation;
@@ -35,20 +39,34 @@ std::vector<std::vector<Reading>> readings_of(const Sample& sample, std::size_t 
   if (!(deviation > 0.0)) return {};
   const std::size_t octaves =
       std::min(most_octaves, static_cast<std::size_t>(5.5 + std::log2(deviation / narrowest)));
+  return {all.mean[axis], 0.5 / deviation, octaves};
+}
+
+/// sum_i w_i exp(i t x_i) at each frequency, by doubling the angle.
+std::vector<Complex> sums_of(const WeightedPoints& data, std::size_t axis, const Ladder& ladder) {
+  std::vector<Complex> sums(ladder.octaves);
+  for (std::size_t i = 0; i < data.size(); ++i) {
+    Complex wave = std::polar(1.0, ladder.lowest * (data.point(i)[axis] - ladder.centre));
+    for (Complex& sum : sums) {
+      sum += data.weights[i] * wave;
+      wave *= wave;
+    }
+  }
+  return sums;
+}
+
+/// For each octave, each group's reading.
+std::vector<std::vector<Reading>> readings_of(const Sample& sample, std::size_t axis,
+                                              const Ladder& ladder) {
+  const std::size_t dimension = sample.dimension();
+  const std::size_t octaves = ladder.octaves;
   std::vector<double> frequencies(octaves * dimension);
   for (std::size_t k = 0; k < octaves; ++k)
-    frequencies[k * dimension + axis] = std::ldexp(0.5 / deviation, static_cast<int>(k));
+    frequencies[k * dimension + axis] = std::ldexp(ladder.lowest, static_cast<int>(k));
 
   std::vector<std::vector<Reading>> readings(octaves);
   for (const auto& [data, noise] : sample.groups) {
-    std::vector<Complex> sums(octaves);
-    for (std::size_t i = 0; i < data.size(); ++i) {
-      Complex wave = std::polar(1.0, frequencies[axis] * (data.point(i)[axis] - all.mean[axis]));
-      for (Complex& sum : sums) {
-        sum += data.weights[i] * wave;
-        wave = {1.0 - 2.0 * wave.imag() * wave.imag(), 2.0 * wave.real() * wave.imag()};
-      }
-    }
+    const std::vector<Complex> sums = sums_of(data, axis, ladder);
     const std::vector<Complex> transform = noise.transform(frequencies, dimension);
     std::vector<double> variance = noise.transform_variance(frequencies, dimension);
     variance.resize(octaves);
@@ -114,12 +132,28 @@ bool share_one_law(const Sample& sample) {
         orders[j], {}, [&](std::size_t g) { return sample.groups[g].noise.width(dimension)[j]; });
   }
   for (std::size_t axis = 0; axis < dimension; ++axis) {
-    for (const std::vector<Reading>& groups : readings_of(sample, axis)) {
+    for (const std::vector<Reading>& groups : readings_of(sample, axis, ladder_for(sample, axis))) {
       if (std::ranges::any_of(orders, [&](const auto& order) { return differ(groups, order); }))
         return false;
     }
   }
   return true;
+}
+
+Comparison compare_with_rows(const WeightedPoints& law, const Sample& sample) {
+  const Ladder ladder = ladder_for(sample, 0);
+  const std::vector<std::vector<Reading>> readings = readings_of(sample, 0, ladder);
+  const std::vector<Complex> fitted = sums_of(law, 0, ladder);
+  Comparison comparison;
+  for (std::size_t k = 0; k < ladder.octaves; ++k) {
+    Pool pool;
+    for (const Reading& group : readings[k]) pool.add(group);
+    const double limit = 0.5 * tuning::transform_threshold * pool.variance(std::norm(fitted[k]));
+    if (!(std::norm(pool.value() - fitted[k]) > limit)) continue;
+    comparison.differs = true;
+    comparison.too_sharp = comparison.too_sharp || std::abs(pool.value()) > 1.0;
+  }
+  return comparison;
 }
 
 std::optional<CommonValue> common_value(const Sample& sample) {
@@ -138,7 +172,7 @@ std::optional<CommonValue> common_value(const Sample& sample) {
   }
   const double freedom = size - 1.0;
   if (squares > freedom + tuning::homogeneity_score * std::sqrt(2.0 * freedom)) return std::nullopt;
-  for (const std::vector<Reading>& groups : readings_of(sample, 0)) {
+  for (const std::vector<Reading>& groups : readings_of(sample, 0, ladder_for(sample, 0))) {
     Pool pool;
     for (const Reading& group : groups) pool.add(group);
     // The transform of one value has modulus 1.

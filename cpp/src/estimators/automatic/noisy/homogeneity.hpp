@@ -1,4 +1,4 @@
-// Questions that the groups' characteristic functions answer before any fit.
+// Questions that the groups' characteristic functions answer at little cost.
 #pragma once
 
 #include <optional>
@@ -11,6 +11,14 @@ namespace lepski::inline automatic {
 /// as its empirical transform over its noise's. The groups below and above each size of noise are
 /// compared at a ladder of frequencies, against the sampling error of the difference.
 bool share_one_law(const Sample& sample);
+
+struct Comparison {
+  bool differs = false;    ///< At some frequency, by enough to be worth a full test.
+  bool too_sharp = false;  ///< The rows' transform exceeds the noise's, as that of no law can.
+};
+
+/// Compares the transform of a law, given as masses at points, with what one column's rows imply.
+Comparison compare_with_rows(const WeightedPoints& law, const Sample& sample);
 
 struct CommonValue {
   double mean = 0.0, error = 0.0;

@@ -164,7 +164,7 @@ struct Fitter {
     const std::size_t most = std::clamp<std::size_t>(
         std::llround(size / tuning::stratum_rows[rank]), 2, tuning::most_strata[rank]);
     const std::vector<Stratum> strata =
-        strata_of(sample, tuning::fitted_radius / std::pow(size, 0.25), most);
+        strata_of(sample, tuning::fitted_radius / std::pow(size, 0.25), most, 1.0);
     double skewed = 0.0;
     for (const Stratum& stratum : strata) {
       if (stratum.false_skewness > tuning::most_false_skewness)
@@ -172,9 +172,10 @@ struct Fitter {
     }
     if (skewed > 0.5 * total_weight(sample) && declared.empty() &&
         std::ranges::none_of(bounds, &Bounds::periodic)) {
-      const Sample rows{
-          {{shrunk_rows(strata_of(sample, tuning::shrunk_radius, sample.groups.size()), bounds),
-            {}}}};
+      const Sample rows{{{shrunk_rows(strata_of(sample, tuning::shrunk_radius, sample.groups.size(),
+                                                tuning::shrunk_variance_ratio),
+                                      bounds),
+                          {}}}};
       // Shrinking moves rounded values off their grid, where they would pass for atoms.
       const bool rounded = std::ranges::max(rounding.resolution) > 0.0;
       return {

@@ -176,6 +176,10 @@ void shrink(WeightedPoints& data, Matrix noise) {
     }
   }
   const auto [shares, axes] = symmetric_eigensystem(noise);
+  // The rows tell no more than before: about a variance, their reliability squared of clean rows.
+  const double reliability =
+      1.0 - std::reduce(shares.begin(), shares.end()) / static_cast<double>(size);
+  for (double& square : data.squared_weights) square /= std::pow(std::max(reliability, 0.3), 2);
   std::vector<double> white(size), move(size);
   for (std::size_t i = 0; i < data.size(); ++i) {
     double* point = &data.points[i * size];
@@ -223,11 +227,11 @@ Stratum stratum(const Sample& sample, const Matrix& distances, std::span<const s
 
 /// Rows chosen by an error bar that was computed from the noisy value can vary less than their
 /// noise does. Such a stratum has no law, and needs wider tapers.
-bool is_too_narrow(const Sample& stratum) {
+bool is_too_narrow(const Sample& stratum, double least_ratio) {
   const auto& [data, noise] = stratum.groups.front();
   const Moments rows = moments(data);
   const Matrix added = noise.covariance(data.dimension);
-  const double least = std::exp(-3.0 * std::sqrt(2.0 / effective_size(data)));
+  const double least = least_ratio * std::exp(-3.0 * std::sqrt(2.0 / effective_size(data)));
   for (std::size_t j = 0; j < data.dimension; ++j) {
     if (std::isfinite(added(j, j)) && rows.covariance(j, j) < least * added(j, j)) return true;
   }
@@ -273,7 +277,8 @@ Sample with_tame_noise(Sample sample) {
   return kept.groups.empty() ? sample : kept;
 }
 
-std::vector<Stratum> strata_of(const Sample& sample, double radius, std::size_t most) {
+std::vector<Stratum> strata_of(const Sample& sample, double radius, std::size_t most,
+                               double least_ratio) {
   const Matrix distances = distances_of(sample);
   const auto heaviest = static_cast<std::size_t>(
       std::ranges::max_element(sample.groups, {},
@@ -293,9 +298,9 @@ std::vector<Stratum> strata_of(const Sample& sample, double radius, std::size_t 
     double narrow = 0.0;
     for (std::size_t k = 0; k < centres.size(); ++k) {
       const Sample& rows = strata.emplace_back(around(k)).rows;
-      if (is_too_narrow(rows)) narrow += total_weight(rows);
+      if (is_too_narrow(rows, least_ratio)) narrow += total_weight(rows);
     }
-    if (strata.size() == 1 || narrow < 0.1 * total_weight(sample)) return strata;
+    if (strata.size() == 1 || narrow < 0.05 * total_weight(sample)) return strata;
   }
 }
 

@@ -28,8 +28,10 @@ struct Stratum {
 };
 
 /// Their weights add up to the sample's. They overlap by smooth tapers, at least `radius` wide in
-/// log error bars, so the sum of their laws has no seams.
-std::vector<Stratum> strata_of(const Sample& sample, double radius, std::size_t most);
+/// log error bars, so the sum of their laws has no seams. They are widened until the rows of nearly
+/// all vary `least_ratio` times as much as their noise.
+std::vector<Stratum> strata_of(const Sample& sample, double radius, std::size_t most,
+                               double least_ratio);
 
 /// Rows without noise that have the mean and covariance of X in each stratum: the constrained Bayes
 /// estimates of Louis (1984). Their law is right to first order in the noise's variance.
