@@ -26,7 +26,7 @@ void check_difference(const std::vector<double>& above, const std::vector<double
   CHECK(worst < tolerance);
 }
 
-WarpedCluster bent_cluster() {
+WarpedComponent bent_cluster() {
   return {.log_weight = -0.3,
           .shift = {0.2, -0.1, 0.3},
           .matrix = {{{1.1, 0.3, 0.0}, {-0.2, 1.4, 0.0}, {0, 0, 1}}},
@@ -72,7 +72,7 @@ TEST_CASE("the FFT matches a direct sum, and inverts") {
 
 TEST_CASE("a Pearson curve with a tail is Student's law") {
   const NodeLine line{.first = -20.0, .step = 0.02, .count = 2001};
-  const PearsonCurve curve{.values = {0, 0, 0.5 * std::log(0.8), 0, 0.2},
+  const PearsonComponent curve{.values = {0, 0, 0.5 * std::log(0.8), 0, 0.2},
                            .free = {true, true, true, true, true}};
   const std::vector<double> masses = PearsonMasses({curve}, line).total();
   for (const std::size_t node : {1000U, 1050U, 1200U}) {
@@ -92,7 +92,7 @@ TEST_CASE("Pearson derivatives match differences") {
   std::vector<double> rows(13 * line.count);
   PearsonMasses(mixture, line).derivatives(mixture, rows.data(), line.count);
   const double* row = rows.data();
-  for (PearsonCurve& curve : mixture) {
+  for (PearsonComponent& curve : mixture) {
     for (std::size_t p = 0; p < curve.values.size(); ++p) {
       if (!curve.free[p]) continue;
       const auto moved = [&](double by) {
@@ -131,8 +131,8 @@ TEST_CASE("warped derivatives match differences") {
     const Columns points{.dimension = dimension,
                          .count = count,
                          .values = {values.data(), &values[count], &values[2 * count]}};
-    WarpedCluster cluster = bent_cluster();
-    std::vector<double> rows(WarpedCluster::parameter_count(dimension) * count);
+    WarpedComponent cluster = bent_cluster();
+    std::vector<double> rows(WarpedComponent::parameter_count(dimension) * count);
     write_derivatives(cluster, points, std::vector<double>(count, 1.0).data(), rows.data());
     const double* row = rows.data();
     for (double* parameter : cluster.parameters(dimension)) {

@@ -49,10 +49,30 @@ bool is_discrete(std::span<const Tie> ties, double step) {
   if (rest < 3.0 * static_cast<double>(ties.size()) - 1e-6) return false;
   double squares = -commonest * commonest;
   for (const Tie& tie : ties) squares += tie.rows * tie.rows;
-  // Codes can be whole numbers too, but they leave most of their grid empty.
-  const bool even = step > 0.0 && spread_of(ties) < step * static_cast<double>(ties.size());
-  return ties.size() <= (even ? tuning::few_even_levels : tuning::few_uneven_levels) ||
-         rest * rest < tuning::discrete_diversity * squares;
+  if (rest * rest < tuning::discrete_diversity * squares) return true;
+  if (ties.size() > tuning::few_uneven_levels) return false;
+  if (step == 0.0 || ties.size() <= tuning::few_even_levels) return true;
+  // Codes and years of schooling lie on a grid too, but no smooth curve passes through their
+  // counts.
+  std::vector<Tie> cells(ties.begin(), ties.end());
+  lay_on_grid(cells, step);
+  return dispersion_of(cells) >
+         1.0 + tuning::jagged_counts * rows_in(ties) / static_cast<double>(cells.size());
+}
+
+/// The rows of the second commonest among a value's nearest dozen. Heaps are no atoms, however they
+/// stand out, but two atoms may lie side by side.
+double busy_neighbour(std::span<const Tie> ties, std::size_t index) {
+  std::vector<double> rows{0.0, 0.0};
+  for (const std::size_t stride : {std::size_t{1}, SIZE_MAX}) {
+    for (std::size_t i = index + stride, taken = 0; i < ties.size() && taken < 6; i += stride) {
+      if (ties[i].rows == 0.0) continue;
+      rows.push_back(ties[i].rows);
+      ++taken;
+    }
+  }
+  std::ranges::sort(rows, std::greater{});
+  return rows[1];
 }
 
 /// Sorts the rows into atoms and layers. The first layer has the values as recorded, and each
@@ -85,20 +105,24 @@ class Layers {
   std::vector<Tie> take_heaps(std::vector<Tie>& ties) const {
     std::vector<Tie> spikes;
     std::vector<std::pair<std::size_t, double>> sources;
-    for (std::size_t i = 0; i < ties.size(); ++i) {
+    // A spike at an end is a floor or a cap.
+    for (std::size_t i = 1; i + 1 < ties.size(); ++i) {
       if (ties[i].rows < 2.0) continue;
       const Expectation expected = expected_rows(ties, i);
       if (!is_spike(ties[i].rows, expected)) continue;
       sources.emplace_back(i, 1.0 - expected.usual / ties[i].rows);
       spikes.push_back(Tie(ties[i]).split_off(sources.back().second));
     }
+    const double step = spikes.size() > 3 ? step_of(spikes) : 0.0;
+    const bool even = step > 0.0 && step <= widest_heap_;
     lay_by_gaps(spikes);
     std::vector<Tie> heaps;
     for (std::size_t k = 0; k < spikes.size(); ++k) {
-      if (!spikes[k].rounded || spikes[k].width() > widest_heap_) continue;
+      if (!even && (!spikes[k].rounded || spikes[k].width() > widest_heap_)) continue;
       ties[sources[k].first].split_off(sources[k].second);
       heaps.push_back(spikes[k]);
     }
+    if (even) lay_on_grid(heaps, step);
     return heaps;
   }
 
@@ -109,13 +133,18 @@ class Layers {
       Tie& tie = ties[i];
       if (tie.rows < 1.5) continue;
       const Expectation expected = expected_rows(given, i);
-      const bool end = i == 0 || i + 1 == ties.size();
+      const bool end = layers.empty() && (i == 0 || i + 1 == ties.size());
       const bool spike = is_spike(tie.rows, expected, own_dispersion);
       const double prominence =
           end && tie.rounded ? tuning::end_atom_prominence : tuning::atom_prominence;
+      // A floor, a cap or a value this common is no heap, whatever lies near it.
+      const bool plain = tie.rounded ? end : tie.rows > tuning::plain_atom_ratio * least_atom_rows_;
+      const double usual = spike && !plain ? std::max(expected.most, busy_neighbour(given, i)) : expected.most;
       // Among merged cells, only a value that many rows share has no width.
       const bool stands_out =
-          (spike && tie.rows > prominence * expected.most) || tie.width() == 0.0;
+          (spike &&
+           tie.rows > prominence * usual) ||
+          tie.width() == 0.0;
       // The curve keeps its own share of a cell inside a grid, or it would have a notch.
       const double excess = tie.rounded && !end ? 1.0 - expected.usual / tie.rows : 1.0;
       if (stands_out && tie.rows >= least_atom_rows_) {
@@ -229,7 +258,7 @@ Column::Column(const WeightedPoints& column, const Bounds& bounds) {
     const auto squares = [](const WeightedPoints& points) {
       return std::reduce(points.squared_weights.begin(), points.squared_weights.end());
     };
-    if (share > 0.0) copies = std::max(1.0, squares(continuous) / (share * squares(column)));
+    copies = step > 0.0 || merged || share == 0.0 ? dispersion : std::max(1.0, squares(continuous) / (share * squares(column)));
     found = std::move(layers.atoms);
     // Heaps that are spread push the other rows aside.
     for (Value& value : values) value.exact = value.exact && layers.layers.size() == 1;
@@ -244,7 +273,8 @@ Column::Column(const WeightedPoints& column, const Bounds& bounds) {
     atoms.values.push_back(value.value);
     atom_weights.push_back(value.atom_weight);
   }
-  cumulative_.resize(continuous.size());
+  untied = atoms.values.empty() && std::ranges::all_of(values, &Value::exact);
+ cumulative_.resize(continuous.size());
   std::partial_sum(continuous.weights.begin(), continuous.weights.end(), cumulative_.begin());
 }
 

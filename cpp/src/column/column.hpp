@@ -34,6 +34,7 @@ class Column {
     bool exact = false;   ///< It is where it was recorded.
   };
   std::vector<Value> values;
+  bool untied = false;  ///< Every value is exact, and none is an atom.
 
   /// The recorded value nearest to x.
   [[nodiscard]] const Value& nearest(double x) const;

@@ -29,12 +29,18 @@ inline constexpr double least_atom_share = 0.01;
 inline constexpr double atom_prominence = 5.0;
 inline constexpr double end_atom_prominence = 1.5;
 
+/// With this many times the least rows, an atom need stand out from its next neighbours only.
+inline constexpr double plain_atom_ratio = 10.0;
+
 /// A column is discrete when, apart from its commonest value, it has fewer values than this in
 /// effect (1 / sum p^2), as has a normal law rounded to 0.7 deviations; or when it has no more than
 /// these few, on a grid and off one.
 inline constexpr double discrete_diversity = 4.3;
 inline constexpr std::size_t few_even_levels = 8;
-inline constexpr std::size_t few_uneven_levels = 20;
+inline constexpr std::size_t few_uneven_levels = 24;
+
+/// A grid counts as uneven when its counts depart from their neighbours' by this squared share.
+inline constexpr double jagged_counts = 0.15;
 
 /// Twice the gain in log-likelihood, over a normal law on the data's own scale, from which another
 /// scale is worth a fit. A normal sample gains that much once in a hundred.

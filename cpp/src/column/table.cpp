@@ -38,16 +38,30 @@ void copy_point(const WeightedPoints& from, std::size_t index, WeightedPoints& t
   to.squared_weights.push_back(from.squared_weights[index]);
 }
 
+/// Takes this weight off the point of a column that is nearest to `value`.
+void take_from(WeightedPoints& column, double value, double weight) {
+  const auto distance = [&](double x) { return std::abs(x - value); };
+  const auto nearest = std::ranges::min_element(column.points, {}, distance) - column.points.begin();
+  const double left = 1.0 - weight / column.weights[nearest];
+  column.weights[nearest] *= left;
+  column.squared_weights[nearest] *= left;
+  if (left > 1e-9) return;
+  for (std::vector<double>* values : {&column.points, &column.weights, &column.squared_weights, &column.extents}) {
+    if (!values->empty()) values->erase(values->begin() + nearest);
+  }
+}
+
 /// The recorded values that one coordinate of a point stands for.
 struct Recorded {
-  const Column::Value* first;
-  const Column::Value* last;
+  const Column::Value* first = nullptr;
+ const Column::Value* last = nullptr;
   double place, extent;
-  bool exact;  ///< Its rows lie where the point says.
+  bool exact = true;  ///< Its rows lie where the point says.
 
   Recorded(const Column& column, const WeightedPoints& rows, std::size_t index, std::size_t axis)
       : place(rows.point(index)[axis]), extent(extent_of(rows, index, axis)) {
-    first = last = &column.nearest(place);
+    if (column.untied) return;
+ first = last = &column.nearest(place);
     if (extent > 0.0 && !first->exact) {
       first = &column.nearest(place - 0.499 * extent);
       last = &column.nearest(place + 0.499 * extent);
@@ -128,7 +142,8 @@ WeightedPoints distinct_rows(const WeightedPoints& rows) {
       copy_point(rows, i, distinct);
     }
   }
-  return distinct;
+  distinct.columns = rows.columns;
+ return distinct;
 }
 
 void allow_for_copies(WeightedPoints& rows, Columns columns) {
@@ -139,8 +154,8 @@ void allow_for_copies(WeightedPoints& rows, Columns columns) {
     bool copied = false;
     bool merged = false;
     for (std::size_t j = 0; j < rows.dimension; ++j) {
-      copied = copied || columns[j]->nearest(rows.point(i)[j]).copied;
       merged = merged || extent_of(rows, i, j) > 0.0;
+ copied = copied || (!merged && columns[j]->nearest(rows.point(i)[j]).copied);
     }
     const auto copies = [&] {
       double least = count;
@@ -162,6 +177,7 @@ std::vector<Atom> take_point_atoms(WeightedPoints& rows, Columns columns) {
                    std::ranges::all_of(columns, [](const Column* c) { return c->atoms.discrete; });
   std::vector<Atom> atoms;
   WeightedPoints rest = without_points(rows);
+ if (!all) rest.columns = rows.columns;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     Atom atom{.point = {}, .share = rows.weights[i] / total};
     bool whole = all || (atom.share > tuning::least_atom_share - 1e-9 &&
@@ -172,6 +188,7 @@ std::vector<Atom> take_point_atoms(WeightedPoints& rows, Columns columns) {
       atom.point.push_back(value.value);
     }
     if (whole) {
+      for (std::size_t j = 0; j < rest.columns.size(); ++j) take_from(rest.columns[j], atom.point[j], rows.weights[i]);
       atoms.push_back(std::move(atom));
     } else {
       copy_point(rows, i, rest);
@@ -189,10 +206,12 @@ Dequantised dequantised(const WeightedPoints& rows, Columns columns, std::size_t
   std::vector<double> strides = even_strides(dimension);
   for (std::size_t k = 0; const double stride : std::vector(strides)) strides[order[k++]] = stride;
   thin = thin && (rows.size() > budget || !rows.cell.empty());
-  Dequantised result{.rows = without_points(rows), .in_atom = {}};
+  if (!thin && std::ranges::all_of(columns, &Column::untied)) return {rows, std::vector<double>(rows.points.size())};
+ Dequantised result{.rows = without_points(rows), .in_atom = {}};
   WeightedPoints& drawn = result.rows;
   if (thin) drawn.cell.clear();
   std::vector<Recorded> recorded;
+ std::vector<double> u(dimension);
   double due = 0.5001;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const double quota = rows.weights[i] * per_weight;
@@ -207,7 +226,7 @@ Dequantised dequantised(const WeightedPoints& rows, Columns columns, std::size_t
     const double count = whole ? 1.0 : std::max(std::min(taken, std::round(own + 1e-6)), 1.0);
     const double weight = (thin ? taken / per_weight : rows.weights[i]) / count;
     Random random(i);
-    std::vector<double> u(dimension);
+    
     for (const std::size_t j : order) u[j] = random.uniform();
     for (int k = 0; k < static_cast<int>(count); ++k) {
       for (std::size_t j = 0; j < dimension; ++j) {

@@ -34,16 +34,15 @@ struct Refinement {
   // The start in two and three dimensions.
   double parameter_cost = 1.5;  ///< Taken off the log-likelihood.
   double warp_cost = 1.0;       ///< The same for a bend, skew, tail or turn.
-  double marginal_cost = 0.5;   ///< For each parameter of a marginal that is fitted on its own.
   double cluster_temperature = 10.0;
   double prior_rows = 1.0;  ///< Rows' worth of a round shape in each cluster.
   /// Fitting stops at a step that gains less than `tolerance` plus this share of the gain so far.
   double progress_tolerance = 0.003;
   double tolerance = 0.3;
 
-  // The hedge.
-  double hedge = 0.3;            ///< Scales the start's variance.
-  double most_hedge = 0.5;       ///< The largest share of the kernel estimate.
+  // Shrinkage to the kernel estimate.
+  double shrinkage = 0.3;        ///< Scales the start's variance.
+  double most_shrinkage = 0.5;   ///< The largest share of the kernel estimate.
   double free_parameters = 2.0;  ///< A normal law's, which the kernel estimate shares.
 
   // The correction. Thresholds count standard errors (global) and variances (local).
@@ -51,12 +50,11 @@ struct Refinement {
   double accepted_threshold = 0.5;  ///< For a band coarser than the global rule's choice.
   double rejected_threshold = 2.5;  ///< For a finer one.
   double local_threshold = 4.5;
-  double local_growth = 2.25;       ///< Added for each rung past the choice.
-  double noise_caution = 0.7;       ///< Guard: thresholds grow by this times ln(variance gain).
-  double derivative_caution = 1.5;  ///< Multiplies the thresholds for a derivative.
-  double ridge_rows = 40.0;  ///< The ridge on the noise's transform, in rows' worth of power.
-  // The finish.
-  double blur_rows = 4.0;    ///< Guard: rows' worth of the fit's own blur, for each axis.
+  double local_growth = 2.25;     ///< Added for each level past the choice.
+  double noise_multiplier = 0.7;  ///< Guard: thresholds grow by this times ln(variance gain).
+  double ridge_rows = 40.0;       ///< The ridge on the noise's transform, in rows' worth of power.
+
+  // The moments.
   double clean_slack = 0.5;  ///< Standard errors by which a moment may differ from the data's.
   double noisy_slack = 0.7;
 };

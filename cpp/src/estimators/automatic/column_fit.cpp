@@ -103,6 +103,7 @@ Estimate fit_column(const ColumnModel& model, const tuning::Refinement& constant
   if (!model.scale.transform.is_identity()) frames.push_back(model.scale.transform);
   const WeightedPoints scored = frames.empty() ? WeightedPoints() : thinned(data, 1024);
   std::vector<TransformedField> curves;
+  std::vector<double> jumps;
   std::vector<std::vector<double>> scores;
   for (const Transform& frame : frames) {
     const WeightedPoints latent = column::transformed(data, frame);
@@ -111,20 +112,21 @@ Estimate fit_column(const ColumnModel& model, const tuning::Refinement& constant
       return fit_on_lattices(latent, {transformed(model.support, frame)}, {resolution}, {},
                              constants, jumps);
     };
-    LatticeFit fit = fitted({});
+    std::vector<double> cuts = jumps;
+    for (double& cut : cuts) cut = frame(cut).value;
+    LatticeFit fit = fitted(cuts);
     if (curves.empty()) {
       const double slope = frame(model.median()).slope;
       set_bandwidths(estimate, fit.estimate, {&slope, 1});
       const Bounds& edges = fit.estimate.edges[0];
       estimate.edges = {{frame.inverse(edges.lower), frame.inverse(edges.upper)}};
-    }
-    const bool seek = curves.empty() && !model.bounds.periodic;
-    if (const std::vector<double> jumps =
-            seek ? find_jumps(latent, resolution) : std::vector<double>();
-        !jumps.empty()) {
-      LatticeFit cut = fitted(jumps);
-      cut.optimism += 4 * static_cast<double>(jumps.size());
-      if (likelihood(cut, latent) > likelihood(fit, latent)) fit = std::move(cut);
+      if (!model.bounds.periodic) cuts = find_jumps(latent, resolution);
+      LatticeFit cut = cuts.empty() ? LatticeFit() : fitted(cuts);
+      const double cost = tuning::jump_cost * static_cast<double>(cuts.size());
+      if (!cuts.empty() && likelihood(cut, latent) - cost > likelihood(fit, latent)) {
+        fit = std::move(cut);
+        for (const double place : cuts) jumps.push_back(frame.inverse(place));
+      }
     }
     if (frames.size() > 1) {
       Placed placed{.rows = scored, .log_slopes = {}};

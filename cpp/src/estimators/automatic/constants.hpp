@@ -10,19 +10,54 @@
 
 namespace lepski::inline automatic::tuning {
 
-// Frames, and the check against the rows.
+// Frames and stacking. Worths are measured on the calibration half of benchmarks/tables (nats a
+// row) and on benchmarks/accuracy/{family,irregular}.py (squared error).
 
+/// Past this gain of the tame scales (see Scale), a lattice on the data's own takes dozens of parts
+/// and gets no weight. At 0.5, a line's error is 2% higher and a thin parabola loses 0.25 nats.
 inline constexpr double most_gain_on_own_scale = 2.5;
+
+/// Candidates are scored, and forests grown, on at most so many rows. These bound the time.
 inline constexpr std::size_t most_scored_rows = 16384;
+
+/// Six trees gain 0.001 nats in two columns, and take twice the time.
 inline constexpr std::size_t trees_beside_lattices = 3;
+
+/// A fit's optimism for each parameter of its start and of its correction. Akaike's value is 1, and
+/// selection adds to it. With 1.1 or 2.2 for the second, the error moves by under 2%.
+inline constexpr double start_optimism = 1.3;
+inline constexpr double correction_optimism = 1.5;
+
+/// The stacking prior, in rows for each lattice and each forest. Four times the second
+/// moves the error by under 2%.
 inline constexpr double lattice_prior_rows = 2.0;
 inline constexpr double forest_prior_rows = 1.0;
+
+/// The first lattice stands alone if its correction has fewer parameters than this, plus as many for each
+/// 100 of sqrt(n), and its optimism is under this many nats a row for each column past the first. That costs real pairs under 0.001 nats and smooth laws some of
+/// the gain from stacking, and makes them ten times as quick.
 inline constexpr double most_accepted_correction = 10.0;
 inline constexpr double most_accepted_optimism = 0.04;
-inline constexpr std::size_t most_drawn_rows = 131072;
+
+/// A correction of this many parameters leaves a derivative 1 / e of the start's finest detail.
+/// Half of it gains 5% on rippled laws and loses 7% on smooth ones.
+inline constexpr double distrusted_correction = 5.0;
+
+// The check against the rows.
+
+/// The 5% point of Kolmogorov's law, and the least half-width of the band. No picture shows a
+/// smaller error, while chains and panels would pay for a narrower band with false modes.
 inline constexpr double kolmogorov_quantile = 1.36;
 inline constexpr double narrowest_band = 0.013;
+
+// Jumps. Together they take 15% off the error on irregular laws.
+
+/// In standard errors: a jump's size in its window, and in one half as wide.
 inline constexpr double jump_score = 4.5;
+inline constexpr double half_window_score = 3.0;
+
+/// The log-likelihood that a fit must gain by each cut, which pays for the search for its place.
+inline constexpr double jump_cost = 8.0;
 
 // Forests past three columns. These trade time for accuracy.
 
@@ -53,8 +88,8 @@ inline constexpr std::array fewest_axis_nodes{128.0, 64.0, 32.0};
 inline constexpr std::array pilot_nodes{512.0, 4096.0, 13824.0};
 inline constexpr std::array pilot_nodes_per_row{0.01, 0.2, 0.5};
 
-/// The global rule only centres the ladder here, so it is warier than when it stands alone. Without
-/// the separation term, one fit in a thousand under gamma noise followed a false alarm.
+/// The global rule only centres the bandwidth grid here, so it is warier than when it stands alone.
+/// Without the separation term, one fit in a thousand under gamma noise followed a false alarm.
 inline constexpr ParsevalConstants pilot_constants{
     .deviation = 0.8, .bernstein = 0.8, .separation = 2.5};
 
@@ -140,9 +175,10 @@ inline constexpr double clear_power = 8.0;
 
 // The correction and the finish.
 
-/// The ladder's rungs are sqrt(2) apart: so many above the global bandwidth, and so many below.
-inline constexpr int coarser_rungs = 3;
-inline constexpr std::array finer_rungs{3, 2, 2};
+/// The bandwidth grid's levels are sqrt(2) apart: so many above the global bandwidth, and so many
+/// below.
+inline constexpr int coarser_levels = 3;
+inline constexpr std::array finer_levels{3, 2, 2};
 
 /// The start's share in the local variance, so that a hole in the rows has a variance too.
 inline constexpr double start_share = 0.25;
@@ -150,23 +186,15 @@ inline constexpr double start_share = 0.25;
 /// Under noise a correction adds at most this many times the start near it.
 inline constexpr double growth_limit = 3.0;
 
-/// A correction that moves more mass than this is repeated, as positivity will have bent it.
-inline constexpr double large_change = 0.04;
-inline constexpr int most_passes = 3;
-
 /// A decrease is bent once it has taken this share of a mass.
 inline constexpr double knee = 0.7;
-
-/// Rows this many times denser than the fit expects keep their own bump. About one normal sample in
-/// a hundred has such a row.
-inline constexpr double outlier_ratio = 60.0;
 
 /// The moments of rows with unequal noise are inefficient, so the fit may stray further from them.
 inline constexpr double unequal_noise_slack = 1.5;
 
 // Atoms, edges and tails.
 
-/// A part with fewer rows than this is drawn as one bump for each.
+/// A part with fewer rows than this is drawn as one kernel for each.
 inline constexpr std::array least_rows_for_a_shape{9.5, 13.5, 17.5};
 
 /// An atom has this many rows, this share of all, and this many times any neighbour's.

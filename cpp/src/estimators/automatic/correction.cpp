@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <numeric>
 
 #include "base/threads.hpp"
@@ -77,33 +76,33 @@ Residual residual_of(std::span<const double> start, const BinnedGrid& grid, Spec
 }
 
 /// Bandwidth vectors from coarse to fine, starting with the zero filter.
-std::vector<Coordinates> ladder(const BinnedGrid& grid, const Coordinates& bandwidth) {
+std::vector<Coordinates> bandwidth_levels(const BinnedGrid& grid, const Coordinates& bandwidth) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
-  std::vector<Coordinates> rungs{{infinity, infinity, infinity}};
-  for (int level = tuning::coarser_rungs; level >= -tuning::finer_rungs[grid.lattice.dimension - 1];
-       --level) {
-    Coordinates rung{};
+  std::vector<Coordinates> levels{{infinity, infinity, infinity}};
+  for (int step = tuning::coarser_levels; step >= -tuning::finer_levels[grid.lattice.dimension - 1];
+       --step) {
+    Coordinates level{};
     for (std::size_t j = 0; j < grid.lattice.dimension; ++j) {
-      rung[j] = std::max(bandwidth[j] * std::exp2(0.5 * level), grid.least_bandwidth(j));
+      level[j] = std::max(bandwidth[j] * std::exp2(0.5 * step), grid.least_bandwidth(j));
     }
-    if (rung != rungs.back()) rungs.push_back(rung);
+    if (level != levels.back()) levels.push_back(level);
   }
-  return rungs;
+  return levels;
 }
 
-/// The rung that Lepski's global rule picks for the residual; 0 accepts the start as it is.
-std::size_t selected_rung(const Residual& residual, const BinnedGrid& grid,
-                          const std::vector<Coordinates>& rungs, double caution,
-                          const tuning::Refinement& constants) {
+/// The level that Lepski's global rule picks for the residual; 0 accepts the start as it is.
+std::size_t selected_level(const Residual& residual, const BinnedGrid& grid,
+                           const std::vector<Coordinates>& levels,
+                           const tuning::Refinement& constants) {
   Candidates candidates{.axes = std::vector<std::vector<double>>(grid.lattice.dimension),
                         .isotropic = true};
   for (std::size_t j = 0; j < candidates.axes.size(); ++j) {
-    for (auto rung = rungs.rbegin(); rung != rungs.rend(); ++rung)
-      candidates.axes[j].push_back((*rung)[j]);
+    for (auto level = levels.rbegin(); level != levels.rend(); ++level)
+      candidates.axes[j].push_back((*level)[j]);
   }
   std::vector<double> power(residual.spectrum.size());
   std::ranges::transform(residual.spectrum, power.begin(), [](Complex z) { return std::norm(z); });
-  const double wariness = caution * (grid.noisy() ? 1.0 + 2.0 * constants.noise_caution : 1.0);
+  const double multiplier = grid.noisy() ? 1.0 + 2.0 * constants.noise_multiplier : 1.0;
   const Selection selection =
       select_by_parseval({.lattice = grid.lattice,
                           .power = power,
@@ -111,49 +110,34 @@ std::size_t selected_rung(const Residual& residual, const BinnedGrid& grid,
                           .size = grid.observed.size,
                           .roughness = residual.roughness / grid.lattice.cell_volume()},
                          Kernel{}, candidates, Family::join,
-                         {.deviation = wariness,
-                          .bernstein = wariness,
+                         {.deviation = multiplier,
+                          .bernstein = multiplier,
                           .penalty = 0.5,
                           .separation = tuning::pilot_constants.separation});
-  return rungs.size() - 1 - selection.chosen;
+  return levels.size() - 1 - selection.chosen;
 }
 
 /// The sum of the shrunk bands; empty if the start stands as it is.
 Spectrum kept_bands(const Residual& residual, const BinnedGrid& grid,
-                    const std::vector<Coordinates>& rungs, double caution,
-                    const tuning::Refinement& constants, double& freedom) {
-  const std::size_t selected = selected_rung(residual, grid, rungs, caution, constants);
+                    const std::vector<Coordinates>& levels, const tuning::Refinement& constants,
+                    double& freedom) {
+  const std::size_t selected = selected_level(residual, grid, levels, constants);
   Spectrum total;
-  for (std::size_t rung = 1; rung < rungs.size(); ++rung) {
+  for (std::size_t level = 1; level < levels.size(); ++level) {
     check_interrupt();
     // Finer bands have more places at which chance can pass a threshold.
-    const std::size_t trusted = std::max<std::size_t>(selected, tuning::coarser_rungs);
-    const auto beyond = static_cast<double>(rung - std::min(rung, trusted));
+    const std::size_t trusted = std::max<std::size_t>(selected, tuning::coarser_levels);
+    const auto beyond = static_cast<double>(level - std::min(level, trusted));
     const Thresholds thresholds{
-        .global = caution *
-                  (rung <= selected ? constants.accepted_threshold : constants.rejected_threshold),
-        .local = caution * (constants.local_threshold + constants.local_growth * beyond)};
+        .global = level <= selected ? constants.accepted_threshold : constants.rejected_threshold,
+        .local = constants.local_threshold + constants.local_growth * beyond};
     const Spectrum band =
-        shrunk_band(residual, grid, {.coarser = rungs[rung - 1], .finer = rungs[rung]}, thresholds,
-                    constants, freedom);
+        shrunk_band(residual, grid, {.coarser = levels[level - 1], .finer = levels[level]},
+                    thresholds, constants, freedom);
     total.resize(std::max(total.size(), band.size()));
     for (std::size_t i = 0; i < band.size(); ++i) total[i] += band[i];
   }
   return total;
-}
-
-/// A band rings faintly far from its rows, where even that would swamp the tail.
-void confine_to_rows(std::vector<double>& change, const Residual& residual, const BinnedGrid& grid,
-                     const Coordinates& bandwidth) {
-  const std::vector<double> nearby = smoothed(grid.lattice, residual.variance, bandwidth);
-  double rows_per_count = grid.observed.size * grid.observed.size;
-  for (std::size_t j = 0; j < grid.lattice.dimension; ++j) {
-    rows_per_count *= 2.0 * std::sqrt(std::numbers::pi) * bandwidth[j] / grid.cell[j];
-  }
-  for (std::size_t i = 0; i < change.size(); ++i) {
-    const double rows = std::max(nearby[i], 0.0) * rows_per_count;
-    change[i] *= rows * rows / (rows * rows + 1.0);
-  }
 }
 
 /// Noisy rows also lie where the density has none, so there the start bounds any increase.
@@ -170,28 +154,16 @@ void confine_to_start(std::vector<double>& change, std::span<const double> start
 }  // namespace
 
 std::vector<double> corrected(std::vector<double> start, const Sample& part, const BinnedGrid& grid,
-                              const Coordinates& bandwidth, double caution,
-                              const tuning::Refinement& constants, double& freedom) {
-  const std::vector<Coordinates> rungs = ladder(grid, bandwidth);
-  const Spectrum variance = count_variance(part, grid);
-  for (int pass = 0; pass < tuning::most_passes; ++pass) {
-    const Residual residual = residual_of(start, grid, variance, constants);
-    double added = 0.0;
-    Spectrum kept = kept_bands(residual, grid, rungs, caution, constants, added);
-    freedom = std::max(freedom, added);
-    if (kept.empty()) break;
-    std::vector<double> change = inverse_fft(grid.lattice, std::move(kept));
-    grid.fold(change);
-    confine_to_rows(change, residual, grid, bandwidth);
-    if (grid.noisy()) confine_to_start(change, start, grid, bandwidth);
-    double moved = 0.0;
-    for (std::size_t i = 0; i < start.size(); ++i) {
-      start[i] = changed_positively(start[i], change[i]);
-      moved += std::abs(change[i]);
-    }
-    normalise_masses(start);
-    if (moved < tuning::large_change) break;
-  }
+                              const Coordinates& bandwidth, const tuning::Refinement& constants,
+                              double& freedom) {
+  const Residual residual = residual_of(start, grid, count_variance(part, grid), constants);
+  Spectrum kept = kept_bands(residual, grid, bandwidth_levels(grid, bandwidth), constants, freedom);
+  if (kept.empty()) return start;
+  std::vector<double> change = inverse_fft(grid.lattice, std::move(kept));
+  grid.fold(change);
+  if (grid.noisy()) confine_to_start(change, start, grid, bandwidth);
+  std::ranges::transform(start, change, start.begin(), changed_positively);
+  normalise_masses(start);
   return start;
 }
 

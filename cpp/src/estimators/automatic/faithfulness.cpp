@@ -35,6 +35,12 @@ std::vector<Checkpoint> checkpoints(const Column& column, double band) {
     const double middle = 0.5 * (before + below);
     points.push_back({data.points[i], spread ? middle : before, spread ? middle : below});
   }
+  // The curve must not carry rows across an atom.
+  for (const double atom : column.atoms.values) {
+    const Column::Value& value = column.nearest(atom);
+    const double rest = value.weight - value.atom_weight;
+    if (total > 0.0) points.push_back({atom, value.below / total, (value.below + rest) / total});
+  }
   return points;
 }
 

@@ -92,8 +92,8 @@ double set_transforms(std::span<const Candidate> candidates, const Axis& axis, s
 /// accepted its start, which has few parameters for so many rows, and its margins pass the check.
 bool is_enough(const LatticeFit& fit, const Candidate& candidate, std::span<const Axis> axes,
                double size) {
-  if (!fit.resolved || fit.correction > tuning::most_accepted_correction ||
-      fit.optimism > tuning::most_accepted_optimism * size)
+  if (!fit.resolved || fit.correction > tuning::most_accepted_correction * (1.0 + 0.01 * std::sqrt(size)) ||
+      fit.optimism > tuning::most_accepted_optimism * size * static_cast<double>(axes.size() - 1))
     return false;
   for (std::size_t j = 0; j < axes.size(); ++j) {
     const TransformedField margin{{Transform{}}, margin_of(candidate.latent, j)};

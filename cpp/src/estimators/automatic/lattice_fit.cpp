@@ -41,21 +41,21 @@ Field fitted_parts(const Plan& plan, const std::vector<Bounds>& bounds, double t
     std::tie(field.patches[k], freedoms[k]) =
         fit_part(plan.parts[k], total_weight(plan.parts[k].rows) / total, order, constants);
     for (std::size_t j = 0; j < bounds.size(); ++j) {
-      // The lattice starts at its own seam, but it wraps, so any period's limits will do.
+      // The lattice starts at its own periodic cut, but it wraps, so any period's limits will do.
       if (bounds[j].periodic) field.patches[k].limits[j] = bounds[j];
     }
   });
   for (const auto& [start, correction] : freedoms) {
     fit.correction += correction;
-    fit.optimism += 1.3 * start + 1.5 * correction;
+    fit.optimism += tuning::start_optimism * start + tuning::correction_optimism * correction;
   }
-  if (plan.strays.groups.empty() || !order.empty()) return field;
+  if (plan.isolated.groups.empty() || !order.empty()) return field;
   const Moments bulk = moments(pooled(plan.parts.front().rows));
   std::vector<double> deviations = plan.least_deviations;
   for (std::size_t j = 0; j < deviations.size(); ++j)
     deviations[j] = std::max(std::sqrt(bulk.covariance(j, j)), deviations[j]);
-  fit.optimism += 2.0 * effective_size(plan.strays);
-  add_strays(field, pooled(plan.strays), total, bulk.mean, deviations);
+  fit.optimism += 2.0 * effective_size(plan.isolated);
+  add_isolated_points(field, pooled(plan.isolated), total, bulk.mean, deviations);
   return field;
 }
 
@@ -65,7 +65,7 @@ LatticeFit fit_on_lattices(Sample sample, const std::vector<Bounds>& bounds,
                            const Rounding& rounding, std::span<const int> order,
                            const tuning::Refinement& constants, std::span<const double> jumps) {
   const Sample whole = sample;
-  const std::vector<Bounds> cut = with_quiet_seams(sample, bounds);
+  const std::vector<Bounds> cut = with_quiet_cuts(sample, bounds);
   const Plan plan = plan_parts(std::move(sample), whole, rounding, cut, jumps);
   LatticeFit fit;
   fit.resolved = !plan.halved;

@@ -25,18 +25,18 @@ BandwidthMap map_of(const Patch& patch, const Sample& sample) {
   const Spectrum fit = forward_fft(lattice, masses);
   const Spectrum rows = with_noise(observed, fit);
 
-  // Cells are in proportion to the global bandwidth, so the ladder counts them.
+  // Cells are in proportion to the global bandwidth, so the bandwidth grid counts them.
   Coordinates finest{1, 1, 1};
   for (std::size_t j = 0; j < dimension; ++j)
     finest[j] = grid::tuning::least_bandwidth_in_cells * cell_length(lattice, j);
   const auto nodes = static_cast<double>(*std::min_element(
       lattice.shape.begin(), lattice.shape.begin() + static_cast<std::ptrdiff_t>(dimension)));
-  const auto rungs = static_cast<int>(2.0 * std::log2(nodes / 4.0));
-  // How many rungs each node climbs. Fractions keep the map free of steps.
+  const auto levels = static_cast<int>(2.0 * std::log2(nodes / 4.0));
+  // How many levels each node climbs. Fractions keep the map free of steps.
   std::vector<double> climbed(lattice.size());
   std::vector<double> climbing(lattice.size(), 1.0);
-  for (int rung = 0; rung < rungs; ++rung) {
-    const Coordinates finer = scaled(finest, std::exp2(0.5 * rung));
+  for (int level = 0; level < levels; ++level) {
+    const Coordinates finer = scaled(finest, std::exp2(0.5 * level));
     const Coordinates coarser = scaled(finer, std::numbers::sqrt2);
     const Coordinates window = scaled(finer, tuning::Refinement{}.window);
     const BandValues band = band_of(fit, gain, lattice, {.coarser = coarser, .finer = finer});

@@ -1,11 +1,14 @@
 #include "estimators/automatic/part_fit.hpp"
 
+#include <cmath>
+
 #include "estimators/automatic/constants.hpp"
 #include "estimators/automatic/correction.hpp"
+#include "estimators/automatic/derivative_smoothing.hpp"
 #include "estimators/automatic/moment_match.hpp"
 #include "estimators/automatic/shapes/periodic_cuts.hpp"
 #include "estimators/automatic/shrinkage.hpp"
-#include "estimators/automatic/start/margins.hpp"
+#include "estimators/automatic/start/start.hpp"
 #include "grid/binned_patch.hpp"
 
 namespace lepski::inline automatic {
@@ -21,19 +24,24 @@ std::pair<Patch, Freedom> fit_part(const Part& part, double mass, std::span<cons
   Start start = frame.dimension == 1
                     ? line_start(rows, grid, most_clusters, constants)
                     : space_start(rows, grid, layout.coarse, most_clusters, constants);
-  if (frame.dimension > 1 && !tail) match_marginals(start, rows, grid, constants);
-  close_seams(start.masses, grid, bandwidth);
+  close_cuts(start.masses, grid, bandwidth);
   double freedom = 0.0;
   const double parameters = start.parameters;
-  std::vector<double> masses = hedged(std::move(start), grid, bandwidth, constants);
-  const double caution = order.empty() ? 1.0 : constants.derivative_caution;
-  masses = corrected(std::move(masses), rows, grid, bandwidth, caution, constants, freedom);
-  if (order.empty()) masses = widened(std::move(masses), grid, bandwidth, constants);
+  // On a line the start is close enough that this costs 4 to 9%. Past it, it gains 4%.
+  std::vector<double> masses =
+      frame.dimension == 1
+          ? std::move(start.masses)
+          : shrunk_to_kernel_estimate(std::move(start), grid, bandwidth, constants);
+  masses = corrected(std::move(masses), rows, grid, bandwidth, constants, freedom);
 
   std::vector<double> coefficients = sharpened(std::move(masses), grid);
   const double slack = grid.noisy() ? constants.noisy_slack : constants.clean_slack;
   match_moments(coefficients, rows, grid,
                 rows.groups.size() > 1 ? tuning::unequal_noise_slack : slack);
+  if (!order.empty()) {
+    const double trust = std::exp(-freedom / tuning::distrusted_correction);
+    coefficients = smoothed_for_order(std::move(coefficients), grid, bandwidth, order, trust);
+  }
   return {to_patch(std::move(coefficients), grid, mass, order), {parameters, freedom}};
 }
 

@@ -82,6 +82,13 @@ std::vector<Stretch> stretches_of(Sample sample, std::span<const Bounds> bounds,
     };
     Sample rows = jumps.empty() ? std::exchange(sample, {}) : reweighted(sample, between);
     if (rows.groups.empty()) continue;
+    // The cells beside a jump reach it, though their centroids do not.
+    if (WeightedPoints& data = rows.groups.front().data; !jumps.empty()) {
+      if (k > 0 && data.lower[0] - own[0].lower < data.extents.front())
+        data.lower[0] = own[0].lower;
+      if (k < jumps.size() && own[0].upper - data.upper[0] < data.extents.back())
+        data.upper[0] = own[0].upper;
+    }
     for (Sample& part : split_into_parts(std::move(rows), own, rounding.resolution))
       stretches.push_back({std::move(part), own});
   }
@@ -96,7 +103,7 @@ Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding,
   const double total = total_weight(sample);
   const auto weight = [](const Sample& rows) { return total_weight(rows); };
   std::vector<Stretch> waiting = stretches_of(std::move(sample), bounds, jumps, rounding);
-  Plan plan{.parts = {}, .strays = {}, .least_deviations = least_deviations(waiting, whole)};
+  Plan plan{.parts = {}, .isolated = {}, .least_deviations = least_deviations(waiting, whole)};
   double main_density = 0.0;
   for (int halvings = 0; !waiting.empty(); ++halvings) {
     std::ranges::stable_sort(waiting, std::greater{},
@@ -105,7 +112,7 @@ Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding,
     for (auto& [rows, own] : std::exchange(waiting, {})) {
       const bool first = parts.empty() && plan.parts.empty();
       if (!first && effective_size(rows) < tuning::least_rows_for_a_shape[rank]) {
-        std::ranges::move(rows.groups, std::back_inserter(plan.strays.groups));
+        std::ranges::move(rows.groups, std::back_inserter(plan.isolated.groups));
         continue;
       }
       const Frame frame = make_frame(rows, limits_of(rows, rounding, own), rounding.resolution,

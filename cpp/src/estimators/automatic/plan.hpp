@@ -19,7 +19,7 @@ struct Part {
 
 struct Plan {
   std::vector<Part> parts;  ///< Heaviest first, and at least one.
-  Sample strays;            ///< Rows too few and too far out to have a shape of their own.
+  Sample isolated;          ///< Rows too few and too far out to have a shape of their own.
   /// For an axis on which a part's rows are all equal: a small share of the narrowest other part.
   std::vector<double> least_deviations;
   bool halved = false;

@@ -10,8 +10,9 @@
 
 namespace lepski::inline automatic {
 
-std::vector<double> hedged(Start start, const BinnedGrid& grid, const Coordinates& bandwidth,
-                           const tuning::Refinement& constants) {
+std::vector<double> shrunk_to_kernel_estimate(Start start, const BinnedGrid& grid,
+                                              const Coordinates& bandwidth,
+                                              const tuning::Refinement& constants) {
   const Lattice& lattice = grid.lattice;
   std::vector<double>& masses = start.masses;
   const double parameters =
@@ -39,42 +40,15 @@ std::vector<double> hedged(Start start, const BinnedGrid& grid, const Coordinate
   const std::vector<double> apart =
       smoothed(lattice, forward_fft(lattice, squares), scaled(bandwidth, constants.window));
   // Each parameter adds about the density's own square, over n, to the variance.
-  const double scale = constants.hedge * parameters * inflation / grid.observed.size;
+  const double scale = constants.shrinkage * parameters * inflation / grid.observed.size;
   for (std::size_t i = 0; i < masses.size(); ++i) {
     const double variance = scale * masses[i] * masses[i];
-    const double share = constants.most_hedge * variance /
-                         (variance + constants.most_hedge * std::abs(apart[i]) + 1e-300);
+    const double share = constants.most_shrinkage * variance /
+                         (variance + constants.most_shrinkage * std::abs(apart[i]) + 1e-300);
     masses[i] = changed_positively(masses[i], share * difference[i]);
   }
   normalise_masses(masses);
   return std::move(masses);
-}
-
-std::vector<double> widened(std::vector<double> masses, const BinnedGrid& grid,
-                            const Coordinates& bandwidth, const tuning::Refinement& constants) {
-  const double rows = constants.blur_rows * static_cast<double>(grid.lattice.dimension);
-  const double share = rows / (grid.observed.size + 10.0 * rows);
-  const Lattice& lattice = grid.lattice;
-  const Coordinates width = scaled(bandwidth, 1.5);
-  Spectrum spectrum = forward_fft(lattice, masses);
-  const std::vector<double> blur = smoothed(lattice, spectrum, width);
-
-  const std::vector<double> expected =
-      grid.noisy() ? smoothed(lattice, with_noise(grid.observed, std::move(spectrum)), width)
-                   : blur;
-  const std::vector<double> seen = smoothed(lattice, grid.observed.spectrum, width);
-  // Far below the peak the transform's rounding is all that is left.
-  const double rounding = 1e-12 * std::ranges::max(blur);
-  std::vector<double> added(masses.size());
-  for (std::size_t i = 0; i < masses.size(); ++i) {
-    const double found = std::max(seen[i], rounding);
-    const double unexplained =
-        std::max(0.0, 1.0 - tuning::outlier_ratio * std::max(expected[i], rounding) / found);
-    added[i] = share * std::max(blur[i] - rounding, 0.0) + found * unexplained * unexplained;
-  }
-  grid.fold(added);
-  for (std::size_t i = 0; i < masses.size(); ++i) masses[i] += added[i] - share * masses[i];
-  return masses;
 }
 
 }  // namespace lepski::inline automatic

@@ -61,10 +61,10 @@ std::vector<double> BandValues::energy(const Coordinates& window) const {
 }
 
 BandValues band_of(const Spectrum& spectrum, const std::vector<double>& gain,
-                   const Lattice& lattice, const Rungs& rungs) {
-  BandValues band{.lattice = band_lattice(lattice, rungs.finer), .values = {}};
-  std::vector<double> filter = kernel_filter(band.lattice, rungs.finer);
-  const std::vector<double> below = kernel_filter(band.lattice, rungs.coarser);
+                   const Lattice& lattice, const Levels& levels) {
+  BandValues band{.lattice = band_lattice(lattice, levels.finer), .values = {}};
+  std::vector<double> filter = kernel_filter(band.lattice, levels.finer);
+  const std::vector<double> below = kernel_filter(band.lattice, levels.coarser);
   Spectrum filtered = onto_band(spectrum, lattice, band.lattice);
   std::vector<double> variances = resampled(gain, lattice, band.lattice);
   for (std::size_t i = 0; i < filtered.size(); ++i) {
@@ -80,13 +80,14 @@ BandValues band_of(const Spectrum& spectrum, const std::vector<double>& gain,
   return band;
 }
 
-Spectrum shrunk_band(const Residual& residual, const BinnedGrid& grid, const Rungs& rungs,
+Spectrum shrunk_band(const Residual& residual, const BinnedGrid& grid, const Levels& levels,
                      Thresholds thresholds, const tuning::Refinement& constants, double& trace) {
-  BandValues band = band_of(residual.spectrum, residual.gain, grid.lattice, rungs);
+  BandValues band = band_of(residual.spectrum, residual.gain, grid.lattice, levels);
   if (!(band.unit_variance > 1e-12)) return {};
   const Lattice& lattice = band.lattice;
   // A false alarm costs more where the noise inflates the variance, so it must be rarer.
-  const double wariness = 1.0 + constants.noise_caution * std::log(std::max(band.inflation, 1.0));
+  const double multiplier =
+      1.0 + constants.noise_multiplier * std::log(std::max(band.inflation, 1.0));
 
   // The band's whole energy is a sum of about `freedom` independent squares.
   const double roughness = residual.roughness * static_cast<double>(grid.lattice.size()) /
@@ -95,14 +96,14 @@ Spectrum shrunk_band(const Residual& residual, const BinnedGrid& grid, const Run
       band.unit_variance * band.unit_variance / (band.square_variance * roughness);
   const double deviation = std::sqrt(2.0 / freedom) + 1.0 / freedom;
   const double majorant =
-      band.unit_variance / grid.observed.size * (1.0 + wariness * thresholds.global * deviation);
+      band.unit_variance / grid.observed.size * (1.0 + multiplier * thresholds.global * deviation);
   const double global_excess = std::max(0.0, dot(band.values, band.values) - majorant);
 
   // The band's own kernel spreads a row's variance over about 1.2 bandwidths.
   const std::vector<double> counts =
       smoothed(lattice, onto_band(residual.variance, grid.lattice, lattice),
-               scaled(rungs.finer, std::hypot(constants.window, 1.2)));
-  const std::vector<double> energy = band.energy(scaled(rungs.finer, constants.window));
+               scaled(levels.finer, std::hypot(constants.window, 1.2)));
+  const std::vector<double> energy = band.energy(scaled(levels.finer, constants.window));
   // Far from the rows both are only ringing, which must not pass for a signal.
   const double least_count = 1e-4 * std::ranges::max(counts);
   // A start errs in proportion to the density, while the sampling error goes as its root. So the
@@ -112,7 +113,7 @@ Spectrum shrunk_band(const Residual& residual, const BinnedGrid& grid, const Run
   const double rows_per_count = grid.observed.size * grid.observed.size;
   for (std::size_t i = 0; i < counts.size(); ++i) {
     const double variance = band.unit_variance * std::max(counts[i], least_count);
-    const double signal = std::max(0.0, energy[i] - wariness * thresholds.local * variance) +
+    const double signal = std::max(0.0, energy[i] - multiplier * thresholds.local * variance) +
                           excess_per_square * counts[i] * counts[i];
     band.values[i] *= signal / (signal + variance);
     kept += signal;

@@ -1,4 +1,6 @@
-// The difference of two neighbouring estimates on the ladder, and how much of it to keep.
+// Local Wiener shrinkage (Lee 1980) of one frequency band, the difference of two neighbouring
+// kernel estimates: each value is multiplied by S / (S + V), for its variance V and the signal's
+// energy S.
 #pragma once
 
 #include <vector>
@@ -16,7 +18,7 @@ struct Residual {
   double roughness = 0.0;    ///< The sum of the squared counts, free of sampling error.
 };
 
-struct Rungs {
+struct Levels {
   Coordinates coarser, finer;
 };
 
@@ -40,11 +42,11 @@ struct BandValues {
 };
 
 BandValues band_of(const Spectrum& spectrum, const std::vector<double>& gain,
-                   const Lattice& lattice, const Rungs& rungs);
+                   const Lattice& lattice, const Levels& levels);
 
 /// The residual's band, shrunk at each place by its energy against its majorant, as a spectrum on
 /// the binned grid. Empty if nothing of it is kept.
-Spectrum shrunk_band(const Residual& residual, const BinnedGrid& grid, const Rungs& rungs,
+Spectrum shrunk_band(const Residual& residual, const BinnedGrid& grid, const Levels& levels,
                      Thresholds thresholds, const tuning::Refinement& constants, double& trace);
 
 }  // namespace lepski::inline automatic

@@ -14,22 +14,22 @@ namespace lepski::inline automatic {
 namespace {
 
 /// The distance to a point's second neighbour, in the bulk's deviations.
-double second_gap(const WeightedPoints& strays, std::size_t index,
+double second_gap(const WeightedPoints& isolated, std::size_t index,
                   std::span<const double> deviations) {
   double nearest = std::numeric_limits<double>::infinity();
   double second = nearest;
-  for (std::size_t k = 0; k < strays.size(); ++k) {
+  for (std::size_t k = 0; k < isolated.size(); ++k) {
     if (k == index) continue;
     double square = 0.0;
-    for (std::size_t j = 0; j < strays.dimension; ++j)
-      square += std::pow((strays.point(index)[j] - strays.point(k)[j]) / deviations[j], 2);
+    for (std::size_t j = 0; j < isolated.dimension; ++j)
+      square += std::pow((isolated.point(index)[j] - isolated.point(k)[j]) / deviations[j], 2);
     second = std::min(second, std::max(nearest, square));
     nearest = std::min(nearest, square);
   }
   return std::sqrt(second);
 }
 
-/// The share of a bump that lies inside the bounds.
+/// The share of a kernel that lies inside the bounds.
 double kept_share(const NormalKernels& kernels, std::span<const double> point, double scale,
                   std::span<const Bounds> bounds) {
   double kept = 1.0;
@@ -43,14 +43,14 @@ double kept_share(const NormalKernels& kernels, std::span<const double> point, d
 
 }  // namespace
 
-void add_strays(Field& field, const WeightedPoints& strays, double total_weight,
-                std::span<const double> centre, std::span<const double> deviations) {
-  const std::size_t dimension = strays.dimension;
-  // Bumps are quicker to evaluate if they share a shape, so the ratios of widths are powers of 4.
+void add_isolated_points(Field& field, const WeightedPoints& isolated, double total_weight,
+                         std::span<const double> centre, std::span<const double> deviations) {
+  const std::size_t dimension = isolated.dimension;
+  // Kernels are quicker to evaluate if they share a shape, so the ratios of widths are powers of 4.
   std::map<std::vector<double>, NormalKernels> by_shape;
-  for (std::size_t i = 0; i < strays.size(); ++i) {
-    const std::span<const double> point = strays.point(i);
-    const double gap = second_gap(strays, i, deviations);
+  for (std::size_t i = 0; i < isolated.size(); ++i) {
+    const std::span<const double> point = isolated.point(i);
+    const double gap = second_gap(isolated, i, deviations);
     std::vector<double> shape(dimension);
     for (std::size_t j = 0; j < dimension; ++j) {
       // A quarter of the way to the bulk adds only a sixteenth to the row's share of the variance.
@@ -64,7 +64,7 @@ void add_strays(Field& field, const WeightedPoints& strays, double total_weight,
     for (std::size_t j = 0; j < dimension; ++j) kernels.factor(j, j) = shape[j] * deviations[j];
     kernels.centres.insert(kernels.centres.end(), point.begin(), point.end());
     kernels.scales.push_back(scale);
-    kernels.weights.push_back(strays.weights[i] / total_weight /
+    kernels.weights.push_back(isolated.weights[i] / total_weight /
                               kept_share(kernels, point, scale, field.bounds));
   }
   for (auto& [shape, kernels] : by_shape) field.kernels.push_back(std::move(kernels));

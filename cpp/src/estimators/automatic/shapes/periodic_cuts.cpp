@@ -11,7 +11,7 @@
 
 namespace lepski::inline automatic {
 
-std::vector<Bounds> with_quiet_seams(Sample& sample, std::vector<Bounds> bounds) {
+std::vector<Bounds> with_quiet_cuts(Sample& sample, std::vector<Bounds> bounds) {
   for (std::size_t j = 0; j < bounds.size(); ++j) {
     if (!bounds[j].periodic) continue;
     constexpr std::size_t bins = 64;
@@ -45,8 +45,7 @@ std::vector<Bounds> with_quiet_seams(Sample& sample, std::vector<Bounds> bounds)
   return bounds;
 }
 
-void close_seams(std::vector<double>& masses, const BinnedGrid& grid,
-                 const Coordinates& bandwidth) {
+void close_cuts(std::vector<double>& masses, const BinnedGrid& grid, const Coordinates& bandwidth) {
   const Lattice& lattice = grid.lattice;
   for (std::size_t axis = 0; axis < lattice.dimension; ++axis) {
     if (!grid.frame.limits[axis].periodic) continue;
@@ -56,7 +55,7 @@ void close_seams(std::vector<double>& masses, const BinnedGrid& grid,
       double* first = &masses[line / view.inner * view.length * view.inner + line % view.inner];
       const auto at = [&](std::size_t k) -> double& { return first[k * view.inner]; };
       const std::size_t last = view.length - 1;
-      // Half the jump between the two sides, each carried on to the seam.
+      // Half the jump between the two sides, each carried on to the periodic cut.
       const double gap = 0.25 * (3.0 * (at(0) - at(last)) - (at(1) - at(last - 1)));
       for (std::size_t k = 0; 2 * k < view.length; ++k) {
         const double fade =

@@ -11,23 +11,23 @@
 namespace lepski::inline automatic {
 namespace {
 
-using enum PearsonCurve::Parameter;
+using enum PearsonComponent::Parameter;
 
-/// A normal bump that the model lacks.
-struct Bump {
+/// A normal kernel that the model lacks.
+struct Excess {
   double gain = -std::numeric_limits<double>::infinity(), node = 0.0, width = 0.0, mass = 0.0;
 };
 
 /// Scans places and widths for the greatest excess of rows, by the Poisson deviance of the counts
-/// under a bump that has the noise on.
-Bump missing_bump(const BinnedGrid& grid, const LineFitter& fitter, const LineModel& model) {
+/// under a kernel that has the noise on.
+Excess missing_component(const BinnedGrid& grid, const LineFitter& fitter, const LineModel& model) {
   const Lattice& lattice = grid.lattice;
   const NodeLine& line = fitter.line();
   const Spectrum expected = with_noise(grid.observed, forward_fft(lattice, model.masses));
   const std::vector<double> frequencies = axis_frequencies(lattice, 0);
   const double size = fitter.likelihood().size();
   const auto nodes = static_cast<double>(lattice.size());
-  Bump best;
+  Excess best;
   const double least = line.least_width / line.step;
   constexpr double ratio = 2.5;
   const double widest = std::max(0.5 / line.step, least);
@@ -54,7 +54,7 @@ Bump missing_bump(const BinnedGrid& grid, const LineFitter& fitter, const LineMo
       const double gain = 1.5 * (rows - usual) * std::abs(rows - usual) / (rows + 2.0 * usual);
       if (gain > best.gain) best = {gain, static_cast<double>(i), width, (rows - usual) / size};
     }
-    // Once noise has made the bump ten times wider, a narrower one would look the same.
+    // Once noise has made the kernel ten times wider, a narrower one would look the same.
     if (energy * width < 0.1 * nodes * 0.5 * std::numbers::inv_sqrtpi) break;
   }
   return best;
@@ -62,22 +62,24 @@ Bump missing_bump(const BinnedGrid& grid, const LineFitter& fitter, const LineMo
 
 }  // namespace
 
-PearsonMixture with_bump(const LineModel& model, const BinnedGrid& grid, const LineFitter& fitter) {
-  const Bump bump = missing_bump(grid, fitter, model);
+PearsonMixture with_component(const LineModel& model, const BinnedGrid& grid,
+                              const LineFitter& fitter) {
+  const Excess excess = missing_component(grid, fitter, model);
   const NodeLine& line = fitter.line();
   PearsonMixture mixture = model.mixture;
   double total = 0.0;
-  for (PearsonCurve& curve : mixture) {
+  for (PearsonComponent& curve : mixture) {
     curve.free[log_weight] = true;
     total += std::exp(curve.values[log_weight]);
   }
-  const double place = bump.node - static_cast<double>(grid.support[0].begin);
-  const double share = std::clamp(1.5 * bump.mass, 1e-4, 0.4);
-  mixture.push_back({.values = {std::log(total * share / (1.0 - share)),
-                                line.first + place * line.step, std::log(bump.width * line.step)}});
+  const double place = excess.node - static_cast<double>(grid.support[0].begin);
+  const double share = std::clamp(1.5 * excess.mass, 1e-4, 0.4);
+  mixture.push_back(
+      {.values = {std::log(total * share / (1.0 - share)), line.first + place * line.step,
+                  std::log(excess.width * line.step)}});
   double mean = 0.0;
-  for (const PearsonCurve& curve : mixture) mean += curve.values[log_weight];
-  for (PearsonCurve& curve : mixture) {
+  for (const PearsonComponent& curve : mixture) mean += curve.values[log_weight];
+  for (PearsonComponent& curve : mixture) {
     curve.values[log_weight] -= mean / static_cast<double>(mixture.size());
   }
   return mixture;

@@ -6,6 +6,7 @@
 namespace lepski::inline automatic {
 
 /// The model's mixture with one more normal curve, at the greatest excess of rows.
-PearsonMixture with_bump(const LineModel& model, const BinnedGrid& grid, const LineFitter& fitter);
+PearsonMixture with_component(const LineModel& model, const BinnedGrid& grid,
+                              const LineFitter& fitter);
 
 }  // namespace lepski::inline automatic

@@ -10,7 +10,8 @@ namespace lepski::inline automatic {
 
 /// The Poisson likelihood of the rows in a few channels, each with the rows of like noise, so that
 /// precise rows count for more. Counts and expectations list one channel after another. A faint
-/// background is added to both, which leaves the score unbiased and bounds what a stray row can do.
+/// background is added to both, which leaves the score unbiased and bounds what a isolated point
+/// can do.
 class Likelihood {
  public:
   /// With `sharp`, the masses lack the binned grid's blur, which then counts as more noise.

@@ -13,7 +13,7 @@
 namespace lepski::inline automatic {
 namespace {
 
-using enum PearsonCurve::Parameter;
+using enum PearsonComponent::Parameter;
 
 /// Calls visit(curve, parameter, place) for each free parameter in order.
 template <typename Mixture, typename Visit>
@@ -54,7 +54,7 @@ struct LineFitter::Prior {
   /// precision (parameters - centre), and the log-density up to its constant.
   [[nodiscard]] std::pair<std::vector<double>, double> pull(const PearsonMixture& mixture) const {
     std::vector<double> offset(centre.size());
-    for_each_free(mixture, [&](const PearsonCurve& curve, std::size_t p, std::size_t place) {
+    for_each_free(mixture, [&](const PearsonComponent& curve, std::size_t p, std::size_t place) {
       offset[place] = curve.values[p] - centre[place];
     });
     std::vector<double> force(centre.size());
@@ -126,7 +126,7 @@ LineFitter::Prior LineFitter::prior_of(const PearsonMixture& mixture) const {
   Prior prior;
   std::vector<double> precisions;
   std::vector<std::size_t> widths;
-  for_each_free(mixture, [&](const PearsonCurve& curve, std::size_t p, std::size_t place) {
+  for_each_free(mixture, [&](const PearsonComponent& curve, std::size_t p, std::size_t place) {
     double deviation = deviations[p];
     // A very wide curve is an exponential between boundaries, and its slope is mode / width^2.
     if (p == mode)
@@ -205,7 +205,7 @@ double LineFitter::cost_of(const PearsonMixture& mixture) const {
   const double small_sample_cost = constants_->small_sample_cost / likelihood_.size();
   double cost = (constants_->curve_cost + hidden_cost + small_sample_cost) * curves -
                 std::lgamma(curves + 1.0);
-  for (const PearsonCurve& curve : mixture) {
+  for (const PearsonComponent& curve : mixture) {
     cost += constants_->shape_cost * (int{curve.free[skew]} + int{curve.free[tail]});
     if (curve.peaked) cost += constants_->peak_cost + hidden_cost;
   }
@@ -228,7 +228,7 @@ double LineFitter::climb(Point& point, const Prior& prior, const Matrix& informa
     for (std::size_t p = 0; p < step.size(); ++p)
       longest = std::max(longest, std::abs(step[p]) * std::sqrt(prior.precision(p, p)));
     PearsonMixture moved = point.model.mixture;
-    for_each_free(moved, [&](PearsonCurve& curve, std::size_t p, std::size_t place) {
+    for_each_free(moved, [&](PearsonComponent& curve, std::size_t p, std::size_t place) {
       curve.values[p] += step[place] / longest;
       if (p == tail && moved.size() > 1)
         curve.values[p] = std::max(curve.values[p], tuning::lightest_tail);

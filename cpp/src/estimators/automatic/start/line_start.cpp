@@ -13,12 +13,12 @@
 namespace lepski::inline automatic {
 namespace {
 
-using enum PearsonCurve::Parameter;
+using enum PearsonComponent::Parameter;
 
 constexpr double anything = -std::numeric_limits<double>::infinity();
 
 /// Two curves side by side, with the mean and variance of one.
-PearsonMixture halved(const PearsonCurve& curve) {
+PearsonMixture halved(const PearsonComponent& curve) {
   PearsonMixture halves(2);
   for (std::size_t k = 0; k < 2; ++k) {
     const double shift = (k == 0 ? -0.75 : 0.75) * std::exp(curve.values[log_width]);
@@ -28,7 +28,7 @@ PearsonMixture halved(const PearsonCurve& curve) {
 }
 
 PearsonMixture with_shapes(PearsonMixture mixture, bool skewed, bool tailed) {
-  for (PearsonCurve& curve : mixture) {
+  for (PearsonComponent& curve : mixture) {
     curve.free[skew] = skewed;
     curve.free[tail] = tailed;
   }
@@ -67,7 +67,7 @@ class Search {
 void try_slopes(Search& search, const Support& support, bool periodic) {
   if (!support.boundary_below && !support.boundary_above && !periodic) return;
   constexpr double very_wide = 4.0;
-  PearsonCurve slope{.values = {0.0, 0.0, very_wide}, .free = {}};
+  PearsonComponent slope{.values = {0.0, 0.0, very_wide}, .free = {}};
   if (support.boundary_below == support.boundary_above) {
     search.keep(search.fit({slope}));
   } else {
@@ -78,10 +78,10 @@ void try_slopes(Search& search, const Support& support, bool periodic) {
 }
 
 /// Curves with exponential tails, which are worth trying only if the tails are heavier than normal.
-void try_peaks(Search& search, const PearsonCurve& shaped) {
+void try_peaks(Search& search, const PearsonComponent& shaped) {
   if (shaped.values[tail] < 0.0 || search.fitter().hidden() > tuning::most_hidden_for_peaks) return;
-  PearsonCurve peak{.values = {0.0, shaped.values[mode], shaped.values[log_width] - 0.2},
-                    .peaked = true};
+  PearsonComponent peak{.values = {0.0, shaped.values[mode], shaped.values[log_width] - 0.2},
+                        .peaked = true};
   search.keep(search.fit({peak}));
   peak.values[skew] = std::clamp(0.5 * shaped.values[skew], -0.7, 0.7);
   peak.values[log_width] -= 0.3;
@@ -100,7 +100,7 @@ struct Frontier {
 
 Frontier try_single_curves(Search& search, const BinnedGrid& grid) {
   try_slopes(search, grid.support[0], grid.periodic());
-  LineModel normal = search.keep(search.fit({PearsonCurve{}}, true));
+  LineModel normal = search.keep(search.fit({PearsonComponent{}}, true));
   const LineModel skewed = search.keep(search.fit(with_shapes(normal.mixture, true, false), true));
   search.keep(search.fit(with_shapes(normal.mixture, false, true)));
   LineModel shaped = search.keep(search.fit(with_shapes(skewed.mixture, true, true), true));
@@ -113,7 +113,7 @@ bool try_one_more(Search& search, Frontier& frontier, const BinnedGrid& grid, do
   auto& [normal, shaped] = frontier;
   const double best = search.best();
   const double previous = normal.log_evidence;
-  LineModel larger = search.fit(with_bump(normal, grid, search.fitter()), true);
+  LineModel larger = search.fit(with_component(normal, grid, search.fitter()), true);
   if (normal.mixture.size() == 1)
     larger = better(std::move(larger), search.fit(halved(normal.mixture.front()), true));
   normal = search.keep(std::move(larger));
@@ -122,7 +122,7 @@ bool try_one_more(Search& search, Frontier& frontier, const BinnedGrid& grid, do
     const LineModel leaning = search.keep(search.fit(with_shapes(normal.mixture, true, false)));
     LineModel full = search.fit(with_shapes(leaning.mixture, true, true));
     if (shaped.log_evidence > best - patience)
-      full = better(std::move(full), search.fit(with_bump(shaped, grid, search.fitter())));
+      full = better(std::move(full), search.fit(with_component(shaped, grid, search.fitter())));
     shaped = search.keep(std::move(full));
     newest = std::max(newest, shaped.log_evidence);
   }

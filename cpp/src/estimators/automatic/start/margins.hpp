@@ -17,9 +17,4 @@ struct Margin {
   [[nodiscard]] Start fitted(const tuning::Refinement& constants) const;
 };
 
-/// Where a marginal fitted on its own explains the rows better than the start's, this rescales the
-/// start along that axis to match it.
-void match_marginals(Start& start, const Sample& part, const BinnedGrid& grid,
-                     const tuning::Refinement& constants);
-
 }  // namespace lepski::inline automatic

@@ -11,7 +11,7 @@
 namespace lepski::inline automatic {
 namespace {
 
-bool walled(const Support& support) { return support.boundary_below || support.boundary_above; }
+bool bounded(const Support& support) { return support.boundary_below || support.boundary_above; }
 
 double score_of(double probability) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -40,17 +40,17 @@ std::vector<double> score_nodes(const std::vector<double>& masses, const Support
 
 }  // namespace
 
-bool has_clean_wall(const BinnedGrid& grid) {
-  return !grid.noisy() && std::ranges::any_of(grid.support, walled);
+bool has_clean_boundary(const BinnedGrid& grid) {
+  return !grid.noisy() && std::ranges::any_of(grid.support, bounded);
 }
 
-Unwalled without_walls(const Sample& part, const BinnedGrid& grid,
-                       const tuning::Refinement& constants) {
-  Unwalled result{.rows = part, .frame = grid.frame, .nodes = NodeGrid(grid)};
+Unbounded without_boundaries(const Sample& part, const BinnedGrid& grid,
+                             const tuning::Refinement& constants) {
+  Unbounded result{.rows = part, .frame = grid.frame, .nodes = NodeGrid(grid)};
   Frame& frame = result.frame;
   for (std::size_t j = 0; j < frame.dimension; ++j) {
     const Support& support = grid.support[j];
-    if (!walled(support)) continue;
+    if (!bounded(support)) continue;
     const std::vector<double> edges =
         score_nodes(Margin(part, grid, j).fitted(constants).masses, support, j, result.nodes);
     const auto first = static_cast<double>(support.begin);

@@ -6,18 +6,18 @@
 
 namespace lepski::inline automatic {
 
-struct Unwalled {
+struct Unbounded {
   Sample rows;
   Frame frame;
   NodeGrid nodes;  ///< The binned grid's, carried through the same map.
 };
 
 /// Whether there is a boundary to take out. Noise would not pass through the map unchanged.
-bool has_clean_wall(const BinnedGrid& grid);
+bool has_clean_boundary(const BinnedGrid& grid);
 
 /// Replaces each bounded axis by the normal scores of its fitted marginal, at the frame's centre
 /// and scale. Uniform and exponential axes become normal ones.
-Unwalled without_walls(const Sample& part, const BinnedGrid& grid,
-                       const tuning::Refinement& constants);
+Unbounded without_boundaries(const Sample& part, const BinnedGrid& grid,
+                             const tuning::Refinement& constants);
 
 }  // namespace lepski::inline automatic

@@ -8,7 +8,7 @@
 namespace lepski::inline automatic {
 namespace {
 
-using enum PearsonCurve::Parameter;
+using enum PearsonComponent::Parameter;
 
 // Past a root of its denominator a Pearson curve is zero. Rounding the denominator off at about
 // this height makes it fall very steeply instead, which keeps the likelihood smooth.
@@ -20,15 +20,16 @@ struct Standardised {
   int count;
   bool peaked, normal;
 
-  Standardised(const PearsonCurve& curve, const NodeLine& line)
+  Standardised(const PearsonComponent& curve, const NodeLine& line)
       : start((line.first - 0.5 * line.step - curve.values[mode]) / line.width(curve)),
         step(line.step / line.width(curve)),
-        skew(curve.values[PearsonCurve::skew]),
-        tail(curve.values[PearsonCurve::tail]),
+        skew(curve.values[PearsonComponent::skew]),
+        tail(curve.values[PearsonComponent::tail]),
         rounding(line.least_rounding / line.width(curve)),
         count(static_cast<int>(line.count)),
         peaked(curve.peaked),
-        normal(!peaked && !curve.free[PearsonCurve::skew] && !curve.free[PearsonCurve::tail]) {}
+        normal(!peaked && !curve.free[PearsonComponent::skew] &&
+               !curve.free[PearsonComponent::tail]) {}
 };
 
 /// The slope's denominator at one place, with its derivatives in u, the skew and the tail.
@@ -157,14 +158,14 @@ LEPSKI_CLONES void normalised_derivative(const double* of_log, const double* mas
 
 }  // namespace
 
-double NodeLine::width(const PearsonCurve& curve) const {
+double NodeLine::width(const PearsonComponent& curve) const {
   return std::sqrt(least_width * least_width + std::exp(2.0 * curve.values[log_width]));
 }
 
 PearsonMasses::PearsonMasses(const PearsonMixture& mixture, const NodeLine& line)
     : line_(line), curves_(mixture.size() * line.count), total_(line.count) {
   double sum = 0.0;
-  for (const PearsonCurve& curve : mixture) sum += std::exp(curve.values[log_weight]);
+  for (const PearsonComponent& curve : mixture) sum += std::exp(curve.values[log_weight]);
   for (std::size_t k = 0; k < mixture.size(); ++k) {
     shares_.push_back(std::exp(mixture[k].values[log_weight]) / sum);
     evaluate_curve({mixture[k], line}, shares_[k], &curves_[k * line.count], total_.data());
@@ -178,7 +179,7 @@ void PearsonMasses::derivatives(const PearsonMixture& mixture, double* rows,
   const std::array<double*, 4> of_log{scratch.data(), &scratch[count], &scratch[2 * count],
                                       &scratch[3 * count]};
   for (std::size_t k = 0; k < mixture.size(); ++k) {
-    const PearsonCurve& curve = mixture[k];
+    const PearsonComponent& curve = mixture[k];
     const double* masses = &curves_[k * count];
     if (curve.free[log_weight]) {
       const double share = shares_[k];

@@ -12,7 +12,7 @@ namespace lepski::inline automatic {
 /// A curve whose log has the slope -u / (width (1 + skew u + tail u^2)), u = (x - mode) / width.
 /// The family holds the normal, gamma, beta, inverse gamma and Student laws. It is normalised on
 /// the nodes, so boundaries truncate it for free.
-struct PearsonCurve {
+struct PearsonComponent {
   enum Parameter : std::uint8_t { log_weight, mode, log_width, skew, tail };
 
   std::array<double, 5> values{};
@@ -22,7 +22,7 @@ struct PearsonCurve {
   bool peaked = false;
 };
 
-using PearsonMixture = std::vector<PearsonCurve>;
+using PearsonMixture = std::vector<PearsonComponent>;
 
 /// Equally spaced nodes. `least_width` is added to every width in quadrature.
 struct NodeLine {
@@ -31,7 +31,7 @@ struct NodeLine {
   double least_width = 0.0;
   double least_rounding = 0.0;  ///< Of a cusp.
 
-  [[nodiscard]] double width(const PearsonCurve& curve) const;
+  [[nodiscard]] double width(const PearsonComponent& curve) const;
 };
 
 /// A mixture evaluated on the nodes.

@@ -62,7 +62,7 @@ void add_warped(const WarpedMixture& clusters, const Coordinates& widening, cons
     multiply_along(columns[j], lattice.shape, j, nodes.places[j]);
     points.values[j] = columns[j].data();
   }
-  for (WarpedCluster cluster : clusters) {
+  for (WarpedComponent cluster : clusters) {
     for (std::size_t j = 0; j < lattice.dimension; ++j) {
       double variance = 1.0;
       for (std::size_t k = 0; k < lattice.dimension; ++k)

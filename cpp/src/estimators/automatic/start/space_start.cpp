@@ -26,7 +26,7 @@ class ClusterSearch {
                   .progress_tolerance = constants.progress_tolerance,
                   .most_components = most_clusters},
         normal_parameters_(static_cast<double>(normal_parameters(data.dimension))),
-        warped_parameters_(static_cast<double>(WarpedCluster::parameter_count(data.dimension))),
+        warped_parameters_(static_cast<double>(WarpedComponent::parameter_count(data.dimension))),
         shape_cost_(constants.warp_cost * (warped_parameters_ - normal_parameters_)),
         most_warped_(most_clusters > tuning::most_tail_clusters ? tuning::most_warped_clusters : 1),
         em_(std::move(data), settings_) {
@@ -47,7 +47,7 @@ class ClusterSearch {
         all.normal.emplace_back(component).weight *= weights[m];
         parameters += weights[m] * normal_parameters_;
       }
-      for (const WarpedCluster& cluster : models_[m].warped) {
+      for (const WarpedComponent& cluster : models_[m].warped) {
         all.warped.emplace_back(cluster).log_weight += std::log(weights[m]);
         parameters += weights[m] * warped_parameters_;
       }
@@ -63,18 +63,18 @@ class ClusterSearch {
     fit_waiting();
     const double best = std::ranges::max(scores_);
     if (mixture.size() > most_warped_ || score < last_score_) return best;
-    hope_ = last_score_ = score;
+    gain_bound_ = last_score_ = score;
 
     for (std::size_t k = 0; k < mixture.size(); ++k) {
       const auto [cluster, gain] = warped_guess(mixture[k], em_.data(), em_.rows_of(k));
       waiting_.push_back(cluster);
-      hope_ += optimism(mixture[k]) * gain - shape_cost_;
+      gain_bound_ += gain_multiplier(mixture[k]) * gain - shape_cost_;
     }
     return best;
   }
 
   /// Moments understate what a shape will gain, and far more so when noise hides it.
-  [[nodiscard]] double optimism(const NormalComponent& component) const {
+  [[nodiscard]] double gain_multiplier(const NormalComponent& component) const {
     const std::vector<double>& noise = em_.data().noise_variance;
     double dilution = 1.0;
     for (std::size_t j = 0; j < noise.size(); ++j)
@@ -86,7 +86,7 @@ class ClusterSearch {
     WarpedMixture mixture = std::exchange(waiting_, {});
     const double to_beat =
         std::ranges::max(scores_) - hopeless_temperatures * settings_.temperature;
-    if (mixture.empty() || hope_ < to_beat) return;
+    if (mixture.empty() || gain_bound_ < to_beat) return;
     const double cost = (settings_.parameter_cost * normal_parameters_ + shape_cost_) *
                         static_cast<double>(mixture.size());
     scores_.push_back(fit_warped(mixture, em_.data(), settings_, to_beat + cost) - cost);
@@ -100,7 +100,7 @@ class ClusterSearch {
   std::vector<Clusters> models_;
   std::vector<double> scores_;
   WarpedMixture waiting_;
-  double hope_ = 0.0;  ///< The most that the waiting mixture is likely to score.
+  double gain_bound_ = 0.0;  ///< The most that the waiting mixture is likely to score.
   double last_score_ = -std::numeric_limits<double>::infinity();
 };
 
@@ -116,8 +116,8 @@ Start space_start(const Sample& part, const BinnedGrid& grid, const Shape& coars
     return Start{.masses = rendered(clusters, lost_variance, nodes, grid),
                  .parameters = parameters};
   };
-  if (!has_clean_wall(grid)) return fitted(part, grid.frame, NodeGrid(grid));
-  const auto [rows, frame, nodes] = without_walls(part, grid, constants);
+  if (!has_clean_boundary(grid)) return fitted(part, grid.frame, NodeGrid(grid));
+  const auto [rows, frame, nodes] = without_boundaries(part, grid, constants);
   return fitted(rows, frame, nodes);
 }
 

@@ -13,12 +13,12 @@ constexpr double least_tail = 0.02;
 
 /// A cluster with everything that does not depend on the point worked out.
 struct Prepared {
-  WarpedCluster cluster;
+  WarpedComponent cluster;
   Basis inverse_transpose{};
   Coordinates curve{}, per_curve{}, per_origin{}, curve_by_skew{}, curve_by_tail{};
   double log_height = 0.0;
 
-  Prepared(const WarpedCluster& source, std::size_t dimension) : cluster(source) {
+  Prepared(const WarpedComponent& source, std::size_t dimension) : cluster(source) {
     const Lattice map{.dimension = dimension, .steps = cluster.matrix};
     inverse_transpose = map.duals();
     log_height = cluster.log_weight + std::log(map.cell_volume());
@@ -46,7 +46,7 @@ struct Stages {
 
 LEPSKI_INLINE void map_points(const Prepared& prepared, const Columns& points, std::size_t start,
                               std::size_t count, Stages& out) {
-  const WarpedCluster& cluster = prepared.cluster;
+  const WarpedComponent& cluster = prepared.cluster;
   alignas(64) Chunk exponent;
   exponent.fill(prepared.log_height);
   out.density.fill(1.0);
@@ -104,7 +104,7 @@ LEPSKI_CLONES void add_densities(const Prepared& prepared, const Columns& points
 LEPSKI_CLONES void write_rows(const Prepared& prepared, const Columns& points,
                               const double* factors, double* rows) {
   const std::size_t dimension = points.dimension;
-  const std::size_t first_bend = WarpedCluster::first_shape(dimension);
+  const std::size_t first_bend = WarpedComponent::first_shape(dimension);
   const std::size_t first_skew = first_bend + dimension * (dimension - 1) / 2;
   Stages s;
   alignas(64) std::array<Chunk, max_lattice_dimension> by_w;
@@ -162,7 +162,7 @@ LEPSKI_CLONES void write_rows(const Prepared& prepared, const Columns& points,
 
 }  // namespace
 
-std::vector<double*> WarpedCluster::parameters(std::size_t dimension) {
+std::vector<double*> WarpedComponent::parameters(std::size_t dimension) {
   std::vector<double*> all{&log_weight};
   const auto add = [&](Coordinates& values, std::size_t count) {
     for (std::size_t k = 0; k < count; ++k) all.push_back(&values[k]);
@@ -175,11 +175,11 @@ std::vector<double*> WarpedCluster::parameters(std::size_t dimension) {
   return all;
 }
 
-void add_density(const WarpedCluster& cluster, const Columns& points, double* density) {
+void add_density(const WarpedComponent& cluster, const Columns& points, double* density) {
   add_densities({cluster, points.dimension}, points, density);
 }
 
-void write_derivatives(const WarpedCluster& cluster, const Columns& points, const double* factors,
+void write_derivatives(const WarpedComponent& cluster, const Columns& points, const double* factors,
                        double* rows) {
   write_rows({cluster, points.dimension}, points, factors, rows);
 }

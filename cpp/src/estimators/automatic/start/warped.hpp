@@ -14,7 +14,7 @@ namespace lepski::inline automatic {
 /// independent, each with Johnson's S_U law. That is, y(w) is standard normal, where y(0) = 0 and
 /// 1 / y'(w)^2 = (1 + skew w)^2 + (tail w)^2. The family holds the normal and lognormal laws as
 /// limits, and comes close to gamma and Student laws.
-struct WarpedCluster {
+struct WarpedComponent {
   double log_weight = 0.0;
   Coordinates shift{};
   Basis matrix{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
@@ -34,7 +34,7 @@ struct WarpedCluster {
 };
 
 /// Weights are exp(log_weight).
-using WarpedMixture = std::vector<WarpedCluster>;
+using WarpedMixture = std::vector<WarpedComponent>;
 
 /// Points as one array for each axis.
 struct Columns {
@@ -43,11 +43,11 @@ struct Columns {
 };
 
 /// Adds the cluster's weighted density at the points to `density`.
-void add_density(const WarpedCluster& cluster, const Columns& points, double* density);
+void add_density(const WarpedComponent& cluster, const Columns& points, double* density);
 
 /// Writes the weighted density's derivative in each parameter, times `factors`, in rows of
 /// points.count.
-void write_derivatives(const WarpedCluster& cluster, const Columns& points, const double* factors,
+void write_derivatives(const WarpedComponent& cluster, const Columns& points, const double* factors,
                        double* rows);
 
 }  // namespace lepski::inline automatic

@@ -33,7 +33,7 @@ class Objective {
   Objective(const MixtureData& data, const MixtureSettings& settings, std::size_t clusters)
       : data_(&data),
         count_(data.points.size() / data.dimension),
-        each_(WarpedCluster::parameter_count(data.dimension)),
+        each_(WarpedComponent::parameter_count(data.dimension)),
         precision_(each_),
         centre_(each_) {
     const std::size_t dimension = data.dimension;
@@ -44,7 +44,7 @@ class Objective {
       precision_[each_ - dimension + j] = 1.0;
       centre_[each_ - dimension + j] = std::log(tuning::usual_cluster_tail);
     }
-    for (std::size_t p = WarpedCluster::first_shape(dimension); p < each_ - 2 * dimension; ++p) {
+    for (std::size_t p = WarpedComponent::first_shape(dimension); p < each_ - 2 * dimension; ++p) {
       precision_[p] = std::pow(tuning::bend_prior, -2);
     }
     // As in EM, a few rows' worth of a round shape keeps a small cluster from collapsing.
@@ -57,9 +57,9 @@ class Objective {
                 .density = std::vector<double>(count_, 1e-30),
                 .rows = data_->rows};
     double total = 0.0;
-    for (const WarpedCluster& cluster : state.mixture) total += std::exp(cluster.log_weight);
+    for (const WarpedComponent& cluster : state.mixture) total += std::exp(cluster.log_weight);
     double energy = 0.0;
-    for (WarpedCluster& cluster : state.mixture) {
+    for (WarpedComponent& cluster : state.mixture) {
       cluster.log_weight -= std::log(total);
       if (too_narrow(cluster)) return state;
       add_density(cluster, points(0, count_), state.density.data());
@@ -123,7 +123,7 @@ class Objective {
     return result;
   }
 
-  [[nodiscard]] bool too_narrow(const WarpedCluster& cluster) const {
+  [[nodiscard]] bool too_narrow(const WarpedComponent& cluster) const {
     for (std::size_t j = 0; j < data_->dimension; ++j) {
       double least = 0.0;
       for (std::size_t k = 0; k < data_->dimension; ++k)

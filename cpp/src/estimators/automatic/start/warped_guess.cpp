@@ -121,7 +121,7 @@ WarpedGuess warped_guess(const NormalComponent& component, const MixtureData& da
   }
 
   const Basis turn = best_turn(moments, dimension);
-  WarpedCluster cluster{.log_weight = std::log(component.weight)};
+  WarpedComponent cluster{.log_weight = std::log(component.weight)};
   for (std::size_t j = 0; j < dimension; ++j) {
     // Each shape starts short of its moment estimate, which a few far rows can inflate.
     for (std::size_t k = 0; k < j; ++k) {

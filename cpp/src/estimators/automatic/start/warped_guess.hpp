@@ -9,7 +9,7 @@
 namespace lepski::inline automatic {
 
 struct WarpedGuess {
-  WarpedCluster cluster;
+  WarpedComponent cluster;
   double gain = 0.0;  ///< About the log-likelihood that its shape will add, for clean rows.
 };
 
