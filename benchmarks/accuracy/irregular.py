@@ -1,4 +1,4 @@
-"""Random laws that no small mixture holds, for calibration: polygons, ripples and swayed products."""
+"""Random laws for calibration that no small mixture holds: polygons, ripples, swayed products."""
 
 import numpy as np
 from cases import Case

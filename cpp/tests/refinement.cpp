@@ -73,7 +73,7 @@ TEST_CASE("the FFT matches a direct sum, and inverts") {
 TEST_CASE("a Pearson curve with a tail is Student's law") {
   const NodeLine line{.first = -20.0, .step = 0.02, .count = 2001};
   const PearsonComponent curve{.values = {0, 0, 0.5 * std::log(0.8), 0, 0.2},
-                           .free = {true, true, true, true, true}};
+                               .free = {true, true, true, true, true}};
   const std::vector<double> masses = PearsonMasses({curve}, line).total();
   for (const std::size_t node : {1000U, 1050U, 1200U}) {
     const double x = line.first + line.step * static_cast<double>(node);

@@ -18,6 +18,8 @@ class QuasiRandom {
       strides_.push_back(std::pow(root, -static_cast<double>(j + 1)));
   }
 
+  [[nodiscard]] const std::vector<double>& strides() const { return strides_; }
+
   const std::vector<double>& next() {
     for (std::size_t j = 0; j < point_.size(); ++j)
       point_[j] += strides_[j] - std::floor(point_[j] + strides_[j]);

@@ -89,7 +89,10 @@ class Layers {
         tie.lower = std::max(tie.lower, support_.lower);
         tie.upper = std::min(tie.upper, support_.upper);
       }
-      std::vector<Tie> heaps = take_heaps(ties);
+      // Such as even numbers, fives, tens and hundreds.
+      constexpr std::size_t most_layers = 5;
+      std::vector<Tie> heaps =
+          layers.size() + 1 < most_layers ? take_heaps(ties) : std::vector<Tie>();
       const double own = dispersion_of(ties);
       if (layers.empty()) dispersion = own;
       settle(ties, own);
@@ -114,7 +117,8 @@ class Layers {
       spikes.push_back(Tie(ties[i]).split_off(sources.back().second));
     }
     const double step = spikes.size() > 3 ? step_of(spikes) : 0.0;
-    const bool even = step > 0.0 && step <= widest_heap_;
+    const auto is_wider = [&](const Tie& spike) { return step > 1.5 * spike.width(); };
+    const bool even = step > 0.0 && step <= widest_heap_ && 2 * std::ranges::count_if(spikes, is_wider) > std::ssize(spikes);
     lay_by_gaps(spikes);
     std::vector<Tie> heaps;
     for (std::size_t k = 0; k < spikes.size(); ++k) {
@@ -139,12 +143,10 @@ class Layers {
           end && tie.rounded ? tuning::end_atom_prominence : tuning::atom_prominence;
       // A floor, a cap or a value this common is no heap, whatever lies near it.
       const bool plain = tie.rounded ? end : tie.rows > tuning::plain_atom_ratio * least_atom_rows_;
-      const double usual = spike && !plain ? std::max(expected.most, busy_neighbour(given, i)) : expected.most;
+      const double usual =
+          spike && !plain ? std::max(expected.most, busy_neighbour(given, i)) : expected.most;
       // Among merged cells, only a value that many rows share has no width.
-      const bool stands_out =
-          (spike &&
-           tie.rows > prominence * usual) ||
-          tie.width() == 0.0;
+      const bool stands_out = (spike && tie.rows > prominence * usual) || tie.width() == 0.0;
       // The curve keeps its own share of a cell inside a grid, or it would have a notch.
       const double excess = tie.rounded && !end ? 1.0 - expected.usual / tie.rows : 1.0;
       if (stands_out && tie.rows >= least_atom_rows_) {
@@ -162,6 +164,19 @@ class Layers {
   Bounds support_;
   double widest_heap_, least_atom_rows_;
 };
+
+double heap_width_of(const Layers& sorted) {
+  std::vector<Tie> heaps;
+  for (const std::vector<Tie>& layer : std::span(sorted.layers).subspan(1))
+    heaps.insert(heaps.end(), layer.begin(), layer.end());
+  double wanted = tuning::heaped_share * (rows_in(sorted.layers.front()) + rows_in(heaps));
+  std::ranges::stable_sort(heaps, std::greater{}, &Tie::width);
+  for (const Tie& heap : heaps) {
+    wanted -= heap.rows;
+    if (wanted < 0.0) return heap.width();
+  }
+  return 0.0;
+}
 
 /// Cuts a cell with many rows into slices that lean towards its fuller neighbour, by the slope of
 /// van Leer's limiter. Flat cells would make a staircase, whose steps so many rows would prove.
@@ -254,11 +269,14 @@ Column::Column(const WeightedPoints& column, const Bounds& bounds) {
     Layers layers(std::move(ties), bounds.periodic ? cells : intersection(cells, bounds));
     continuous = points_of(layers, column, merged);
     dispersion = layers.dispersion;
+    heap_width = heap_width_of(layers);
     const double share = total_weight(continuous) / total_weight(column);
     const auto squares = [](const WeightedPoints& points) {
       return std::reduce(points.squared_weights.begin(), points.squared_weights.end());
     };
-    copies = step > 0.0 || merged || share == 0.0 ? dispersion : std::max(1.0, squares(continuous) / (share * squares(column)));
+    copies = step > 0.0 || merged || share == 0.0
+                 ? dispersion
+                 : std::max(1.0, squares(continuous) / (share * squares(column)));
     found = std::move(layers.atoms);
     // Heaps that are spread push the other rows aside.
     for (Value& value : values) value.exact = value.exact && layers.layers.size() == 1;
@@ -274,7 +292,7 @@ Column::Column(const WeightedPoints& column, const Bounds& bounds) {
     atom_weights.push_back(value.atom_weight);
   }
   untied = atoms.values.empty() && std::ranges::all_of(values, &Value::exact);
- cumulative_.resize(continuous.size());
+  cumulative_.resize(continuous.size());
   std::partial_sum(continuous.weights.begin(), continuous.weights.end(), cumulative_.begin());
 }
 

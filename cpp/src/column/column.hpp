@@ -22,6 +22,7 @@ class Column {
   /// weights give their true sampling variance. There are none in a discrete column.
   WeightedPoints continuous;
   double step = 0.0;        ///< Of the grid that the values lie on, if there is one.
+  double heap_width = 0.0;  ///< Of the preferred digits that many rows lie on, if any.
   double dispersion = 1.0;  ///< See dispersion_of.
   double copies = 1.0;      ///< How many of its rows are worth one independent draw.
 

@@ -22,6 +22,9 @@ inline constexpr double spike_score = 2.5;
 /// that lie further apart are the law's own.
 inline constexpr double widest_heap = 0.7;
 
+/// Once this share of the rows lie in heaps of some width, finer detail may be the recording's.
+inline constexpr double heaped_share = 0.15;
+
 /// An atom has this many rows and this share of all. It is this many times as common as its
 /// neighbours, or the last figure at the end of a grid, where floors and caps lie.
 inline constexpr double least_atom_rows = 8.0;

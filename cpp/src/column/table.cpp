@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/quasi_random.hpp"
 #include "base/random.hpp"
 #include "column/constants.hpp"
 #include "sample/statistics.hpp"
@@ -41,12 +42,14 @@ void copy_point(const WeightedPoints& from, std::size_t index, WeightedPoints& t
 /// Takes this weight off the point of a column that is nearest to `value`.
 void take_from(WeightedPoints& column, double value, double weight) {
   const auto distance = [&](double x) { return std::abs(x - value); };
-  const auto nearest = std::ranges::min_element(column.points, {}, distance) - column.points.begin();
+  const auto nearest =
+      std::ranges::min_element(column.points, {}, distance) - column.points.begin();
   const double left = 1.0 - weight / column.weights[nearest];
   column.weights[nearest] *= left;
   column.squared_weights[nearest] *= left;
   if (left > 1e-9) return;
-  for (std::vector<double>* values : {&column.points, &column.weights, &column.squared_weights, &column.extents}) {
+  for (std::vector<double>* values :
+       {&column.points, &column.weights, &column.squared_weights, &column.extents}) {
     if (!values->empty()) values->erase(values->begin() + nearest);
   }
 }
@@ -54,14 +57,14 @@ void take_from(WeightedPoints& column, double value, double weight) {
 /// The recorded values that one coordinate of a point stands for.
 struct Recorded {
   const Column::Value* first = nullptr;
- const Column::Value* last = nullptr;
+  const Column::Value* last = nullptr;
   double place, extent;
   bool exact = true;  ///< Its rows lie where the point says.
 
   Recorded(const Column& column, const WeightedPoints& rows, std::size_t index, std::size_t axis)
       : place(rows.point(index)[axis]), extent(extent_of(rows, index, axis)) {
     if (column.untied) return;
- first = last = &column.nearest(place);
+    first = last = &column.nearest(place);
     if (extent > 0.0 && !first->exact) {
       first = &column.nearest(place - 0.499 * extent);
       last = &column.nearest(place + 0.499 * extent);
@@ -83,16 +86,6 @@ struct Recorded {
     return {column.quantile(first->below + weight * (u - atom) / (1.0 - atom)), 0.0};
   }
 };
-
-/// Roberts's additive sequence has the powers of the root of x^(d+1) = x + 1 as its strides.
-std::vector<double> even_strides(std::size_t dimension) {
-  double root = 1.5;
-  for (int step = 0; step < 40; ++step)
-    root = std::pow(1.0 + root, 1.0 / static_cast<double>(dimension + 1));
-  std::vector<double> strides(dimension, 1.0 / root);
-  std::partial_sum(strides.begin(), strides.end(), strides.begin(), std::multiplies{});
-  return strides;
-}
 
 }  // namespace
 
@@ -143,7 +136,7 @@ WeightedPoints distinct_rows(const WeightedPoints& rows) {
     }
   }
   distinct.columns = rows.columns;
- return distinct;
+  return distinct;
 }
 
 void allow_for_copies(WeightedPoints& rows, Columns columns) {
@@ -155,7 +148,7 @@ void allow_for_copies(WeightedPoints& rows, Columns columns) {
     bool merged = false;
     for (std::size_t j = 0; j < rows.dimension; ++j) {
       merged = merged || extent_of(rows, i, j) > 0.0;
- copied = copied || (!merged && columns[j]->nearest(rows.point(i)[j]).copied);
+      copied = copied || (!merged && columns[j]->nearest(rows.point(i)[j]).copied);
     }
     const auto copies = [&] {
       double least = count;
@@ -177,7 +170,7 @@ std::vector<Atom> take_point_atoms(WeightedPoints& rows, Columns columns) {
                    std::ranges::all_of(columns, [](const Column* c) { return c->atoms.discrete; });
   std::vector<Atom> atoms;
   WeightedPoints rest = without_points(rows);
- if (!all) rest.columns = rows.columns;
+  if (!all) rest.columns = rows.columns;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     Atom atom{.point = {}, .share = rows.weights[i] / total};
     bool whole = all || (atom.share > tuning::least_atom_share - 1e-9 &&
@@ -188,7 +181,8 @@ std::vector<Atom> take_point_atoms(WeightedPoints& rows, Columns columns) {
       atom.point.push_back(value.value);
     }
     if (whole) {
-      for (std::size_t j = 0; j < rest.columns.size(); ++j) take_from(rest.columns[j], atom.point[j], rows.weights[i]);
+      for (std::size_t j = 0; j < rest.columns.size(); ++j)
+        take_from(rest.columns[j], atom.point[j], rows.weights[i]);
       atoms.push_back(std::move(atom));
     } else {
       copy_point(rows, i, rest);
@@ -203,15 +197,16 @@ Dequantised dequantised(const WeightedPoints& rows, Columns columns, std::size_t
   const std::size_t dimension = rows.dimension;
   const double per_weight = static_cast<double>(budget) / total_weight(rows);
   const std::vector<std::size_t> order = canonical_order(rows);
-  std::vector<double> strides = even_strides(dimension);
+  std::vector<double> strides = QuasiRandom(dimension).strides();
   for (std::size_t k = 0; const double stride : std::vector(strides)) strides[order[k++]] = stride;
   thin = thin && (rows.size() > budget || !rows.cell.empty());
-  if (!thin && std::ranges::all_of(columns, &Column::untied)) return {rows, std::vector<double>(rows.points.size())};
- Dequantised result{.rows = without_points(rows), .in_atom = {}};
+  if (!thin && std::ranges::all_of(columns, &Column::untied))
+    return {rows, std::vector<double>(rows.points.size())};
+  Dequantised result{.rows = without_points(rows), .in_atom = {}};
   WeightedPoints& drawn = result.rows;
   if (thin) drawn.cell.clear();
   std::vector<Recorded> recorded;
- std::vector<double> u(dimension);
+  std::vector<double> u(dimension);
   double due = 0.5001;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const double quota = rows.weights[i] * per_weight;
@@ -226,7 +221,7 @@ Dequantised dequantised(const WeightedPoints& rows, Columns columns, std::size_t
     const double count = whole ? 1.0 : std::max(std::min(taken, std::round(own + 1e-6)), 1.0);
     const double weight = (thin ? taken / per_weight : rows.weights[i]) / count;
     Random random(i);
-    
+
     for (const std::size_t j : order) u[j] = random.uniform();
     for (int k = 0; k < static_cast<int>(count); ++k) {
       for (std::size_t j = 0; j < dimension; ++j) {

@@ -113,7 +113,12 @@ Lattice sampling_lattice(const Lattice& lattice, const Section& section,
 }
 
 Patch rotated_section(const Patch& patch, const Section& section) {
-  const std::vector<std::size_t> order = axis_order(section, patch.lattice.dimension);
+  std::vector<std::size_t> order = axis_order(section, patch.lattice.dimension);
+  // The samples must not depend on which of two summed axes came first.
+  const Matrix shape = cell_shape(patch.lattice);
+  std::ranges::sort(
+      std::span(order).subspan(section.fixed.size() + section.kept.size()), {},
+      [&](std::size_t j) { return std::abs(shape(order[0], j)) / std::sqrt(shape(j, j)); });
   const Lattice samples = sampling_lattice(patch.lattice, section, order);
   const std::size_t fixed = section.fixed.size();
   Lattice lattice{.dimension = section.kept.size()};

@@ -45,16 +45,12 @@ WeightedPoints thinned(const WeightedPoints& rows, std::size_t most) {
   return kept;
 }
 
-/// A column that needs another scale may have a power tail, so its floor becomes a scale mixture
-/// that falls as one. It keeps its variance.
+/// A column that needs another scale may have a power tail, so its floor reaches further. It gets
+/// lighter too, as that scale stretches its variance.
 void widen_floor(Field& field) {
   NormalKernels& floor = field.kernels.back();
-  floor.weights[0] /= 3.0;
-  for (std::size_t k = 0; k < 2; ++k) {
-    floor.centres.push_back(floor.centres[k]);
-    floor.weights.push_back(floor.weights[k] / 16.0);
-    floor.scales.push_back(floor.scales[k] * 4.0);
-  }
+  floor.weights[0] /= 40.0;
+  floor.scales[0] *= 4.0;
   normalise(field);
 }
 
@@ -83,7 +79,7 @@ double ColumnModel::median() const {
   return column.quantile(0.50001 * total_weight(column.continuous));
 }
 
-double ColumnModel::resolution() const { return 0.5 * column.step; }
+double ColumnModel::resolution() const { return std::max(0.5 * column.step, column.heap_width); }
 
 Estimate fit_column(const ColumnModel& model, const tuning::Refinement& constants) {
   const Column& column = model.column;
@@ -107,7 +103,8 @@ Estimate fit_column(const ColumnModel& model, const tuning::Refinement& constant
   std::vector<std::vector<double>> scores;
   for (const Transform& frame : frames) {
     const WeightedPoints latent = column::transformed(data, frame);
-    const double resolution = frame.is_identity() ? model.resolution() : 0.0;
+    const double resolution =
+        frame.is_identity() ? model.resolution() : column.heap_width * frame(model.median()).slope;
     const auto fitted = [&](std::span<const double> jumps) {
       return fit_on_lattices(latent, {transformed(model.support, frame)}, {resolution}, {},
                              constants, jumps);

@@ -20,6 +20,9 @@ inline constexpr double most_gain_on_own_scale = 2.5;
 /// Candidates are scored, and forests grown, on at most so many rows. These bound the time.
 inline constexpr std::size_t most_scored_rows = 16384;
 
+/// Rounded rows and atoms are drawn back into their cells at most so many times for a lattice.
+inline constexpr std::size_t most_drawn_rows = 131072;
+
 /// Six trees gain 0.001 nats in two columns, and take twice the time.
 inline constexpr std::size_t trees_beside_lattices = 3;
 
@@ -33,9 +36,10 @@ inline constexpr double correction_optimism = 1.5;
 inline constexpr double lattice_prior_rows = 2.0;
 inline constexpr double forest_prior_rows = 1.0;
 
-/// The first lattice stands alone if its correction has fewer parameters than this, plus as many for each
-/// 100 of sqrt(n), and its optimism is under this many nats a row for each column past the first. That costs real pairs under 0.001 nats and smooth laws some of
-/// the gain from stacking, and makes them ten times as quick.
+/// The first lattice stands alone if its correction has fewer parameters than this, plus as many
+/// for each 100 of sqrt(n), and its optimism is under this many nats a row for each column past the
+/// first. That costs real pairs under 0.001 nats and smooth laws some of the gain from stacking,
+/// and makes them ten times as quick.
 inline constexpr double most_accepted_correction = 10.0;
 inline constexpr double most_accepted_optimism = 0.04;
 

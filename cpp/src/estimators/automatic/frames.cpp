@@ -77,7 +77,7 @@ std::vector<const Column*> columns_of(std::span<const Axis> axes) {
 Placed placed(const Dequantised& drawn, std::span<const Axis> axes, const Scales& scales) {
   Placed result{.rows = drawn.rows, .log_slopes = std::vector<double>(drawn.rows.size())};
   WeightedPoints& rows = result.rows;
- rows.columns.clear();
+  rows.columns.clear();
   for (std::size_t j = 0; j < axes.size(); ++j) {
     if (scales[j] == AxisScale::own) continue;
     rows.lower[j] = infinity;

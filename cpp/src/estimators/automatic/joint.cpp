@@ -51,11 +51,13 @@ bool is_faithful(std::span<const TransformedField> margins, const ColumnModel& m
 }
 
 /// The transform that a candidate was fitted under, with its tails brought within the support.
-Transform own_transform(const Axis& axis, AxisScale scale, const Field& margin) {
+Transform own_transform(const Axis& axis, AxisScale scale, const Field& margin, bool few) {
   const Transform& natural = axis.transform(scale);
   const Bounds limits = transformed(axis.model.support, natural);
+  // Student tails would inflate the moments.
+  const bool stretched = scale == scores || (few && !margin.mixtures.empty());
   const bool inside =
-      scale != scores && (is_open(limits) || box_mass(margin, {&limits, 1}) > mass(margin) - 1e-7);
+      !stretched && (is_open(limits) || box_mass(margin, {&limits, 1}) > mass(margin) - 1e-7);
   return inside ? natural
                 : matching_tails(natural, matching_margin(axis.scores, margin), axis.scores);
 }
@@ -68,13 +70,14 @@ double set_transforms(std::span<const Candidate> candidates, const Axis& axis, s
                       std::span<TransformedField> terms, std::span<std::vector<Transform>> fitted) {
   if (axis.model.support.periodic && candidates.front().scales[j] == own) return 1.0;
   const bool atoms = axis.model.has_atoms();
+  const bool few = fitted[0].size() <= max_lattice_dimension;
   std::vector<TransformedField> margins;
   for (const auto& [scales, latent] : candidates) {
     Field margin = margin_of(latent, j);
-    Transform transform = atoms ? Transform{} : own_transform(axis, scales[j], margin);
+    Transform transform = atoms ? Transform{} : own_transform(axis, scales[j], margin, few);
     margins.push_back({{std::move(transform)}, std::move(margin)});
   }
-  const bool few = fitted[0].size() <= max_lattice_dimension;
+
   const bool kept =
       !atoms && is_faithful(margins, axis.model, few ? 1.0 : tuning::forest_strictness);
   for (std::size_t k = 0; k < candidates.size(); ++k) {
@@ -82,7 +85,7 @@ double set_transforms(std::span<const Candidate> candidates, const Axis& axis, s
         kept ? margins[k].transforms[0] : matching_margin(axis.scores, margins[k].latent);
     fitted[k][j] = atoms ? terms[k].transforms[j] : margins[k].transforms[0];
   }
-  if (kept || atoms || few) return 1.0;
+  if (kept || atoms) return 1.0;
   double share = 0.99;
   while (share > 0.1 && !is_faithful(margins, axis.model, share)) share *= 0.8;
   return share;
@@ -92,7 +95,8 @@ double set_transforms(std::span<const Candidate> candidates, const Axis& axis, s
 /// accepted its start, which has few parameters for so many rows, and its margins pass the check.
 bool is_enough(const LatticeFit& fit, const Candidate& candidate, std::span<const Axis> axes,
                double size) {
-  if (!fit.resolved || fit.correction > tuning::most_accepted_correction * (1.0 + 0.01 * std::sqrt(size)) ||
+  if (!fit.resolved ||
+      fit.correction > tuning::most_accepted_correction * (1.0 + 0.01 * std::sqrt(size)) ||
       fit.optimism > tuning::most_accepted_optimism * size * static_cast<double>(axes.size() - 1))
     return false;
   for (std::size_t j = 0; j < axes.size(); ++j) {
@@ -166,7 +170,14 @@ Estimate fit_jointly(const WeightedPoints& given, const std::vector<Bounds>& bou
   std::ranges::sort(estimate.atoms, {}, &Atom::point);
   std::vector<TransformedField> terms;
   if (rows.size() > 0) {
-    if (!estimate.atoms.empty()) axes = axes_of(rows, bounds);
+    if (!estimate.atoms.empty()) {
+      // A floor still holds when its rows have gone.
+      std::vector<Bounds> supports(axes.size());
+      std::ranges::transform(axes, supports.begin(), [](const Axis& axis) {
+        return axis.model.column.atoms.discrete ? axis.model.bounds : axis.model.support;
+      });
+      axes = axes_of(rows, supports);
+    }
     allow_for_copies(rows, columns_of(axes));
     terms = fitted_terms(rows, axes, constants, estimate);
   } else {

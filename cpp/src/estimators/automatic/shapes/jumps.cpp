@@ -166,7 +166,7 @@ bool is_sharp(const Counts& counts, const Window& window, double place, double l
   for (double reach = 0.5 * window.reach; reach > blocks * least_block; reach *= 0.6) {
     const auto [found, error] = counts.balance(place, reach);
     if (agreed == 0 && sign * found < tuning::half_window_score * error) return false;
-    if (sign * found < 0.85 * wanted - error) return false;
+    if (sign * found < 0.85 * wanted - 1.6 * error) return false;
     if (++agreed > 1 && error > 2.0 * wanted) break;
   }
   return agreed > 0 && wanted > tuning::jump_score * window.balance.error;

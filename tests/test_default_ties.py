@@ -1,0 +1,125 @@
+"""What ties mean to the default fit: copies, rounding, heaps, levels and atoms."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from lepski import Normal, fit
+from lepski.sklearn import LepskiDensity
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(3)
+
+
+def metropolis(rng, steps, columns):
+    """A random-walk chain on a standard normal law."""
+    chain, here = np.empty((steps, columns)), np.zeros(columns)
+    for i, step in enumerate(rng.normal(0, 2.4 / columns**0.5, (steps, columns))):
+        there = here + step
+        if np.log(rng.random()) < (here @ here - there @ there) / 2:
+            here = there
+        chain[i] = here
+    return chain
+
+
+@pytest.mark.parametrize(("steps", "columns"), [(20_000, 1), (20_000, 2), (150_000, 1)])
+def test_a_chain_has_no_false_modes_in_any_order(rng, steps, columns):
+    assert len(fit(rng.permutation(metropolis(rng, steps, columns))).modes()) <= 2
+
+
+def test_resampled_rows_have_no_false_modes(rng):
+    x = rng.normal(0, 2, 3000)
+    weights = np.exp(-3 * x**2 / 8)
+    assert len(fit(rng.choice(x, 10_000, p=weights / weights.sum())).modes()) <= 2
+
+
+def test_real_peaks_among_rounded_values_are_kept(rng):
+    x = (rng.choice([0.3, 0.5, 0.7, 1, 1.5], 50_000) + rng.exponential(0.04, 50_000)).round(2)
+    share = np.mean((x > 0.695) & (x < 0.755))
+    assert fit(x).probability(0.695, 0.755) == pytest.approx(share, abs=0.01)
+
+
+def test_uneven_rounding_is_smoothed_after_a_logarithm(rng):
+    x = rng.lognormal(0.5, 0.9, 6000)
+    x = np.where(rng.random(6000) < 0.3, x.round(1), x.round(2))
+    assert len(fit(np.log10(x[x > 0])).modes()) <= 3
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_floating_point_residue_hides_no_step(rng, kind):
+    before = rng.normal(1000, 30, 5000).round(1)
+    f = fit((before + rng.normal(size=5000)).round(1).astype(kind) - before.astype(kind))
+    assert f.rounding == pytest.approx([0.1], rel=1e-2)
+    assert f.pdf([0, 0.05]) == pytest.approx([0.4, 0.4], abs=0.04)
+
+
+def test_heaps_in_a_small_sample_are_no_atoms(rng):
+    x = rng.normal(3700, 450, 150)
+    x = np.where(rng.random(150) < 0.6, 50 * np.round(x / 50), 25 * np.round(x / 25))
+    assert len(fit(x).atoms.shares) == 0
+
+
+@pytest.mark.parametrize("bounds", [None, (0, 6)])
+def test_small_counts_keep_their_shares(rng, bounds):
+    x = rng.choice(7, 6000, p=[0.015, 0.727, 0.136, 0.038, 0.017, 0.043, 0.024])
+    f, shares = fit(x, bounds=bounds), np.bincount(x) / 6000
+    assert f.discrete == (True,)
+    assert np.diff(f.cdf(np.arange(-0.5, 7))) == pytest.approx(shares, abs=1e-6)
+    assert f.pdf(np.arange(7)) == pytest.approx(shares, abs=1e-6)
+    assert set(f.rvs(1000, random_state=0)) <= set(range(7))
+
+
+def test_years_of_schooling_are_discrete(rng):
+    shares = np.array([1, 1, 1, 2, 2, 2, 4, 3, 9, 6, 7, 8, 110, 20, 30, 12, 40, 8, 16])
+    assert fit(rng.choice(19, 5000, p=shares / shares.sum())).discrete == (True,)
+
+
+def test_long_tailed_counts_on_a_bound_beside_another_column(rng):
+    x = np.c_[rng.negative_binomial(0.5, 0.02, 100_000), rng.normal(size=100_000)]
+    zeros = fit(x, bounds=[(0, None), None]).probability(upper=[0.5, np.inf])
+    assert zeros == pytest.approx(np.mean(x[:, 0] == 0), abs=0.005)
+
+
+def test_a_yes_or_no_column_parts_its_groups(rng):
+    group = rng.random(5000) < 0.3
+    f = fit(np.c_[group, rng.normal(3 * group, 1 + group)])
+    given = [f.conditional({0: level}) for level in (0, 1)]
+    assert [law.mean() for law in given] == pytest.approx([0, 3], abs=0.12)
+    assert [law.std() for law in given] == pytest.approx([1, 2], abs=0.12)
+
+
+@pytest.mark.parametrize("n", [5000, 100_000])
+@pytest.mark.parametrize("other", ["levels", "normal", "zeros"])
+def test_zeros_are_mass_on_a_line(rng, n, other):
+    amount = rng.gamma(2, size=n) * (rng.random(n) < 0.6)
+    second = {
+        "levels": rng.integers(0, 2, n),
+        "normal": rng.normal(amount),
+        "zeros": rng.gamma(3, size=n) * (rng.random(n) < 0.5),
+    }[other]
+    f = fit(np.c_[amount, second])
+    draws = f.rvs(20_000, random_state=0)[:, 0]
+    assert np.mean(draws == 0) == pytest.approx(np.mean(amount == 0), abs=0.012)
+    assert draws.min() >= 0
+    assert f.marginal(0).cdf(0) == pytest.approx(np.mean(amount == 0), abs=0.003)
+    assert f.mean() == pytest.approx([amount.mean(), second.mean()], abs=3 / n**0.5)
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1, 1e3])
+def test_the_commonest_value_is_no_anomaly(rng, unit):
+    x = unit * (rng.gamma(9, size=3000) * (rng.random(3000) < 0.3))[:, None]
+    scores = LepskiDensity().fit(x).score_samples(x)
+    assert scores[x[:, 0] > 0].max() < scores[x[:, 0] == 0].min()
+
+
+def test_a_frequency_table_is_its_rows(rng):
+    x = rng.normal(50, 10, 8000).round()
+    values, counts = np.unique(x, return_counts=True)
+    assert fit(values, counts=counts).pdf(values) == pytest.approx(fit(x).pdf(values), rel=1e-6)
+
+
+def test_a_shift_is_no_noise(rng):
+    x = stats.gamma(2).rvs(500, random_state=rng)
+    assert fit(x, Normal(sd=0) + 1).pdf(x - 1) == pytest.approx(fit(x).pdf(x), rel=1e-6)
