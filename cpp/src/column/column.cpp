@@ -75,6 +75,18 @@ double busy_neighbour(std::span<const Tie> ties, std::size_t index) {
   return rows[1];
 }
 
+/// A value on the grid that the larger spikes lie on, and its step; 0 if there is none.
+std::pair<double, double> heap_grid(std::vector<Tie> spikes) {
+  if (spikes.size() < 4) return {};
+  std::ranges::stable_sort(spikes, std::greater{}, &Tie::rows);
+  const Tie largest = spikes[0];
+  std::erase_if(spikes,
+                [least = 0.2001 * spikes[3].rows](const Tie& spike) { return spike.rows < least; });
+  std::ranges::sort(spikes, {}, &Tie::value);
+  const double step = step_of(spikes);
+  return {largest.value, step > 1.5 * largest.width() ? step : 0.0};
+}
+
 /// Sorts the rows into atoms and layers. The first layer has the values as recorded, and each
 /// further one the heaps that stood out of the layer before.
 class Layers {
@@ -116,13 +128,14 @@ class Layers {
       sources.emplace_back(i, 1.0 - expected.usual / ties[i].rows);
       spikes.push_back(Tie(ties[i]).split_off(sources.back().second));
     }
-    const double step = spikes.size() > 3 ? step_of(spikes) : 0.0;
-    const auto is_wider = [&](const Tie& spike) { return step > 1.5 * spike.width(); };
-    const bool even = step > 0.0 && step <= widest_heap_ && 2 * std::ranges::count_if(spikes, is_wider) > std::ssize(spikes);
+    const auto [origin, step] = heap_grid(spikes);
+    const bool even = step > 0.0 && step <= widest_heap_;
     lay_by_gaps(spikes);
     std::vector<Tie> heaps;
     for (std::size_t k = 0; k < spikes.size(); ++k) {
-      if (!even && (!spikes[k].rounded || spikes[k].width() > widest_heap_)) continue;
+      const bool heap = even ? std::abs(std::remainder(spikes[k].value - origin, step)) < 0.1 * step
+                             : spikes[k].rounded && spikes[k].width() <= widest_heap_;
+      if (!heap) continue;
       ties[sources[k].first].split_off(sources[k].second);
       heaps.push_back(spikes[k]);
     }

@@ -107,7 +107,7 @@ End end_of(double size, const auto& distance) {
   for (int k = 0; k < stops && end.gap > 0.0; ++k)
     index +=
         std::log((reach + end.gap) / (distance(rows * (k + 0.5001) / stops) + end.gap)) / stops;
-  end.pole = index > 1.1 + 2.5 / std::sqrt(rows);
+  end.pole = index > 1.1 + 3.5 / std::sqrt(rows);
   return end;
 }
 

@@ -232,6 +232,28 @@ std::vector<double> along_data_axes(const std::vector<double>& bandwidth, const 
   return result;
 }
 
+Field permuted(const Field& field, std::span<const std::size_t> axes) {
+  const Section section{.kept = {axes.begin(), axes.end()}, .fixed = {}, .values = {}};
+  Field result{field.dimension, {}, {}, picked(field.bounds, axes)};
+  for (const Patch& patch : field.patches) {
+    if (patch.lattice.aligned()) {
+      result.patches.push_back(aligned_section(patch, field, section));
+      continue;
+    }
+    Lattice& lattice = result.patches.emplace_back(patch).lattice;
+    for (std::size_t k = 0; k < axes.size(); ++k) {
+      lattice.origin[k] = patch.lattice.origin[axes[k]];
+      for (std::size_t j = 0; j < axes.size(); ++j)
+        lattice.steps[j][k] = patch.lattice.steps[j][axes[k]];
+    }
+  }
+  for (const NormalKernels& kernels : field.kernels) {
+    result.kernels.push_back(kernel_section(kernels, field, section));
+    result.kernels.back().weights = kernels.weights;
+  }
+  return result;
+}
+
 Field section_of(const Field& field, const Section& section) {
   Field result{section.kept.size(), {}, {}, picked(field.bounds, section.kept)};
   for (const Patch& patch : field.patches) {

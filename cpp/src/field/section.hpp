@@ -20,6 +20,9 @@ struct Section {
 /// except that rotated patches are resampled at half their step.
 Field section_of(const Field& field, const Section& section);
 
+/// A field of patches and kernels with all its axes in this order, exactly.
+Field permuted(const Field& field, std::span<const std::size_t> axes);
+
 /// The entries at `axes`, in that order; nothing from nothing.
 template <typename Value>
 std::vector<Value> picked(const std::vector<Value>& values, std::span<const std::size_t> axes) {

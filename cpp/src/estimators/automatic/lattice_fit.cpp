@@ -6,12 +6,15 @@
 
 #include "base/bounds.hpp"
 #include "base/threads.hpp"
+#include "column/table.hpp"
 #include "estimators/automatic/constants.hpp"
 #include "estimators/automatic/part_fit.hpp"
 #include "estimators/automatic/shapes/edges.hpp"
 #include "estimators/automatic/shapes/isolated_points.hpp"
 #include "estimators/automatic/shapes/periodic_cuts.hpp"
 #include "field/field_queries.hpp"
+#include "field/section.hpp"
+#include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski::inline automatic {
@@ -59,11 +62,9 @@ Field fitted_parts(const Plan& plan, const std::vector<Bounds>& bounds, double t
   return field;
 }
 
-}  // namespace
-
-LatticeFit fit_on_lattices(Sample sample, const std::vector<Bounds>& bounds,
-                           const Rounding& rounding, std::span<const int> order,
-                           const tuning::Refinement& constants, std::span<const double> jumps) {
+LatticeFit fit_in_order(Sample sample, const std::vector<Bounds>& bounds, const Rounding& rounding,
+                        std::span<const int> order, const tuning::Refinement& constants,
+                        std::span<const double> jumps) {
   const Sample whole = sample;
   const std::vector<Bounds> cut = with_quiet_cuts(sample, bounds);
   const Plan plan = plan_parts(std::move(sample), whole, rounding, cut, jumps);
@@ -85,6 +86,39 @@ LatticeFit fit_on_lattices(Sample sample, const std::vector<Bounds>& bounds,
   add_floor(field, tuning::floor_rows / (size + 30.0));
   normalise(field);
   estimate.density = std::move(field);
+  return fit;
+}
+
+/// Gives each entry of row-major vectors the place that `back` names.
+void reorder(std::vector<double>& vectors, std::span<const std::size_t> back) {
+  const std::vector<double> given = vectors;
+  for (std::size_t k = 0; k < given.size(); ++k)
+    vectors[k] = given[k - k % back.size() + back[k % back.size()]];
+}
+
+}  // namespace
+
+// The searches amplify rounding errors, so they always see the columns in one order.
+LatticeFit fit_on_lattices(Sample sample, const std::vector<Bounds>& bounds,
+                           const Rounding& rounding, std::span<const int> order,
+                           const tuning::Refinement& constants, std::span<const double> jumps) {
+  const std::vector<std::size_t> axes =
+      sample.dimension() == 1 ? std::vector<std::size_t>(1) : canonical_order(pooled(sample));
+  if (std::ranges::is_sorted(axes))
+    return fit_in_order(std::move(sample), bounds, rounding, order, constants, jumps);
+  LatticeFit fit = fit_in_order(marginal_sample(sample, axes), picked(bounds, axes),
+                                {picked(rounding.step, axes), picked(rounding.resolution, axes)},
+                                picked<int>({order.begin(), order.end()}, axes), constants, jumps);
+  std::vector<std::size_t> back(axes.size());
+  for (std::size_t k = 0; k < axes.size(); ++k) back[axes[k]] = k;
+  Estimate& estimate = fit.estimate;
+  Field& field = order.empty() ? estimate.density : estimate.surface.field;
+  field = permuted(field, back);
+  estimate.edges = picked(estimate.edges, back);
+  reorder(estimate.rotation.values, back);
+  if (estimate.rotation.size > 0) return fit;
+  reorder(estimate.bandwidth, back);
+  reorder(estimate.selection.candidates, back);
   return fit;
 }
 
