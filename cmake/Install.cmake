@@ -6,7 +6,8 @@ set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/lepski)
 install(TARGETS lepski EXPORT lepskiTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY cpp/include/lepski TYPE INCLUDE)
 install(EXPORT lepskiTargets NAMESPACE lepski:: DESTINATION ${package_directory})
-write_basic_package_version_file(lepskiConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# A request for an earlier 0.x is met too. The library is static, so no ABI is at stake.
+write_basic_package_version_file(lepskiConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 configure_file(cmake/lepskiConfig.cmake.in lepskiConfig.cmake @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/lepskiConfig.cmake
               ${PROJECT_BINARY_DIR}/lepskiConfigVersion.cmake
