@@ -147,6 +147,15 @@ def test_version_1_files_still_load():
         assert f.cdf(np.full(f.dimension, np.inf)) == pytest.approx(1)
 
 
+def test_files_with_transforms_mixtures_and_column_atoms_still_load():
+    recorded = json.loads((SAVED / "version1_transformed.json").read_text())
+    loaded = {name: lepski.load(SAVED / f"version1_{name}.lepski") for name in ("scales", "forest")}
+    for name, f in loaded.items():
+        # A height on a column's atom is a quadrature, good to about 1e-4.
+        assert_allclose(remake.law_answers(f), recorded[name], rtol=3e-4)
+    assert loaded["forest"].discrete == (False, False, False, True)
+
+
 def test_truncated_and_corrupt_files_are_refused(saved):
     whole = saved.read_bytes()
     middle = len(whole) // 2
