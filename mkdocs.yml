@@ -8,7 +8,7 @@ theme:
   features: [content.code.copy, navigation.sections]
 
 nav:
-  - Using it:
+  - Guide:
       - Getting started: index.md
       - Tables, units and dates: data.md
       - Describing your noise: noise.md
@@ -24,15 +24,15 @@ nav:
       - C++: cpp.md
       - Coming from other tools: coming-from.md
       - Troubleshooting: troubleshooting.md
-  - Methods:
+  - Methods and measurements:
       - The default estimator: default.md
       - The named rules: rules.md
       - The papers: papers.md
       - Series and regression: series.md
       - Rates: rates.md
-  - Reference:
       - Accuracy: accuracy.md
       - Speed: speed.md
+  - Reference:
       - Limits: limits.md
       - API reference: api.md
       - File format: file-format.md
