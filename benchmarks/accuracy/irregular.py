@@ -53,16 +53,16 @@ class Rippled:
 class Broken:
     """A polygon through random heights, with a jump at some of its corners."""
 
-    def __init__(self, rng):
+    def __init__(self, rng, jumps=True):
         corners = np.cumsum(rng.gamma(3, size=rng.integers(3, 9)))
         self.places = np.repeat(6 * (corners - corners[0]) / np.ptp(corners) - 3, 2)
         self.heights = np.repeat(rng.gamma(2, size=len(corners)), 2)
         self.heights[1::2] = np.where(
-            rng.random(len(corners)) < 0.3, rng.gamma(2, size=len(corners)), self.heights[::2]
+            rng.random(len(corners)) < 0.3 * jumps, rng.gamma(2, size=len(corners)), self.heights[::2]
         )
         self.heights[[0, -1]] = 0
-        self.heights[[1, -2]] *= rng.random(2) < 0.4
-        self.heights[2] += 0.1
+        self.heights[[1, -2]] *= rng.random(2) < 0.4 * jumps
+        self.heights[2:4] += 0.1
         self.heights /= np.trapezoid(self.heights, self.places)
 
     def pdf(self, x):
@@ -79,12 +79,12 @@ def piece(rng, least, most, median=0.0):
     return placed(shape, median, log_uniform(rng, least, most))
 
 
-def line_law(rng, smooth=False):
+def line_law(rng, continuous=False):
     kind = rng.random()
-    if smooth or kind < 0.2:
+    if kind < (0.4 if continuous else 0.2):
         return Rippled(rng, placed(smooth_shape(rng), 0, rng.uniform(0.6, 1.2)))
-    if kind < 0.65:
-        return Broken(rng)
+    if continuous or kind < 0.65:
+        return Broken(rng, jumps=not continuous)
     count = rng.integers(2, 5)
     return Mixture(
         *[(rng.gamma(4), piece(rng, 0.25, 1, rng.uniform(-1.5, 1.5))) for _ in range(count)]
