@@ -123,3 +123,9 @@ def test_a_frequency_table_is_its_rows(rng):
 def test_a_shift_is_no_noise(rng):
     x = stats.gamma(2).rvs(500, random_state=rng)
     assert fit(x, Normal(sd=0) + 1).pdf(x - 1) == pytest.approx(fit(x).pdf(x), rel=1e-6)
+
+
+@pytest.mark.parametrize("mean", [0.5, 3, 8])
+def test_counts_are_whole(rng, mean):
+    x = rng.poisson(mean, 10_000)
+    assert fit(x).cdf(np.arange(6)) == pytest.approx([np.mean(x <= k) for k in range(6)], abs=1e-6)

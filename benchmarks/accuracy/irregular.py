@@ -58,7 +58,9 @@ class Broken:
         self.places = np.repeat(6 * (corners - corners[0]) / np.ptp(corners) - 3, 2)
         self.heights = np.repeat(rng.gamma(2, size=len(corners)), 2)
         self.heights[1::2] = np.where(
-            rng.random(len(corners)) < 0.3 * jumps, rng.gamma(2, size=len(corners)), self.heights[::2]
+            rng.random(len(corners)) < 0.3 * jumps,
+            rng.gamma(2, size=len(corners)),
+            self.heights[::2],
         )
         self.heights[[0, -1]] = 0
         self.heights[[1, -2]] *= rng.random(2) < 0.4 * jumps

@@ -49,7 +49,11 @@ bool is_discrete(std::span<const Tie> ties, double step) {
   if (rest < 3.0 * static_cast<double>(ties.size()) - 1e-6) return false;
   double squares = -commonest * commonest;
   for (const Tie& tie : ties) squares += tie.rows * tie.rows;
-  if (rest * rest < tuning::discrete_diversity * squares) return true;
+  // Counts start at zero, or just above it, and nothing lies between them.
+  const double first = step > 0.0 ? ties.front().value / step : -1.0;
+  const bool counts = first > -0.01 && first < 2.01 && std::abs(first - std::round(first)) < 0.01;
+  if (rest * rest < (counts ? tuning::count_diversity : tuning::discrete_diversity) * squares)
+    return true;
   if (ties.size() > tuning::few_uneven_levels) return false;
   if (step == 0.0 || ties.size() <= tuning::few_even_levels) return true;
   // Codes and years of schooling lie on a grid too, but no smooth curve passes through their

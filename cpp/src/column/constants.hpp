@@ -42,6 +42,10 @@ inline constexpr double discrete_diversity = 4.3;
 inline constexpr std::size_t few_even_levels = 8;
 inline constexpr std::size_t few_uneven_levels = 24;
 
+/// Values on a grid that starts at zero are counts up to this many in effect, which Poisson(11)
+/// has.
+inline constexpr double count_diversity = 11.0;
+
 /// A grid counts as uneven when its counts depart from their neighbours' by this squared share.
 inline constexpr double jagged_counts = 0.15;
 

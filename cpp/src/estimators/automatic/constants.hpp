@@ -38,10 +38,9 @@ inline constexpr double forest_prior_rows = 1.0;
 
 /// The first lattice stands alone if its correction has fewer parameters than this, plus as many
 /// for each 100 of sqrt(n), and its optimism is under this many nats a row for each column past the
-/// first. That costs real pairs under 0.001 nats and smooth laws some of the gain from stacking,
-/// and makes them ten times as quick.
-inline constexpr double most_accepted_correction = 10.0;
-inline constexpr double most_accepted_optimism = 0.04;
+/// first. That makes simple laws ten times as quick. At 10 and 0.04 irregular ones lose 5%.
+inline constexpr double most_accepted_correction = 3.0;
+inline constexpr double most_accepted_optimism = 0.02;
 
 /// A correction of this many parameters leaves a derivative 1 / e of the start's finest detail.
 /// Half of it gains 5% on rippled laws and loses 7% on smooth ones.

@@ -27,9 +27,10 @@ std::pair<Patch, Freedom> fit_part(const Part& part, double mass, std::span<cons
   close_cuts(start.masses, grid, bandwidth);
   double freedom = 0.0;
   const double parameters = start.parameters;
-  // On a line the start is close enough that this costs 4 to 9%. Past it, it gains 4%.
+  // This gains 4% in two columns and 5% on the slopes of irregular laws, but nothing for a line's
+  // density.
   std::vector<double> masses =
-      frame.dimension == 1
+      frame.dimension == 1 && order.empty()
           ? std::move(start.masses)
           : shrunk_to_kernel_estimate(std::move(start), grid, bandwidth, constants);
   masses = corrected(std::move(masses), rows, grid, bandwidth, constants, freedom);
