@@ -2,8 +2,9 @@
 
 import numpy as np
 from cases import Case
-from laws import Mixture, Product, Ring
 from scipy import stats
+
+from laws import Mixture, Product, Ring
 
 
 def log_uniform(rng, low, high):

@@ -108,8 +108,9 @@ std::vector<double> quantile_limits(const Density& density, const Density::State
       trial[i] = inner[i] + (std::abs(stride[i]) < std::abs(half) ? stride[i] : half);
       stride[i] *= 2.0;
     }
-    std::vector<Sides> boxes;
     const std::vector<double> points = points_at(trial);
+    std::vector<Sides> boxes;
+    boxes.reserve(points.size());
     for (const double x : points) boxes.push_back({{-infinity, x}});
     const Intervals found = shares(state, boxes, density.cdf(points), deviations);
     for (std::size_t i = 0; i < trial.size(); ++i) {

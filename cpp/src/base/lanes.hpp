@@ -17,7 +17,7 @@ struct alignas(64) Lanes : std::array<double, lane_count> {};
 // clang-format off
 #define LEPSKI_EACH_LANE(i)                                                            \
   _Pragma("GCC unroll 2") for (std::size_t half = 0; half < lane_count; half += 8)     \
-  _Pragma("omp simd") for (std::size_t i = half; i < half + 8; ++i)
+  _Pragma("omp simd") for (std::size_t i = half; i < half + 8; ++i)  // NOLINT: `i` is declared here.
 // clang-format on
 
 constexpr std::size_t blocks_for(std::size_t count) {

@@ -261,12 +261,13 @@ Field section_of(const Field& field, const Section& section) {
                                         : rotated_section(patch, section);
     if (std::ranges::max(cut.coefficients) > 0.0) result.patches.push_back(std::move(cut));
   }
-  std::vector<std::span<double>> log_weights;
   for (const NormalKernels& kernels : field.kernels) {
     if (!kernels.weights.empty()) result.kernels.push_back(kernel_section(kernels, field, section));
   }
   for (const StudentMixture& mixture : field.mixtures)
     result.mixtures.push_back(mixture_section(mixture, field.dimension, section));
+  std::vector<std::span<double>> log_weights;
+  log_weights.reserve(result.kernels.size() + result.mixtures.size());
   for (NormalKernels& kernels : result.kernels) log_weights.emplace_back(kernels.weights);
   for (StudentMixture& mixture : result.mixtures) log_weights.emplace_back(mixture.weights);
   double top = -infinity;

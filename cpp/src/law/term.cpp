@@ -60,6 +60,7 @@ Quadrature resampled(const Quadrature& rule, const Evaluator& marginal, std::siz
   for (const Abscissa& node : rule) places.push_back(node.z);
   const std::vector<double> heights = marginal.values(places);
   std::vector<double> masses;
+  masses.reserve(rule.size());
   double total = 0.0;
   for (std::size_t k = 0; k < rule.size(); ++k)
     masses.push_back(total += rule[k].weight * heights[k]);

@@ -18,9 +18,7 @@ double sum_of(const std::vector<double>& values) {
 
 }  // namespace
 
-double total_weight(const WeightedPoints& data) {
-  return sum_of(data.weights);
-}
+double total_weight(const WeightedPoints& data) { return sum_of(data.weights); }
 
 double total_weight(const Sample& sample) {
   double total = 0.0;

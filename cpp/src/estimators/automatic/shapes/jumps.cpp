@@ -163,11 +163,13 @@ bool is_sharp(const Counts& counts, const Window& window, double place, double l
   const double sign = std::copysign(1.0, window.balance.value);
   const double wanted = sign * counts.balance(place, window.reach).value;
   int agreed = 0;
-  for (double reach = 0.5 * window.reach; reach > blocks * least_block; reach *= 0.6) {
+  double reach = 0.5 * window.reach;
+  while (reach > blocks * least_block) {
     const auto [found, error] = counts.balance(place, reach);
     if (agreed == 0 && sign * found < tuning::half_window_score * error) return false;
     if (sign * found < 0.85 * wanted - 1.6 * error) return false;
     if (++agreed > 1 && error > 2.0 * wanted) break;
+    reach *= 0.6;
   }
   return agreed > 0 && wanted > tuning::jump_score * window.balance.error;
 }
