@@ -18,7 +18,7 @@ struct Refinement {
   double smoothness = 1.0;  ///< The prior is roughness^-smoothness.
   /// Taken off the log-evidence for each curve.
   double curve_cost = 0.8;
-  double hidden_curve_cost = 0.1;   ///< Added, times the share of detail that the noise hides.
+  double hidden_curve_cost = 0.5;   ///< Added, times the share of detail that the noise hides.
   double small_sample_cost = 30.0;  ///< Guard: added over n, so that few rows give one mode.
   double shape_cost = -0.5;         ///< For each free skew or tail: real laws are seldom normal.
   double peak_cost = 0.5;           ///< For a curve with exponential tails.
@@ -28,7 +28,7 @@ struct Refinement {
   double doubt = 10.0;
   /// Guard: under noise, more curves may move the density from one curve's by this many variances,
   /// until the log-evidence for them nears `firm_evidence`.
-  double restraint = 19.0;
+  double restraint = 12.0;
   double firm_evidence = 7.5;
 
   // The start in two and three dimensions.
