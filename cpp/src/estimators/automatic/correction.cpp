@@ -156,14 +156,24 @@ void confine_to_start(std::vector<double>& change, std::span<const double> start
 std::vector<double> corrected(std::vector<double> start, const Sample& part, const BinnedGrid& grid,
                               const Coordinates& bandwidth, const tuning::Refinement& constants,
                               double& freedom) {
-  const Residual residual = residual_of(start, grid, count_variance(part, grid), constants);
-  Spectrum kept = kept_bands(residual, grid, bandwidth_levels(grid, bandwidth), constants, freedom);
-  if (kept.empty()) return start;
-  std::vector<double> change = inverse_fft(grid.lattice, std::move(kept));
-  grid.fold(change);
-  if (grid.noisy()) confine_to_start(change, start, grid, bandwidth);
-  std::ranges::transform(start, change, start.begin(), changed_positively);
-  normalise_masses(start);
+  // Under noise a change is bounded by the start and bent to stay positive, so a large one is only
+  // partly made, and a second pass makes the rest.
+  constexpr double large_change = 0.1;
+  for (int pass = 0; pass < 2; ++pass) {
+    double added = 0.0;
+    const Residual residual = residual_of(start, grid, count_variance(part, grid), constants);
+    Spectrum kept = kept_bands(residual, grid, bandwidth_levels(grid, bandwidth), constants, added);
+    freedom = std::max(freedom, added);
+    if (kept.empty()) break;
+    std::vector<double> change = inverse_fft(grid.lattice, std::move(kept));
+    grid.fold(change);
+    if (grid.noisy()) confine_to_start(change, start, grid, bandwidth);
+    std::ranges::transform(start, change, start.begin(), changed_positively);
+    normalise_masses(start);
+    double moved = 0.0;
+    for (const double entry : change) moved += std::abs(entry);
+    if (!grid.noisy() || moved < large_change) break;
+  }
   return start;
 }
 
