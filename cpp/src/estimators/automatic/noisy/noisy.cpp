@@ -186,6 +186,7 @@ struct Fitter {
     strict.noisy_slack = 0.0;
     const Fitter fitter{bounds, rounding, declared, order, &strict};
     std::vector<Piece> pieces;
+    pieces.reserve(strata.size());
     for (const Stratum& stratum : strata)
       pieces.push_back({fitter.one_law(stratum.rows, false), total_weight(stratum.rows) / total});
     return pieces;

@@ -46,7 +46,8 @@ BinnedGrid grid_about(const Sample& sample, std::span<const double> atoms, doubl
   frame.upper[0] = std::clamp(rows.upper, atoms.back(), atoms.back() + reach) + 4.0 * width;
   frame.deviation[0] = width;
   const double cells = std::min(cells_per_width * frame.extent(0) / width, 4.0 * most_cells);
-  return bin_on_grid(sample, frame, {fast_length(static_cast<std::size_t>(cells + 0.5)), 1, 1});
+  return bin_on_grid(sample, frame,
+                     {fast_length(static_cast<std::size_t>(std::lround(cells))), 1, 1});
 }
 
 /// One column's rows on a lattice, and the likelihood of mixtures there.

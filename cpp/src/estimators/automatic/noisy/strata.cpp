@@ -24,6 +24,7 @@ struct Outline {
 
 std::vector<Outline> outlines_of(const Sample& sample) {
   std::vector<Outline> outlines;
+  outlines.reserve(sample.groups.size());
   for (const auto& [data, noise] : sample.groups)
     outlines.push_back({moments(data), noise.width(data.dimension), effective_size(data)});
   return outlines;
