@@ -46,6 +46,10 @@ inline constexpr double most_accepted_optimism = 0.02;
 /// Half of it gains 5% on rippled laws and loses 7% on smooth ones.
 inline constexpr double distrusted_correction = 5.0;
 
+/// A start's parameters past those of five normal curves count with the correction's. That gains 6%
+/// on the slopes of irregular laws; counting from 8 loses 5% on smooth ones.
+inline constexpr double trusted_parameters = 14.0;
+
 // The check against the rows.
 
 /// The 5% point of Kolmogorov's law, and the least half-width of the band. No picture shows a
