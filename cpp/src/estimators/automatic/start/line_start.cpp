@@ -156,8 +156,7 @@ void blend(std::vector<double>& masses, const std::vector<double>& other, double
 
 /// Under noise, one more curve can change the density far more than it changes the likelihood, and
 /// the evidence for it is sometimes chance. Exponential weights would then commit to it in full.
-void restrain(Start& start, const Search& search, const BinnedGrid& grid,
-              const tuning::Refinement& constants) {
+void restrain(Start& start, const Search& search, const tuning::Refinement& constants) {
   const double hidden = search.fitter().hidden();
   if (!(hidden > 0.0)) return;
   // Fewer curves keep a share that falls only as a power of the evidence against them.
@@ -177,10 +176,7 @@ void restrain(Start& start, const Search& search, const BinnedGrid& grid,
   const double peakedness =
       std::max(1.0, square / search.fitter().line().step / tuning::normal_peakedness);
   const double variance = square * std::pow(peakedness, 4) / search.fitter().likelihood().size();
-  // Clean rows among the noisy ones make one curve's own error smaller.
-  const double noisy_share = std::max(1.0 - std::abs(grid.observed.transfer.back()), hidden);
-  const double allowed = constants.restraint * noisy_share * variance /
-                         std::min(1.0, 4.0 * hidden) *
+  const double allowed = constants.restraint * variance / std::min(1.0, 4.0 * hidden) *
                          (1.0 + std::pow(against / constants.firm_evidence, 6));
   blend(start.masses, single.masses,
         1.0 - std::pow(1.0 + std::pow(dot(move, move) / allowed, 4), -0.125));
@@ -202,7 +198,7 @@ Start line_start(const Sample& part, const BinnedGrid& grid, std::size_t most_cu
 
   Start start =
       average_up_to(search, std::max<std::size_t>(most_curves, 1), constants.temperature).first;
-  restrain(start, search, grid, constants);
+  restrain(start, search, constants);
   return start;
 }
 
