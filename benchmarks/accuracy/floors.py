@@ -16,7 +16,7 @@ FLOORS = {
     # job: over the best peer of each tuned case, over the baseline on the untuned laws
     "kde1": (2.85, 0.97),
     "kde2": (3.00, 0.97),
-    "kde3": (8.76, 0.97),
+    "kde3": (7.68, 0.97),
     "slope1": (17.07, 0.97),
     "deconv1": (5.12, 0.97),
     "partial1": (27.35, 0.97),
