@@ -14,13 +14,13 @@ from cases import cases
 # Each floor is 3% under the gain measured when it was set. Raise it when the estimator improves.
 FLOORS = {
     # job: over the best peer of each tuned case, over the baseline on the untuned laws
-    "kde1": (2.85, 0.97),
-    "kde2": (3.00, 0.97),
-    "kde3": (7.68, 0.97),
-    "slope1": (17.07, 0.97),
-    "deconv1": (5.12, 0.97),
-    "partial1": (27.35, 0.97),
-    "deconv2": (18.80, 0.97),
+    "kde1": (2.97, 1.08),
+    "kde2": (3.00, 1.10),
+    "kde3": (7.68, 1.02),
+    "slope1": (17.07, 1.19),
+    "deconv1": (5.29, 0.97),
+    "partial1": (28.49, 0.97),
+    "deconv2": (19.03, 0.97),
 }
 
 
