@@ -60,6 +60,7 @@ class LepskiDensity(DensityMixin, BaseEstimator):  # type: ignore[misc]
         majorant_scale: float = 1.0,
         bounds: Any = None,
         periodic: Any = False,
+        atoms: Any = None,
         threads: int | None = None,
     ) -> None:
         self.noise = noise
@@ -75,6 +76,7 @@ class LepskiDensity(DensityMixin, BaseEstimator):  # type: ignore[misc]
         self.majorant_scale = majorant_scale
         self.bounds = bounds
         self.periodic = periodic
+        self.atoms = atoms
         self.threads = threads
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
