@@ -283,7 +283,7 @@ def test_a_saved_fit_gives_the_same_values(options, tmp_path):
 def test_distant_bounds_cost_no_accuracy():
     rows, held = 30 + RNG(0).normal(size=(2, 1000, 5)).cumsum(axis=2)
     free, bounded = lepski.fit(rows), lepski.fit(rows, bounds=(0, None))
-    np.testing.assert_allclose(bounded.logpdf(held), free.logpdf(held), atol=0.02)
+    np.testing.assert_allclose(bounded.logpdf(held), free.logpdf(held), atol=1e-3)
     np.testing.assert_allclose(bounded.cov(), free.cov(), rtol=0.015)
     assert bounded.pdf(held[0] - 40) == 0
 

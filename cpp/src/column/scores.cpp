@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <utility>
 
 #include "base/bounds.hpp"
 #include "column/tabulation.hpp"
@@ -43,9 +44,13 @@ Transform normal_scores(const FittedLaw& law, const Bounds& support, double tole
     scores.slopes.assign(scores.knots.size(), 1.0 / law.columns()[0].width);
     return scores;
   }
-  std::vector<double> seeds{
-      std::isfinite(support.lower) ? support.lower : cumulative.invert(trace),
-      std::isfinite(support.upper) ? support.upper : cumulative.invert(1.0 - trace)};
+  // The law's own ends are knots too, so that a distant bound moves none of those between them.
+  const double first = cumulative.invert(trace), last = cumulative.invert(1.0 - trace);
+  std::vector<double> seeds;
+  for (const auto& [bound, end] : {std::pair{support.lower, first}, {support.upper, last}}) {
+    if (std::isfinite(bound)) seeds.push_back(bound);
+    if (std::abs(end - bound) > 0.1 * (last - first)) seeds.push_back(end);
+  }
   for (const Atom& atom : atoms) seeds.push_back(atom.point[0]);
   std::ranges::sort(seeds);
   seeds.erase(std::ranges::unique(seeds).begin(), seeds.end());
