@@ -40,8 +40,10 @@ std::pair<Patch, Freedom> fit_part(const Part& part, double mass, std::span<cons
   match_moments(coefficients, rows, grid,
                 rows.groups.size() > 1 ? tuning::unequal_noise_slack : slack);
   if (!order.empty()) {
-    // A start of many curves is no more the true law than a corrected one is.
-    const double excess = freedom + std::max(0.0, parameters - tuning::trusted_parameters);
+    // A start of many curves is no more the true law than a corrected one is. Under noise their
+    // number says little: the average spreads over models that the rows cannot tell apart.
+    const double curves = grid.noisy() ? 0.0 : parameters - tuning::trusted_parameters;
+    const double excess = freedom + std::max(0.0, curves);
     const double trust = std::exp(-excess / tuning::distrusted_correction);
     coefficients = smoothed_for_order(std::move(coefficients), grid, bandwidth, order, trust);
   }
