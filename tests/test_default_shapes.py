@@ -59,7 +59,7 @@ def test_no_fit_blows_up_under_normal_noise(rng):
 def test_cauchy_peak_and_tails(rng, n):
     rows = rng.standard_cauchy(n)
     fit = lepski.fit(rows)
-    assert fit.pdf(0) == pytest.approx(1 / np.pi, abs=2.5 / np.sqrt(n))
+    assert fit.pdf(0) == pytest.approx(1 / np.pi, abs=1.5 / np.sqrt(n))
     for level in (3, 30, 300):
         share = np.mean(rows > level)
         assert fit.sf(level) == pytest.approx(share, abs=2 * np.sqrt((share + 1 / n) / n))
@@ -101,7 +101,7 @@ def test_thin_ridges(rng, bend, slope, width):
     x, across = rng.normal(size=(2, 6000))
     rows = np.column_stack([x, bend * x**2 + slope * x + width * across])
     truth = stats.norm.logpdf(x) + stats.norm.logpdf(across) - np.log(width)
-    assert np.mean(truth[3000:] - lepski.fit(rows[:3000]).logpdf(rows[3000:])) < 0.15
+    assert np.mean(truth[3000:] - lepski.fit(rows[:3000]).logpdf(rows[3000:])) < 0.1
 
 
 @pytest.mark.parametrize("n", [100, 10_000, 1_000_000])
@@ -224,4 +224,5 @@ def test_danish_claims(read_data):
     assert fit.median() == pytest.approx(1.78, abs=0.06)
     for level in (5, 20, 100):
         count = np.sum(claims > level)
-        assert fit.sf(level) * len(claims) == pytest.approx(count, abs=np.sqrt(count))
+        allowed = min(0.3 * count, np.sqrt(count))
+        assert fit.sf(level) * len(claims) == pytest.approx(count, abs=allowed)

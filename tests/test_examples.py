@@ -127,7 +127,7 @@ def test_anomalies_fiji(read_data):
     # Deep, between the two planes of activity: ordinary on each axis alone.
     quakes.loc[0, ["lat", "long", "depth"]] = -27, 173, 450
     quakes.to_csv("quakes.csv", index=False)
-    assert 0 in example("anomalies")("quakes.csv").index[:10]  # The oddest 1%.
+    assert 0 in example("anomalies")("quakes.csv").index[:5]
 
 
 def test_effect_sizes():
