@@ -18,15 +18,21 @@ namespace {
 
 #ifdef LEPSKI_USE_FFTW
 
-/// Runs the plan that `make(rank, lengths)` returns. FFTW's planner is not thread-safe.
+/// FFTW's planner is not thread-safe, and all kinds of transform share it.
+std::mutex& planner() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+/// Runs the plan that `make(rank, lengths)` returns.
 template <typename Make>
 void execute(const Lattice& lattice, Make make) {
-  static std::mutex planner;
+  
   std::array<int, max_lattice_dimension> lengths{};
   for (std::size_t j = 0; j < lattice.dimension; ++j) {
     lengths[j] = static_cast<int>(lattice.shape[j]);
   }
-  std::unique_lock lock(planner);
+  std::unique_lock lock(planner());
   fftw_plan plan = make(static_cast<int>(lattice.dimension), lengths.data());
   lock.unlock();
   fftw_execute(plan);
