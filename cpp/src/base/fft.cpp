@@ -27,7 +27,6 @@ std::mutex& planner() {
 /// Runs the plan that `make(rank, lengths)` returns.
 template <typename Make>
 void execute(const Lattice& lattice, Make make) {
-  
   std::array<int, max_lattice_dimension> lengths{};
   for (std::size_t j = 0; j < lattice.dimension; ++j) {
     lengths[j] = static_cast<int>(lattice.shape[j]);
