@@ -1,5 +1,6 @@
 """Every Python sample in the README and the manual runs, top to bottom, one namespace a page."""
 
+import pydoc
 import re
 import textwrap
 from pathlib import Path
@@ -31,3 +32,8 @@ def test_samples_run(page, tmp_path, monkeypatch):
 def test_reference_lists_every_public_name():
     listed = re.findall(r"^::: lepski\.(\w+)", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
     assert set(lepski.__all__) <= set(listed)
+
+
+def test_help_opens_with_names_and_defaults():
+    lines = pydoc.render_doc(lepski.fit, renderer=pydoc.plaintext).splitlines()
+    assert lines[2].startswith("fit(data, noise=None, *, alpha=1.0, rule='auto', ")

@@ -8,7 +8,7 @@ PACKAGE = Path(__file__).parents[1] / "python" / "lepski"
 
 # Each may import only itself and those before it.
 LAYERS = [
-    *("_core", "_extras", "_warnings", "rates"),
+    *("_core", "_extras", "_signatures", "_warnings", "rates"),
     *("_inputs", "_noises", "_results", "_plots", "_noise_check", "_density", "_fit", "_papers"),
     *("_regress", "_pickles", "__init__", "sklearn"),
 ]

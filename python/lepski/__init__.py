@@ -1,6 +1,6 @@
 """Density estimation and deconvolution by Lepski's pairwise comparisons."""
 
-from lepski import _pickles, rates
+from lepski import _pickles, _signatures, rates
 from lepski._density import Density, corner, load
 from lepski._fit import fit
 from lepski._inputs.kernel import Kernel
@@ -18,6 +18,7 @@ from lepski._results.selection import Selection
 from lepski._warnings import LepskiWarning
 
 _pickles.register_former_modules()
+_signatures.hide_annotations(fit, regress, corner, fit_series, denoise, plug_in, select)
 
 __all__ = [
     "Cauchy",
