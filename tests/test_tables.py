@@ -203,6 +203,12 @@ def test_units_are_converted_to_the_datas(tmp_path):
     )
 
 
+def test_imperial_units_are_converted(rng):
+    speeds = rng.normal(10, 2, 200) * u.imperial.mi / u.h
+    density = fit(speeds, Normal(cov=[[0.04]] * (u.imperial.ft / u.s) ** 2))
+    assert density.cdf(4.4704 * u.m / u.s) == pytest.approx(density.cdf(10))
+
+
 def test_controls_and_chunks_are_converted():
     control = RNG.normal(size=500)
     right = fit(X, NoiseSample(control), bandwidth=2)

@@ -54,6 +54,11 @@ def test_every_kind_of_duration_gives_the_fit_of_its_seconds(spans):
     assert_close(fit(spans).ppf(SHARES), RIGHT.ppf(SHARES) * SECOND)
 
 
+def test_a_period_is_read_as_its_start(rng):
+    months = pd.Period("2020-01", "M") + pd.Series(rng.poisson(30, 300))
+    assert fit(months).median() == fit(months.astype("period[M]").dt.start_time).median()
+
+
 def test_answers_are_dates_and_durations():
     f = fit(DATES)
     for query in "mean", "median", "modes":

@@ -112,8 +112,7 @@ def converted(values: NDArray[Any], given: Unit, wanted: Unit, argument: str) ->
         from astropy import units  # One of the two came from it.
 
         source, target = (
-            units.Unit("s" if unit.kind == "duration" else unit.name, parse_strict="silent")
-            for unit in (given, wanted)
+            _parsed("s" if unit.kind == "duration" else unit.name) for unit in (given, wanted)
         )
         # A logarithmic unit is converted by a shift, which would be wrong for an error bar.
         linear = isinstance(source, units.UnitBase) and isinstance(target, units.UnitBase)
@@ -124,9 +123,15 @@ def converted(values: NDArray[Any], given: Unit, wanted: Unit, argument: str) ->
 
 def square_root(unit: Unit) -> Unit:
     """The unit of a standard deviation, given the astropy unit of a variance."""
+    return Unit("number", (_parsed(unit.name) ** 0.5).to_string())
+
+
+def _parsed(name: str) -> Any:
+    """The astropy unit of that name. One that it does not know converts to no other."""
     from astropy import units
 
-    return Unit("number", (units.Unit(unit.name) ** 0.5).to_string())
+    with units.imperial.enable():
+        return units.Unit(name, parse_strict="silent")
 
 
 def typed_columns(numbers: NDArray[Any], units: Sequence[Unit]) -> NDArray[Any]:

@@ -269,6 +269,7 @@ def _read_scalar(entry: Any, argument: str) -> tuple[float, Unit]:
             entry = datetime.fromisoformat(entry)
         except ValueError as error:
             raise ValueError(f"{argument} has the invalid date {entry!r:.60}: {error}") from None
+    entry = getattr(entry, "start_time", entry)  # pandas' Period, which is read as a day is.
     if isinstance(entry, datetime):
         if entry.tzinfo is None:
             return entry.replace(tzinfo=UTC).timestamp(), Unit("date")
