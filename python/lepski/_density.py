@@ -75,7 +75,7 @@ class Density(Fitted):
             NoiseCurve(read_only(edges), *(read_only(share / np.diff(edges)) for share in shares))
             for edges, *shares in tables
         )
-        return NoiseCheck(statistic, pvalue, curves, self.names)
+        return NoiseCheck(statistic, pvalue, curves, self.names, self._layout.units)
 
     def save(self, path: str | os.PathLike[str], *, rows: bool = False) -> None:
         """Write the fit to a file that `load` reads. A failure leaves any old file intact.
@@ -171,7 +171,7 @@ class Density(Fitted):
         """Draw the selection criterion against the candidates, on one Axes for each column."""
         from lepski import _plots
 
-        return _plots.plot_selection(self.selection, self.names, ax=ax)
+        return _plots.plot_selection(self, ax=ax)
 
     def __repr__(self) -> str:
         return describe.text(self)

@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from lepski._inputs.labels import Layout
+from lepski._inputs.units import PLAIN, Unit
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -26,7 +29,7 @@ class NoiseCheck:
     pvalue : float
         Conservative, since the fit was made from the same rows.
     curves : tuple of NoiseCurve
-        One for each axis.
+        One for each axis, with dates and durations in seconds.
     names : tuple of str, or None
     """
 
@@ -34,6 +37,7 @@ class NoiseCheck:
     pvalue: float
     curves: tuple[NoiseCurve, ...]
     names: Names
+    _units: tuple[Unit, ...] = ()  # A pickle of 0.1.0 has none.
 
     @property
     def consistent(self) -> bool:
@@ -44,7 +48,8 @@ class NoiseCheck:
         """Draw the rows' histogram and what the fit expects of it."""
         from lepski import _plots
 
-        return _plots.plot_noise_check(self.curves, self.names, self.pvalue, self.consistent, ax=ax)
+        layout = Layout(self.names, self._units or (PLAIN,) * len(self.curves))
+        return _plots.plot_noise_check(self.curves, layout, self.pvalue, self.consistent, ax=ax)
 
     def __repr__(self) -> str:
         verdict = "consistent with" if self.consistent else "contradicted by"

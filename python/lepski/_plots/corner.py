@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.cbook import normalize_kwargs
+from matplotlib.colors import is_color_like
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -98,16 +101,28 @@ def _widened(ends: Sequence[float], ruler: Ruler, marks: Floats) -> Floats:
     return ruler.coordinates(ruler.at([low, high]))
 
 
+def _for_each_fit(key: str, value: Any, count: int) -> Any:
+    """A sequence gives each fit its own value, unless it is one colour or one dash pattern."""
+    if key.endswith("color"):
+        single = is_color_like(value)
+    else:
+        pattern = key in ("linestyle", "dashes") and isinstance(value, list | tuple)
+        single = pattern and any(isinstance(entry, Real) for entry in value)
+    if single or not isinstance(value, list | tuple | np.ndarray):
+        return [value] * count
+    if len(value) != count:
+        raise ValueError(f"{key} must have one entry for each of the {count} fits; got {value}")
+    return value
+
+
 def _looks(count: int, levels: Any, style: dict[str, Any]) -> list[Look]:
-    """A list gives each fit its own value."""
-    for key, value in style.items():
-        if isinstance(value, list) and len(value) != count:
-            raise ValueError(f"{key} must have one entry for each of the {count} fits; got {value}")
     if "label" in style:
         raise TypeError("label= does not apply to corner: legend= names fits, and labels= columns")
+    style = normalize_kwargs(style, Line2D)
+    style = {key: _for_each_fit(key, value, count) for key, value in style.items()}
     looks = []
     for k in range(count):
-        own = {key: value[k] if isinstance(value, list) else value for key, value in style.items()}
+        own = {key: values[k] for key, values in style.items()}
         fill = bool(own.pop("fill"))
         line = {"color": f"C{k}", **as_line_style(own)}
         looks.append(Look(line, as_levels(levels), fill, 0.85, 0.85 * (k > 0)))

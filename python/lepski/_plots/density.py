@@ -22,33 +22,17 @@ from lepski._plots.overlay import Layer, layers_on, tell_rows_apart, write_title
 from lepski._plots.panels import add_legend, label_plainly, panels, percent
 from lepski._plots.plane import draw_contours, draw_heat_map, plane_of
 from lepski._plots.rows import draw_dots, draw_histogram, rows_to_draw
-from lepski._plots.ruler import ruler_for
+from lepski._plots.ruler import density_title, ruler_for
 from lepski._plots.view import fixed_limits, view_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from lepski._plots.ruler import Ruler
     from lepski._plots.view import Rows, View
     from lepski._results.fitted import Fitted
 
 _REGIONS = (0.5, 0.8, 0.95)
 _MAP_STYLE = {"cmap", "norm", "vmin", "vmax"}
-
-
-def _step_name(ruler: Ruler) -> str:
-    """What one step along the page is called."""
-    if ruler.scale == "linear":
-        return ruler.symbol
-    decimal = ruler.scale == "log" and getattr(ruler.transform, "base", None) == 10
-    return "decade" if decimal else f"unit of the {ruler.scale} scale"
-
-
-def _density_title(rulers: list[Ruler], by_area: bool = True) -> str:
-    """Says what a density is per, where that is not the plain number on the axis."""
-    steps = [_step_name(ruler) if by_area else ruler.symbol for ruler in rulers]
-    steps = [f"square {steps[0]}"] if len(steps) == 2 and steps[0] == steps[1] != "" else steps
-    return " per ".join(["density", *filter(None, steps)])
 
 
 def _name_regions(ax: Axes, look: Look) -> None:
@@ -80,7 +64,7 @@ def _plot_column(
     )
     layer.frame(ax, [bottom, top])
     name_peak(ax, curve, look)
-    return "probability" if view.discrete else _density_title([view.ruler], curve.by_area)
+    return "probability" if view.discrete else density_title([view.ruler], curve.by_area)
 
 
 def _plot_pair(
@@ -102,7 +86,7 @@ def _plot_pair(
         bar = ax.figure.colorbar(mesh, ax=ax, extend="max" if clipped else "neither")
         if "norm" not in heat:
             bar.set_ticks(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        bar.set_label(_density_title([across.ruler, up.ruler]), parse_math=False)
+        bar.set_label(density_title([across.ruler, up.ruler]), parse_math=False)
     if spread:
         draw_contours(ax, plane if heat is not None else plane_of(law, across, up), look)
     if heat is None or look.levels or not (across.discrete or up.discrete):

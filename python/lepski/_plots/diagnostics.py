@@ -16,7 +16,7 @@ from lepski._plots.panels import (
     one_or_all,
     panels,
 )
-from lepski._plots.ruler import ruler_for
+from lepski._plots.ruler import density_title, ruler_for, ruler_of
 from lepski._plots.view import bulk, fixed_limits, view_of
 
 if TYPE_CHECKING:
@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 
     from matplotlib.axes import Axes
 
+    from lepski._inputs.labels import Layout
     from lepski._inputs.queries import Floats
+    from lepski._inputs.units import Unit
     from lepski._plots.ruler import Ruler
     from lepski._results.answers import NoiseCurve
     from lepski._results.fitted import Fitted
@@ -57,6 +59,14 @@ def _bandwidth_curve(density: Fitted, ax: Axes) -> None:
     add_legend(ax)
 
 
+def _direction(density: Fitted, j: int, ruler: Ruler) -> tuple[float, str]:
+    """The factor from bandwidth j to the numbers shown, and their title."""
+    if density.rotation is not None:
+        return 1, f"bandwidth along rotated axis {j}"
+    name = column_names(density.names, density.dimension)[j]
+    return ruler.factor, f"bandwidth along {ruler.of_differences.titled(name)}"
+
+
 def _bandwidth_maps(density: Fitted, axes: list[Axes]) -> None:
     names = column_names(density.names, 2)
     rulers, (x, y) = zip(*(_nodes(density, j, axes, 100) for j in range(2)), strict=True)
@@ -65,13 +75,11 @@ def _bandwidth_maps(density: Fitted, axes: list[Axes]) -> None:
     heights, border = law.pdf_grid(x, y).T, law.region(0.9).threshold
     x, y = rulers[0].coordinates(x), rulers[1].coordinates(y)
     for j, ax in enumerate(axes):
-        factor, along = rulers[j].factor, rulers[j].of_differences.titled(names[j])
-        if density.rotation is not None:
-            factor, along = 1, f"rotated axis {j}"
+        factor, title = _direction(density, j, rulers[j])
         mesh = ax.pcolormesh(x, y, factor * local[..., j], norm=LogNorm(), rasterized=True)
         ax.contour(x, y, heights, [border], colors="C3", linewidths=0.8)
         bar = ax.figure.colorbar(mesh, ax=ax)
-        bar.set_label(f"bandwidth along {along}", **PLAIN)
+        bar.set_label(title, **PLAIN)
         label_plainly(bar.ax.yaxis)
         ax.set_xlabel(rulers[0].titled(names[0]), **PLAIN)
         ax.set_ylabel(rulers[1].titled(names[1]), **PLAIN)
@@ -110,54 +118,58 @@ def _criterion_profile(ax: Axes, selection: Selection, places: Any) -> None:
     ax.axvline(places[selection.chosen], color="C3", lw=1, label="chosen")
 
 
-def plot_selection(
-    selection: Selection,
-    names: Sequence[str] | None = None,
-    *,
-    ax: Axes | Sequence[Axes] | None = None,
-) -> Any:
+def plot_selection(density: Fitted, *, ax: Axes | Sequence[Axes] | None = None) -> Any:
     """`Density.plot_selection`: the criterion's profile along each axis of the bandwidth."""
+    selection = density.selection
     if not len(selection):
         raise ValueError("there is no criterion to draw: this fit compared no candidates")
-    dimension = selection.candidates.shape[1]
-    axes = panels(ax, max(dimension, 1))
-    for j, name in enumerate(column_names(names, dimension)):
-        axes[j].set_xscale("log")
-        _criterion_profile(axes[j], selection, selection.candidates[:, j])
-        axes[j].set_xlabel(f"bandwidth along {name}", **PLAIN)
-        label_plainly(axes[j].xaxis)
-    if dimension == 0:
-        _criterion_profile(axes[0], selection, np.arange(len(selection)))
-        axes[0].set_xlabel("candidate")
+    axes = panels(ax, density.dimension)
+    for j, (panel, unit) in enumerate(zip(axes, density._layout.units, strict=True)):
+        places = selection.candidates[:, j]
+        ruler = ruler_of(unit.of_differences, places[[selection.chosen]], panel.xaxis)
+        factor, title = _direction(density, j, ruler)
+        panel.set_xscale("log")
+        _criterion_profile(panel, selection, factor * places)
+        panel.set_xlabel(title, **PLAIN)
+        label_plainly(panel.xaxis)
     axes[0].set_ylabel("criterion")
     add_legend(axes[0])
     return one_or_all(axes)
 
 
+def _draw_check(ax: Axes, curve: NoiseCurve, name: str, unit: Unit) -> None:
+    # The bins hold equal counts, so their edges are quantiles.
+    ruler = ruler_of(unit, np.quantile(curve.edges, [0.05, 0.95]), ax.xaxis)
+    ruler.mark_dates(ax.xaxis)
+    edges = ruler.coordinates(curve.edges)
+    observed, expected, error = np.divide(curve[1:], ruler.factor)
+    band: dict[str, Any] = {"color": "C0", "alpha": 0.25, "label": "± 2 standard errors"}
+    ax.stairs(expected, edges, baseline=None, color="C0", label="fit plus noise")
+    ax.stairs(
+        expected + 2 * error, edges, baseline=(expected - 2 * error).clip(0), fill=True, **band
+    )
+    ax.plot(ruler.coordinates(curve.x), observed, "k.", markersize=4, label="observed")
+    ax.set_xlabel(ruler.titled(name), **PLAIN)
+    ax.set_ylabel(density_title([ruler], by_area=False), **PLAIN)
+    ax.margins(y=0.2)
+    if fixed_limits(ax, 0) is None:
+        low, high = bulk(edges)
+        ax.set_xlim(low - 0.05 * (high - low), high + 0.05 * (high - low))
+
+
 def plot_noise_check(
     curves: Sequence[NoiseCurve],
-    names: Sequence[str] | None,
+    layout: Layout,
     pvalue: float,
     consistent: bool,
     *,
     ax: Axes | Sequence[Axes] | None = None,
 ) -> Any:
     """`NoiseCheck.plot`: the rows' histogram on each axis, against what the fit predicts."""
-    count = len(curves)
-    axes = panels(ax, count)
-    for panel, curve, name in zip(axes, curves, column_names(names, count), strict=True):
-        lower, upper = (curve.expected - 2 * curve.error).clip(0), curve.expected + 2 * curve.error
-        band: dict[str, Any] = {"color": "C0", "alpha": 0.25, "label": "± 2 standard errors"}
-        panel.stairs(curve.expected, curve.edges, baseline=None, color="C0", label="fit plus noise")
-        panel.stairs(upper, curve.edges, baseline=lower, fill=True, **band)
-        panel.plot(curve.x, curve.observed, "k.", markersize=4, label="observed")
-        panel.set_xlabel(name, **PLAIN)
-        panel.margins(y=0.2)
-        if fixed_limits(panel, 0) is None:
-            low, high = bulk(curve.edges)  # The bins hold equal counts, so these are quantiles.
-            panel.set_xlim(low - 0.05 * (high - low), high + 0.05 * (high - low))
+    axes, names = panels(ax, len(curves)), column_names(layout.names, len(curves))
+    for column in zip(axes, curves, names, layout.units, strict=True):
+        _draw_check(*column)
     verdict = "consistent with the data" if consistent else "not consistent with the data"
     axes[0].set_title(f"{verdict} (p = {pvalue:.2g})", fontsize="medium")
-    axes[0].set_ylabel("density")
     add_legend(axes[0])
     return one_or_all(axes)

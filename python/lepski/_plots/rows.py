@@ -44,6 +44,7 @@ def _bin_edges(view: View, rows: Rows) -> Floats:
     width = (high - low) / count
     ends = np.array([*view.law.bounds[0], *view.law.edges[0], view.lower])
     anchor = ruler.positions(ends[ruler.shows(ends)][0])  # No bar should straddle a jump.
+    jumps = ruler.positions(ends[:-1][ruler.shows(ends[:-1])])
     origin = rows.points[rows.weights.argmax(), 0] - step / 2
     if view.law.periodic[0] and ruler.scale == "linear":
         width, step = np.ptp(ruler.positions(view.law.bounds[0])) / count, 0
@@ -52,7 +53,10 @@ def _bin_edges(view: View, rows: Rows) -> Floats:
         width = step * ruler.factor * max(1, round(width / ruler.factor / step))
         anchor = ruler.positions(origin)
     first, last = (view.ends - anchor) / width
-    edges = ruler.at(anchor + width * np.arange(np.floor(first + 1e-9), np.ceil(last - 1e-9) + 1))
+    places = anchor + width * np.arange(np.floor(first + 1e-9), np.ceil(last - 1e-9) + 1)
+    for jump in jumps[(jumps > places[0]) & (jumps < places[-1])]:
+        places[abs(places - jump).argmin()] = jump
+    edges = ruler.at(places)
     if step > 0:
         edges = np.unique(origin + step * np.round((edges - origin) / step))
     return np.asarray(edges[ruler.shows(edges)])

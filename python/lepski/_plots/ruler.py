@@ -91,13 +91,32 @@ def _applied(transform: Transform, values: Floats) -> Floats:
 
 
 def ruler_for(line: Fitted, axis: Axis) -> Ruler:
-    """The ruler of a fit to one column. Durations take a unit that suits them."""
-    (unit,) = line._layout.units
+    """The ruler of a fit to one column."""
+    return ruler_of(line._layout.units[0], line._in_numbers().ppf([0.05, 0.95]), axis)
+
+
+def ruler_of(unit: Unit, typical: Floats, axis: Axis) -> Ruler:
+    """Durations are counted in a step that suits their `typical` numbers."""
     symbol, factor, offset = unit.name, 1.0, 0.0
     if unit.kind == "date":
         symbol, factor, offset = "day", 1 / _SECONDS_IN["day"], date2num(np.datetime64(0, "s"))
     elif unit.kind == "duration":
-        reach = abs(line._in_numbers().ppf([0.05, 0.95])).max()
+        reach = abs(typical).max()
         symbol = ["ns", *(name for name, size in _SECONDS_IN.items() if 3 * size <= reach)][-1]
         factor = 1 / _SECONDS_IN[symbol]
     return Ruler(unit, symbol, factor, float(offset), axis.get_scale(), axis.get_transform())
+
+
+def _step_name(ruler: Ruler) -> str:
+    """What one step along the page is called."""
+    if ruler.scale == "linear":
+        return ruler.symbol
+    decimal = ruler.scale == "log" and getattr(ruler.transform, "base", None) == 10
+    return "decade" if decimal else f"unit of the {ruler.scale} scale"
+
+
+def density_title(rulers: list[Ruler], by_area: bool = True) -> str:
+    """Says what a density is per, where that is not the plain number on the axis."""
+    steps = [_step_name(ruler) if by_area else ruler.symbol for ruler in rulers]
+    steps = [f"square {steps[0]}"] if len(steps) == 2 and steps[0] == steps[1] != "" else steps
+    return " per ".join(["density", *filter(None, steps)])

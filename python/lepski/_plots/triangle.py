@@ -33,6 +33,20 @@ def _length(text: str) -> int:
     return len(re.sub(r"\\[a-z]+|[${}^]", "", text))
 
 
+def _label_width(axis: Axis) -> float:
+    """That of the longest tick label, in ems."""
+    texts = axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
+    return _DIGIT * max(map(_length, texts), default=0)
+
+
+def _crowded(axis: Axis, panel: float) -> bool:
+    """Whether level labels would meet one another or the next panel's. Widths are in ems."""
+    on_page = axis.get_transform().transform
+    ends, places = on_page(axis.get_view_interval()), on_page(axis.get_majorticklocs())
+    gap = panel * np.diff(places).min(initial=np.ptp(ends)) / np.ptp(ends)
+    return bool(_label_width(axis) > min(gap - 0.8, 0.3 * panel))
+
+
 def _points(font_size: str | float) -> float:
     return FontProperties(size=font_size).get_size_in_points()
 
@@ -111,22 +125,20 @@ class Triangle:
         count, tick = self._size, self._tick_size / 72  # Lengths are in inches.
         side = min(max(1.5 * count, 2.4 + 1.05 * count), 24)
         panel = (side if self._own else 0.8 * self.figure.bbox.width / self.figure.dpi) / count
-        lengths, slanted = np.zeros((count, 2)), False
-        for k in range(count):
-            for j, axis in enumerate(self.outer_axes(k)):
-                places = axis.get_majorticklocs()
-                texts = axis.get_major_formatter().format_ticks(list(places))
-                lengths[k, j] = _DIGIT * tick * max(map(_length, texts), default=0)
-                ends, places = (
-                    axis.get_transform().transform(x) for x in (axis.get_view_interval(), places)
-                )
-                gap = panel * np.diff(places).min(initial=np.ptp(ends)) / np.ptp(ends)
-                slanted |= j == 0 and lengths[k, j] > min(gap - 0.3 * tick, 0.3 * panel)
-        for k in range(count if slanted else 0):
-            self.outer_axes(k)[0].set_tick_params(labelrotation=45)
+        bottom_axes = [self.outer_axes(k)[0] for k in range(count)]
+        for axis in bottom_axes:
+            locator = axis.get_major_locator()
+            if isinstance(locator, _InnerTicks) and _crowded(axis, panel / tick):
+                locator.set_params(nbins=3, min_n_ticks=2)
+        slanted = any(_crowded(axis, panel / tick) for axis in bottom_axes)
+        for axis in bottom_axes if slanted else ():
+            axis.set_tick_params(labelrotation=45)
         self.figure.align_labels(list(self.panels.values()))
         if self._own:
-            (across, up), pad = lengths.max(axis=0), 0.15
+            across, pad = tick * max(map(_label_width, bottom_axes)), 0.15
+            up = tick * max(
+                (_label_width(self.outer_axes(k)[1]) for k in range(1, count)), default=0
+            )
             left = pad + 1.8 * self._label_size / 72 + up
             bottom = left - up + ((across + tick) * math.sqrt(0.5) if slanted else tick)
             width, height = left + side + pad, bottom + side + pad
