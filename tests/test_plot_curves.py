@@ -86,6 +86,12 @@ def test_no_bar_straddles_a_bound(rng):
     assert abs(edges[:, None] - [0, 1]).min(axis=0) == pytest.approx([0, 0], abs=1e-12)
 
 
+def test_no_bar_reaches_below_a_floor(rng):
+    ax = lepski.fit(np.r_[np.zeros(20), rng.gamma(2, size=500)]).plot()
+    heights, edges, _ = artist(ax, "observed").get_data()
+    assert edges[:-1][heights > 1e-3].min() == pytest.approx(0, abs=1e-12)
+
+
 def test_levels_shade_a_curve(rng):
     density = lepski.fit(rng.normal(size=2000))
     (shade,) = density.plot(levels=0.68).collections

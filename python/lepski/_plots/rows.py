@@ -42,9 +42,11 @@ def _bin_edges(view: View, rows: Rows) -> Floats:
     ruler, (low, high), (step,) = view.ruler, view.ends, view.law.rounding
     count = int(np.clip(3.5 * np.cbrt(rows.size), 10, 90))
     width = (high - low) / count
-    ends = np.array([*view.law.bounds[0], *view.law.edges[0], view.lower])
-    anchor = ruler.positions(ends[ruler.shows(ends)][0])  # No bar should straddle a jump.
-    jumps = ruler.positions(ends[:-1][ruler.shows(ends[:-1])])
+    # No bar should straddle a bound, an edge, or an atom that is a floor or a cap.
+    outermost = np.isin(view.values, [rows.points.min(), rows.points.max()])
+    ends = np.array([*view.law.bounds[0], *view.law.edges[0], *view.values[outermost]])
+    jumps = ruler.positions(ends[ruler.shows(ends)])
+    anchor = jumps[0] if len(jumps) else low
     origin = rows.points[rows.weights.argmax(), 0] - step / 2
     if view.law.periodic[0] and ruler.scale == "linear":
         width, step = np.ptp(ruler.positions(view.law.bounds[0])) / count, 0
