@@ -1,39 +1,53 @@
-"""Recover a distribution from a privacy-protected release of it.
+"""Three real samples that scikit-learn ships, each fitted by lepski and by SciPy with no tuning.
 
-The radii of cell nuclei in 569 breast biopsies (the Wisconsin data that scikit-learn ships) are
-released with Laplace noise added. From the release alone, lepski recovers their distribution.
+Two are measurements of cell nuclei in 569 breast biopsies (the Wisconsin data). One is skewed, and
+the other is seen only after Laplace noise was added for privacy. The third is a sample of the
+pixels of a photograph.
 """
 
 import matplotlib.pyplot as plt
 import numpy as np
-from scipy.stats import wasserstein_distance
-from sklearn.datasets import load_breast_cancer
+from scipy.stats import gaussian_kde, wasserstein_distance
+from sklearn.datasets import load_breast_cancer, load_sample_image
 
 import lepski
 
 
+def compare(ax, values, rows, noise=None):
+    """Draws both fits of `rows` over all true `values`, and returns their distances from those."""
+    ours, theirs = lepski.fit(rows, noise), gaussian_kde(rows)
+    ours.plot(values, ax=ax, level=None, label="lepski", lw=2)
+    x = np.linspace(*ax.get_xlim(), 400)
+    ax.plot(x, theirs(x), "--", color="C1", label="SciPy's gaussian_kde")
+    draws = ours.rvs(100_000, random_state=0), theirs.resample(100_000, seed=0)[0]
+    return [wasserstein_distance(sample, values) for sample in draws]
+
+
 def main(seed=0):
-    clean = load_breast_cancer().data[:, 0]
-    released = clean + np.random.default_rng(seed).laplace(scale=2.0, size=len(clean))
+    rng = np.random.default_rng(seed)
+    radius, area_error = load_breast_cancer().data[:, [0, 13]].T
+    brightness = load_sample_image("china.jpg").mean(axis=2).ravel()
+    released = radius + rng.laplace(scale=2, size=len(radius))
+    cases = [
+        ("A long tail", "standard error of nuclear area", area_error, area_error, None),
+        ("Edges and peaks", "brightness", brightness, rng.choice(brightness, 5000), None),
+        ("Seen through noise", "nuclear radius", radius, released, lepski.Laplace(scale=2)),
+    ]
 
-    recovered = lepski.fit(released, noise=lepski.Laplace(scale=2.0))
-    naive = lepski.fit(released)
-
-    shares = (np.arange(1000) + 0.5) / 1000
-    ours, theirs = (wasserstein_distance(f.ppf(shares), clean) for f in (recovered, naive))
-    print(recovered)
-    print("\nEarth mover's distance to the clean data")
-    print(f"  ignoring the noise  {theirs:.2f}")
-    print(f"  removing the noise  {ours:.2f}  ({theirs / ours:.1f} times closer)")
-
-    figure, ax = plt.subplots(figsize=(7.5, 3.8), layout="constrained")
-    ax.hist(clean, 24, density=True, color="0.85", label="clean values, never seen by the fit")
-    naive.plot(False, ax=ax, level=None, label="noisy release, as it is", color="C1", ls="--")
-    recovered.plot(False, ax=ax, level=None, label="recovered from the release", color="C0")
-    ax.set_xlabel("mean radius of nuclei")
-    figure.savefig("quickstart.png", dpi=110)
-    print("\nThe picture is in quickstart.png")
-    return theirs / ours
+    figure, axes = plt.subplots(1, 3, figsize=(11, 3.3), layout="constrained")
+    print(f"{'Wasserstein distance':22}lepski  SciPy")
+    distances = []
+    for ax, (title, name, *case) in zip(axes, cases, strict=True):
+        ours, theirs = compare(ax, *case)
+        print(f"{title:22}{ours:6.2f} {theirs:6.2f}")
+        distances.append((ours, theirs))
+        ax.set(title=title, xlabel=name, yticks=[])
+        ax.get_legend().remove()
+    handles, labels = axes[0].get_legend_handles_labels()
+    axes[0].legend(handles, ["true values", *labels[1:]], frameon=False)
+    figure.savefig("quickstart.png", dpi=100)
+    print("The picture is in quickstart.png")
+    return distances
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def example(name, function="main"):
 
 
 def test_quickstart():
-    assert example("quickstart")() > 1.5
+    assert all(theirs > 1.5 * ours for ours, theirs in example("quickstart")())
     assert plt.imread("quickstart.png").std() > 0
 
 
