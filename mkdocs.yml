@@ -10,31 +10,31 @@ theme:
 nav:
   - Guide:
       - Getting started: index.md
-      - Tables, units and dates: data.md
-      - Describing your noise: noise.md
-      - Reading a result: results.md
-      - Uncertainty: uncertainty.md
-      - Each row's true value: posterior.md
-      - Regression on a noisy covariate: regress.md
-      - Pictures: plots.md
+      - Bring your data:
+          - Tables, units and dates: data.md
+          - Describing your noise: noise.md
+          - Large data: large-data.md
+          - More than three columns: many-dimensions.md
+      - Use the fit:
+          - Reading a result: results.md
+          - Uncertainty: uncertainty.md
+          - Each row's true value: posterior.md
+          - Regression on a noisy covariate: regress.md
+          - Pictures: plots.md
       - Examples: examples.md
-      - Large data: large-data.md
-      - More than three columns: many-dimensions.md
-      - scikit-learn: scikit-learn.md
-      - C++: cpp.md
       - Coming from other tools: coming-from.md
       - Troubleshooting: troubleshooting.md
   - Methods and measurements:
       - The default estimator: default.md
-      - The named rules: rules.md
-      - The papers: papers.md
-      - Series and regression: series.md
-      - Rates: rates.md
       - Accuracy: accuracy.md
       - Speed: speed.md
+      - The named rules: rules.md
+      - The papers: papers.md
+      - Rates of convergence: rates.md
   - Reference:
+      - Python: api.md
+      - C++ and platforms: cpp.md
       - Limits: limits.md
-      - API reference: api.md
       - File format: file-format.md
       - Architecture: architecture.md
 

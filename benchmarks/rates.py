@@ -2,7 +2,17 @@
 
     python benchmarks/rates.py [--plot docs/images/rates.png] [--largest 7]
 
-Prints the tables of docs/rates.md.
+Prints the figures of docs/rates.md. Every fit uses the default kernel and candidates.
+
+The density is Laplace's, with smoothness 3/2 in L_2; for the derivative, that of a sum of two such
+variables, with 7/2; and in 2-D their product. The spikes are normal, with 2% or 10% of the mass in
+a cusp 1 - |5x|^(1/4), whose smoothness in L_r is 1/4 + 1/r. A fixed bandwidth is held to that in
+L_p, while the pointwise theorem may use that in L_1.
+
+A slope is that of a least-squares line through the mean log error. Its standard error leaves out
+the line's curvature, so even the best fixed bandwidth misses the exponent by up to 0.023. On the
+tall spike at p = 6 little can be gained: over half of that bandwidth's loss lies within 0.01 of the
+tip, to which it was tuned in hindsight.
 """
 
 from __future__ import annotations

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 
 def named_in_column(column):
     page = (ROOT / "docs" / "papers.md").read_text(encoding="utf-8")
-    tables = page[page.index("## Lepski (2016)") : page.index("## The rates")]
+    tables = page[page.index("## Lepski (2016)") : page.index("## Where we depart")]
     rows = [line.split(" | ") for line in tables.splitlines() if "::" in line]
     return sorted({name for row in rows for name in re.findall("`(.+?)`", row[column])})
 

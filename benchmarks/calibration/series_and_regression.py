@@ -1,7 +1,8 @@
 """Scores series and regression, to calibrate their constants.hpp in cpp/src/estimators.
 
 Change one constant, rebuild and run this again. Each figure is a squared error over that of the
-best fixed number of terms, or the best fixed bandwidth, in hindsight.
+best fixed number of terms, or the best fixed bandwidth, in hindsight. Those have at most 56 terms,
+and one bandwidth for both axes of an image, so a selected estimate can beat them.
 """
 
 from collections.abc import Iterator

@@ -31,7 +31,7 @@ pictures = {
     ),
     "plot(), a discrete column": lepski.fit({"children": children, "age": age}).plot,
     "plot(), mass on a line": lepski.fit({"hours": hours, "age": age}).plot,
-    "plot_bandwidth()": lepski.fit(claw, rule="pointwise").plot_bandwidth,
+    "plot_bandwidth()": lepski.fit(claw).plot_bandwidth,
     "plot_selection()": noisy.plot_selection,
     "check_noise().plot()": noisy.check_noise().plot,
 }

@@ -116,7 +116,8 @@ class Density(Fitted):
         Parameters
         ----------
         data : rows, None or False
-            None draws the fit's own rows, except on a heat map, and False none.
+            None draws the fit's own rows, except on a heat map, and False none. At most 3,000 dots
+            are drawn, picked by weight. Overlaid fits have bars only if this is given.
         ax : matplotlib.axes.Axes, optional
             Its scales, and any limits and labels that were set, are kept.
         level : float, "auto" or None
@@ -162,7 +163,10 @@ class Density(Fitted):
         return corner(self, data=data, **options)
 
     def plot_bandwidth(self, *, ax: Any = None) -> Any:
-        """Draw the local bandwidth. It takes and returns one Axes for each column."""
+        """Draw the local bandwidth. It takes and returns one Axes for each column.
+
+        Two columns get a map each, on which a line encloses 90% of the mass.
+        """
         from lepski import _plots
 
         return _plots.plot_bandwidth(self, ax=ax)

@@ -79,7 +79,7 @@ def fit(
         The bandwidths to search: one list, or one for each column. ``"auto"`` then means
         ``"global"``.
     isotropic : bool
-        Search only bandwidths that grow together on every axis.
+        Search only bandwidths that grow together: entry k of every axis's candidates.
     family : {"join", "convolution"}, optional
         The auxiliary estimators through which a named rule compares two bandwidths.
     majorant_scale : float

@@ -43,7 +43,8 @@ def plug_in(
     """Select on one half of the rows, and estimate another target on the other half.
 
     This is the general scheme of Lepski (2016), Section 3. Its theorems need independent halves,
-    so the rows are split at random, and their order does not matter.
+    so the rows are split at random, and their order does not matter. Proposition 1 bounds the risk
+    if problem B's bias and stochastic error are at most multiples of A's, which is yours to check.
 
     Parameters
     ----------

@@ -61,11 +61,14 @@ def denoise(
     ----------
     values : array_like
         A signal, an image or a volume, with independent noise of one variance in every cell.
+        It is continued by reflection, and has at most 2²⁵, 2²⁴ or 2²³ cells, by dimension.
     sd : float, optional
-        The noise's standard deviation. By default it is estimated from second differences.
+        The noise's standard deviation. By default it is estimated from second differences,
+        which fails if it is correlated. White noise of level ε in cells of volume v has ε / √v.
     rule : {"global", "pointwise"}
         One bandwidth vector for the whole grid, or one for each cell. The pointwise rule is much
-        better at edges and spikes, and worse where the function is smooth throughout.
+        better at edges and spikes, and worse where the function is smooth throughout. It holds an
+        estimate for each candidate, up to 2²⁸ values, so on a large grid it is isotropic.
     kernel : Kernel, optional
         By default ``Kernel.exponential_power(3)``.
     candidates : array_like or sequence of array_like, optional

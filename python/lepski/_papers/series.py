@@ -39,7 +39,7 @@ def fit_series(
         Weights are 1 up to term N. They then fall linearly to 0 at 2N + 1, or without a taper are
         0 at once, which is the projection estimator.
     terms : int, sequence of int, or one sequence for each column, optional
-        The values of N to search.
+        The values of N to search. The highest term is at most 4,096, 128 or 24, by dimension.
     weights : array_like or str, optional
         One for each row, or the name of their column.
     threads : int, optional
@@ -49,7 +49,7 @@ def fit_series(
     -------
     Density
         Its `pdf` is the series, which may dip below zero. Its `bandwidth` is one over the
-        frequency of term N + 1/2.
+        frequency of term N + 1/2, and its `derivative` is a kernel estimate on the same box.
 
     Examples
     --------

@@ -82,7 +82,10 @@ class Facts:
 
     @property
     def bandwidth(self) -> NDArray[Any]:
-        """One bandwidth for each axis, or each row of `rotation`, in the data's units."""
+        """One bandwidth for each axis, or each row of `rotation`, in the data's units.
+
+        Where a column was fitted on another scale, it is the one at the median.
+        """
         return read_only(self._as_differences(self._core.bandwidth()))
 
     def bandwidth_at(self, x: Any) -> NDArray[Any]:
