@@ -102,8 +102,9 @@ def test_corner_gives_each_fit_its_entry_of_any_sequence(fitted):
     assert {tuple(line.get_edgecolor()[0]) for line in contours(panel)} == {(1, 0, 0, 1)}
 
 
-def test_crowded_ticks_are_thinned_before_they_are_slanted(rng):
-    figure = lepski.corner(lepski.fit(rng.uniform(2700, 6600, (300, 4)), bounds=(2700, 6600)))
+@pytest.mark.parametrize("ends", [(2700, 6600), (300, 19_000)])
+def test_crowded_ticks_are_thinned_before_they_are_slanted(rng, ends):
+    figure = lepski.corner(lepski.fit(rng.uniform(*ends, (300, 4)), bounds=ends))
     figure.draw_without_rendering()
     labels = [text for ax in figure.axes[-4:] for text in ax.get_xticklabels()]
     boxes = [text.get_window_extent().padded(2) for text in labels]

@@ -54,10 +54,16 @@ def _points(font_size: str | float) -> float:
 class _InnerTicks(MaxNLocator):
     """Leaves out ticks near the ends, whose labels would meet the next panel's. A bound stays."""
 
+    thinned = False  # Whether to keep only every other tick, where that leaves two.
+
     def tick_values(self, vmin: float, vmax: float) -> Any:
         ticks = np.asarray(super().tick_values(vmin, vmax))
         shares = (ticks - vmin) / (vmax - vmin)
-        return ticks[(abs(shares) < 1e-9) | ((shares > 0.04) & (shares < 0.93))]
+        ticks = ticks[(abs(shares) < 1e-9) | ((shares > 0.04) & (shares < 0.93))]
+        if not self.thinned or len(ticks) < 3:
+            return ticks
+        odd = round(ticks[0] / (ticks[1] - ticks[0])) % 2  # Even multiples are the rounder.
+        return ticks[odd * (len(ticks) > 3) :: 2]
 
 
 class Triangle:
@@ -128,8 +134,8 @@ class Triangle:
         bottom_axes = [self.outer_axes(k)[0] for k in range(count)]
         for axis in bottom_axes:
             locator = axis.get_major_locator()
-            if isinstance(locator, _InnerTicks) and _crowded(axis, panel / tick):
-                locator.set_params(nbins=3, min_n_ticks=2)
+            if isinstance(locator, _InnerTicks):
+                locator.thinned = _crowded(axis, panel / tick)
         slanted = any(_crowded(axis, panel / tick) for axis in bottom_axes)
         for axis in bottom_axes if slanted else ():
             axis.set_tick_params(labelrotation=45)
