@@ -134,9 +134,13 @@ def test_missing_values_are_named_or_omitted(where, bad, rows):
     def fit(data, weights, sd, **options):
         return lepski.fit(data, lepski.Normal(sd=sd), weights=weights, bandwidth=0.4, **options)
 
-    with pytest.raises(ValueError, match=f"{where} has .* in row {rows - 3}.*nan_policy"):
-        fit(**parts)
     omitted = fit(**parts, nan_policy="omit")
+    if where == "sd" and bad == np.inf:  # A cell that was not observed.
+        assert fit(**parts).omitted == 1
+        np.testing.assert_allclose(fit(**parts).pdf(GRID), omitted.pdf(GRID), atol=1e-3)
+    else:
+        with pytest.raises(ValueError, match=f"{where} has .* in row {rows - 3}.*nan_policy"):
+            fit(**parts)
     assert omitted.omitted == 1
     clean = fit(**{name: np.delete(values, rows - 3) for name, values in parts.items()})
     np.testing.assert_array_equal(omitted.pdf(GRID), clean.pdf(GRID))
@@ -200,7 +204,7 @@ def test_selection_uses_the_effective_number_of_rows():
         ({"bounds": (0, None)}, ValueError, r"outside bounds=\(0, inf\)"),
         ({"periodic": True}, ValueError, "needs both bounds"),
         ({"periodic": (0, 360)}, TypeError, "period goes in bounds"),
-        ({"nan_policy": "drop"}, ValueError, "'raise' or 'omit'"),
+        ({"nan_policy": "drop"}, ValueError, "'raise', 'omit' or 'partial'"),
         ({"threads": 0}, ValueError, "at least 1"),
         ({"threads": 1.5}, TypeError, "integer"),
     ],

@@ -4,13 +4,13 @@
 #include <tuple>
 
 #include "base/messages.hpp"
+#include "errors.hpp"
 #include "rows.hpp"
 #include "sample/scan.hpp"
 
 namespace lepski::bindings {
 namespace {
 
-using Labels = py::array_t<std::uint16_t, py::array::c_style | py::array::forcecast>;
 using Weights = std::optional<Doubles>;
 using Names = std::vector<std::string>;
 
@@ -127,6 +127,13 @@ void register_fit(py::module_& module) {
         const RowNoise noise{std::move(laws), {labels.data(), labels.data() + labels.size()}};
         return without_gil(0, [&] { return fit(rows, noise, options); });
       });
+  module.def("fit_partial", [](const py::array& data, const Weights& weights, const Weights& counts,
+                               const GivenErrors& errors, const Options& options) {
+    const Rows rows = rows_of(data, weights, counts);
+    auto both = errors_of(errors);
+    return without_gil(
+        0, [&] { return fit_partial(rows, both.first, std::move(both.second), options); });
+  });
   module.def("fit_summary", [](const Summary& summary, const Noise& noise, const Options& options) {
     return without_gil(0, [&] { return fit(summary, noise, options); });
   });

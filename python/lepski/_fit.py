@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 
 from lepski import _core
@@ -19,7 +20,7 @@ from lepski._inputs.options import (
     as_number,
     as_threads,
 )
-from lepski._inputs.rows import as_rows, complete_rows, omits_missing
+from lepski._inputs.rows import as_rows, complete_rows
 from lepski._inputs.summary import Summary
 from lepski._noises.base import ErrorBars, Labelled, Resolved, as_noise
 from lepski._warnings import LepskiWarning
@@ -44,7 +45,7 @@ def fit(
     bounds: Any = None,
     periodic: bool | Sequence[bool] | Mapping[Any, bool] = False,
     atoms: Any = None,
-    nan_policy: Literal["raise", "omit"] = "raise",
+    nan_policy: Literal["raise", "omit", "partial"] = "raise",
     threads: int | None = None,
     progress: bool = False,
 ) -> Density:
@@ -99,8 +100,10 @@ def fit(
     atoms : float or array_like, optional
         Values of one noisy column that may hold mass of their own, such as ``[0]`` for null
         effects. The result's ``atoms`` give their shares. Without noise, ties show them unasked.
-    nan_policy : {"raise", "omit"}
+    nan_policy : {"raise", "omit", "partial"}
         ``"omit"`` drops and counts the rows whose values, weight or error bar are not finite.
+        ``"partial"`` uses the cells that each row has, and is right if the gaps depend only on
+        those. An infinite error bar marks a gap too, under ``"raise"`` as well.
     threads : int, optional
         All by default. The result does not depend on it beyond rounding.
     progress : bool
@@ -124,12 +127,16 @@ def fit(
     5
     """
     share = as_number(alpha, "alpha")
-    omit = omits_missing(nan_policy)
+    if nan_policy not in ("raise", "omit", "partial"):
+        raise ValueError(f"nan_policy must be 'raise', 'omit' or 'partial'; got {nan_policy!r}")
+    omit, partial = nan_policy == "omit", nan_policy == "partial"
     if noise is not None:
         noise = as_noise(noise)
     given = {"weights": weights, "counts": counts}
     by_row = {key: value for key, value in given.items() if value is not None}
-    if comes_in_chunks(data, omit=omit, progress=progress) and not _needs_rows(data, by_row, noise):
+    whole = partial and isinstance(data, np.ndarray)
+    in_chunks = not whole and comes_in_chunks(data, omit=omit, progress=progress)
+    if in_chunks and not _needs_rows(data, by_row, noise):
         data = summarise_chunks(
             data, by_row, nan_policy=nan_policy, threads=threads, progress=progress
         )
@@ -164,6 +171,11 @@ def fit(
     )
     if isinstance(data, Summary):
         fitted = _core.fit_summary(summary, resolved.carried(share), options)
+    elif partial or (not omit and _has_infinite_bars(table.values, resolved)):
+        fitted = _core.fit_partial(
+            table.values, weights, counts, resolved.for_each_row(share), options
+        )
+        omitted = int((np.isnan(table.values) | _infinite_bars(resolved)).all(axis=1).sum())
     else:
         fitted, omitted = _fit_rows(
             table.values, weights, counts, resolved, share, options, omit=omit
@@ -183,6 +195,20 @@ def _needs_rows(data: Any, by_row: dict[str, Any], noise: Any) -> bool:
     named = {key: value for key, value in by_row.items() if isinstance(value, str)}
     layout = as_rows(data[:1], **named)[0].layout
     return noise._matched(layout)._resolve(len(data), layout.dimension).own is not None
+
+
+def _infinite_bars(noise: Resolved) -> NDArray[np.bool_]:
+    """Marks the cells that their error bars leave unobserved."""
+    if not isinstance(noise.own, ErrorBars):
+        return np.array(False)
+    bars = noise.own.values
+    return np.asarray((bars if bars.ndim == 2 else np.diagonal(bars, 0, 1, 2)) == np.inf)
+
+
+def _has_infinite_bars(values: NDArray[Any], noise: Resolved) -> bool:
+    """Whether some error bars are infinite, and those account for every NaN."""
+    infinite = _infinite_bars(noise)
+    return bool(infinite.any() and not (np.isnan(values) & ~infinite).any())
 
 
 def _fit_rows(

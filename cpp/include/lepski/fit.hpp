@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lepski/density.hpp"
+#include "lepski/error_bars.hpp"
 #include "lepski/noise.hpp"
 #include "lepski/options.hpp"
 #include "lepski/row_noise.hpp"
@@ -21,5 +22,15 @@ Density fit(const Rows& rows, const RowNoise& noise, const Options& options = {}
 Density fit(const Summary& summary, const Noise& noise = {}, const Options& options = {});
 
 Density fit(Sample sample, const Options& options = {});
+
+/// The default fit of rows with gaps: cells that are NaN, or have an infinite error bar. It is
+/// right if the gaps depend only on the observed cells. Rows with none of those are dropped, and
+/// the others are kept with a draw in each gap. The error bars add to the noise, and share its
+/// alpha.
+Density fit_partial(const Rows& rows, const Noise& noise = {}, ErrorBars bars = {},
+                    const Options& options = {});
+
+Density fit_partial(const Rows& rows, const RowNoise& noise, ErrorBars bars = {},
+                    const Options& options = {});
 
 }  // namespace lepski

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "lepski/options.hpp"
+#include "lepski/row_noise.hpp"
 #include "lepski/sample.hpp"
 
 namespace lepski {
@@ -21,5 +22,11 @@ void settle_noise(Sample& sample, const Options& options);
 
 /// Wraps the points on periodic axes, and refuses those outside bounds that no noise explains.
 void settle_bounds(Sample& sample, const Options& options, bool single_precision);
+
+/// Refuses too few rows, and then does those three.
+void check_sample(Sample& sample, const Options& options, bool single_precision);
+
+/// Refuses labels that do not give each of so many rows a law.
+void check_labels(const RowNoise& noise, std::size_t rows);
 
 }  // namespace lepski

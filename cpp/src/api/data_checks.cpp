@@ -9,6 +9,7 @@
 #include "base/median.hpp"
 #include "base/messages.hpp"
 #include "lepski/summary.hpp"
+#include "sample/scan.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski {
@@ -17,6 +18,9 @@ namespace {
 /// Relative errors that a few operations leave in single and in double precision.
 constexpr double single_rounding = 1e-6;
 constexpr double double_rounding = 1e-12;
+
+/// Below this one row holds about 95% of the weight.
+constexpr double least_effective_size = 1.1;
 
 /// Squares and reciprocals of spreads must stay far from overflow.
 constexpr double least_range = 1e-100;
@@ -141,6 +145,31 @@ void settle_bounds(Sample& sample, const Options& options, bool single_precision
       }
     }
   }
+}
+
+void check_sample(Sample& sample, const Options& options, bool single_precision) {
+  std::uint64_t rows = 0;
+  for (const Group& group : sample.groups) rows += group.data.rows;
+  if (rows == 0) refuse("counts or weights are all zero: at least two rows need a positive weight");
+  check_shape(rows, sample.dimension());
+  if (!(effective_size(sample) >= least_effective_size)) {
+    refuse("weights put nearly everything on one row (the effective number of rows is ",
+           effective_size(sample), "), and at least 2 rows are needed");
+  }
+  if (sample.groups.size() == 1) {
+    check_columns(sample.groups.front().data, options, single_precision);
+  } else {
+    check_columns(pooled(sample), options, single_precision);
+  }
+  settle_noise(sample, options);
+  settle_bounds(sample, options, single_precision);
+}
+
+void check_labels(const RowNoise& noise, std::size_t rows) {
+  if (noise.labels.size() != rows) {
+    refuse("the noise describes ", noise.labels.size(), " rows, but the data have ", rows);
+  }
+  if (std::ranges::max(noise.labels) >= noise.laws.size()) refuse("a row's label names no law");
 }
 
 }  // namespace lepski

@@ -19,27 +19,10 @@
 namespace lepski {
 namespace {
 
-/// Below this one row holds about 95% of the weight.
-constexpr double least_effective_size = 1.1;
-
 constexpr std::size_t rows_per_wrapped_chunk = 1U << 20U;
 
 Density fit_checked(Sample sample, Options options, bool single_precision) {
-  std::uint64_t rows = 0;
-  for (const Group& group : sample.groups) rows += group.data.rows;
-  if (rows == 0) refuse("counts or weights are all zero: at least two rows need a positive weight");
-  check_shape(rows, sample.dimension());
-  if (!(effective_size(sample) >= least_effective_size)) {
-    refuse("weights put nearly everything on one row (the effective number of rows is ",
-           effective_size(sample), "), and at least 2 rows are needed");
-  }
-  if (sample.groups.size() == 1) {
-    check_columns(sample.groups.front().data, options, single_precision);
-  } else {
-    check_columns(pooled(sample), options, single_precision);
-  }
-  settle_noise(sample, options);
-  settle_bounds(sample, options, single_precision);
+  check_sample(sample, options, single_precision);
   Estimate result = estimate(sample, options, {});
   Density density(std::move(sample), std::move(options), std::move(result));
   const std::optional<Notice> misfit = misfit_of(density);
@@ -102,10 +85,7 @@ Rows with_tame_weights(Rows rows, std::vector<double>& storage) {
 }
 
 Sample grouped(const Rows& rows, const RowNoise& noise, const Options& options) {
-  if (noise.labels.size() != rows.count) {
-    refuse("the noise describes ", noise.labels.size(), " rows, but the data have ", rows.count);
-  }
-  if (std::ranges::max(noise.labels) >= noise.laws.size()) refuse("a row's label names no law");
+  check_labels(noise, rows.count);
   scan(rows, options.names);
   const std::vector<WeightedPoints> parts = split_rows(rows, noise.labels, noise.laws.size());
   Rows counted = rows;

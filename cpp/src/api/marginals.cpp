@@ -10,7 +10,9 @@
 #include "inference/merged_rows.hpp"
 #include "law/sections.hpp"
 #include "lepski/execution.hpp"
+#include "sample/gaps.hpp"
 #include "sample/marginal.hpp"
+#include "sample/statistics.hpp"
 #include "summary/summarise.hpp"
 
 namespace lepski {
@@ -57,18 +59,22 @@ bool is_worth_refitting(const Estimate& estimate, Axes axes) {
 Density refitted(const Sample& sample, Axes axes, Options options) {
   const ScopedExecution execution(options.threads);
   Sample rows = marginal_sample(sample, axes);
+  // Rows with gaps are worth less than their weights say.
+  double inflation = 1.0;
   for (auto& [data, noise] : rows.groups) {
     if (data.rows != data.size()) {
       data = compacted(data, Columns::keep);
       continue;
     }
+    inflation = std::max(inflation, 1.0 / effective_rows(data, 0));
     Rows each(data.points, data.dimension);
     if (std::ranges::min(data.weights) != 1.0 || std::ranges::max(data.weights) != 1.0)
       each.weights = data.weights;
     data = summarise(each, {}, Columns::keep);
   }
   Estimate result = estimate(rows, options, {});
-  return {std::move(rows), std::move(options), std::move(result)};
+  return {with_inflated_variance(std::move(rows), inflation), std::move(options),
+          std::move(result)};
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ std::optional<Matrix> cholesky(const Matrix& matrix) {
 
 void factorise_with_floor(Matrix& matrix, std::span<const double> least) {
   for (std::size_t j = 0; j < matrix.size; ++j) {
-    const double floor = std::max({least.empty() ? 0.0 : least[j], 1e-9 * matrix(j, j), 1e-14});
+    const double floor = std::max({least.empty() ? 0.0 : least[j], 1e-9 * matrix(j, j), 1e-300});
     for (std::size_t k = 0; k <= j; ++k) {
       double rest = matrix(j, k);
       for (std::size_t m = 0; m < k; ++m) rest -= matrix(j, m) * matrix(k, m);

@@ -7,6 +7,7 @@
 #include "base/quasi_random.hpp"
 #include "base/random.hpp"
 #include "column/constants.hpp"
+#include "sample/gaps.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski::inline column {
@@ -63,7 +64,7 @@ struct Recorded {
 
   Recorded(const Column& column, const WeightedPoints& rows, std::size_t index, std::size_t axis)
       : place(rows.point(index)[axis]), extent(extent_of(rows, index, axis)) {
-    if (column.untied) return;
+    if (column.untied || std::isnan(place)) return;
     first = last = &column.nearest(place);
     if (extent > 0.0 && !first->exact) {
       first = &column.nearest(place - 0.499 * extent);
@@ -90,18 +91,20 @@ struct Recorded {
 }  // namespace
 
 std::vector<std::size_t> canonical_order(const WeightedPoints& rows) {
-  const double total = total_weight(rows);
   std::vector<double> skews(rows.dimension);
   for (std::size_t j = 0; j < rows.dimension; ++j) {
     const double range = rows.upper[j] - rows.lower[j];
-    double first = 0.0, second = 0.0, third = 0.0;
+    double total = 0.0, first = 0.0, second = 0.0, third = 0.0;
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const double x = (rows.point(i)[j] - rows.lower[j]) / range;
-      const double term = rows.weights[i] / total * x;
+      if (std::isnan(x)) continue;
+      const double term = rows.weights[i] * x;
+      total += rows.weights[i];
       first += term;
       second += term * x;
       third += term * x * x;
     }
+    for (double* sum : {&first, &second, &third}) *sum /= total;
     const double variance = second - first * first;
     const double skew =
         (third - first * (3.0 * variance + first * first)) / std::pow(variance, 1.5);
@@ -116,19 +119,18 @@ std::vector<std::size_t> canonical_order(const WeightedPoints& rows) {
 WeightedPoints distinct_rows(const WeightedPoints& rows) {
   const std::vector<std::size_t> axes = canonical_order(rows);
   std::vector<std::pair<double, std::size_t>> order(rows.size());
-  for (std::size_t i = 0; i < order.size(); ++i) order[i] = {rows.point(i)[axes[0]], i};
+  const auto value = [&](std::size_t i, std::size_t j) { return gaps_last(rows.point(i)[j]); };
+  for (std::size_t i = 0; i < order.size(); ++i) order[i] = {value(i, axes[0]), i};
   std::ranges::sort(order, [&](const auto& a, const auto& b) {
     if (a.first != b.first) return a.first < b.first;
-    const auto differ = [&](std::size_t j) {
-      return rows.point(a.second)[j] != rows.point(b.second)[j];
-    };
+    const auto differ = [&](std::size_t j) { return value(a.second, j) != value(b.second, j); };
     const auto axis = std::ranges::find_if(axes, differ);
-    return axis != axes.end() && rows.point(a.second)[*axis] < rows.point(b.second)[*axis];
+    return axis != axes.end() && value(a.second, *axis) < value(b.second, *axis);
   });
   WeightedPoints distinct = without_points(rows);
   for (const auto& [key, i] : order) {
-    if (distinct.size() > 0 &&
-        std::ranges::equal(distinct.point(distinct.size() - 1), rows.point(i))) {
+    if (distinct.size() > 0 && std::ranges::equal(distinct.point(distinct.size() - 1),
+                                                  rows.point(i), {}, gaps_last, gaps_last)) {
       distinct.weights.back() += rows.weights[i];
       distinct.squared_weights.back() += rows.squared_weights[i];
     } else {
@@ -147,6 +149,7 @@ void allow_for_copies(WeightedPoints& rows, Columns columns) {
     bool copied = false;
     bool merged = false;
     for (std::size_t j = 0; j < rows.dimension; ++j) {
+      if (std::isnan(rows.point(i)[j])) continue;
       merged = merged || extent_of(rows, i, j) > 0.0;
       copied = copied || (!merged && columns[j]->nearest(rows.point(i)[j]).copied);
     }

@@ -5,6 +5,7 @@
 
 #include "base/linear_algebra.hpp"
 #include "base/simd.hpp"
+#include "sample/gaps.hpp"
 
 namespace lepski::inline mixture {
 namespace {
@@ -90,7 +91,9 @@ std::vector<std::vector<std::uint32_t>> GroupedPoints::by_group(
   return groups;
 }
 
-bool GroupedPoints::is_noisy() const { return !std::ranges::all_of(noise, &NormalMixture::empty); }
+bool GroupedPoints::is_noisy() const {
+  return gaps || !std::ranges::all_of(noise, &NormalMixture::empty);
+}
 
 StudentMixture with_noise(const StudentMixture& mixture, const NormalMixture& noise) {
   if (noise.empty()) return mixture;
@@ -116,11 +119,19 @@ StudentMixture with_noise(const StudentMixture& mixture, const NormalMixture& no
 Deconvolution::Deconvolution(const GroupedPoints& data, std::span<const std::uint32_t> chosen,
                              const StudentMixture& guide)
     : dimension_(data.points.dimension) {
-  const auto members = data.by_group(chosen);
+  auto members = data.by_group(chosen);
   for (std::size_t g = 0; g < members.size(); ++g) {
     if (members[g].empty()) continue;
+    std::optional<PartialExpectation> partial;
+    if (data.gaps) {
+      const auto rest = std::ranges::stable_partition(
+          members[g], [&](std::uint32_t i) { return !has_gaps(data.points.point(i)); });
+      if (!rest.empty()) partial.emplace(data.points, std::vector(rest.begin(), rest.end()));
+      members[g].erase(rest.begin(), rest.end());
+    }
     groups_.push_back({&data.noise[g],
                        {data.points, members[g], {with_noise(guide, data.noise[g]), dimension_}},
+                       std::move(partial),
                        {}});
   }
 }
@@ -141,18 +152,24 @@ void Deconvolution::assign(StudentMixture mixture) {
   for (Group& group : groups_) {
     group.observed = with_noise(mixture_, *group.noise);
     group.expectation.assign({group.observed, dimension_});
+    if (group.partial) group.partial->assign(group.observed);
   }
+}
+
+const ComponentSums& Deconvolution::Group::sums(std::size_t component, std::size_t dimension) {
+  ComponentSums& found = expectation.sums(component, centre_of(observed, component, dimension));
+  if (partial) partial->add_sums(component, found);
+  return found;
 }
 
 const ComponentSums& Deconvolution::sums(std::size_t component) {
   if (groups_.size() == 1 && groups_[0].noise->empty())
-    return groups_[0].expectation.sums(component, centre_of(mixture_, component, dimension_));
+    return groups_[0].sums(component, dimension_);
   sums_ = {.squared_extents = {}, .products = Matrix(dimension_ + 1)};
   const Matrix scale = square_of(factor_of(mixture_, component, dimension_), dimension_);
   for (Group& group : groups_) {
     for (std::size_t k = component * group.parts(); k < (component + 1) * group.parts(); ++k) {
-      const ComponentSums& own =
-          group.expectation.sums(k, centre_of(group.observed, k, dimension_));
+      const ComponentSums& own = group.sums(k, dimension_);
       if (own.weight == 0.0) continue;
       sums_.weight += own.weight;
       sums_.squared_weight += own.squared_weight;
@@ -166,11 +183,13 @@ const ComponentSums& Deconvolution::sums(std::size_t component) {
   return sums_;
 }
 
-std::vector<double> Deconvolution::lumpiness(std::size_t component) const {
+std::vector<double> Deconvolution::lumpiness(std::size_t component) {
   std::vector<double> scores(dimension_);
-  for (const Group& group : groups_) {
-    for (std::size_t k = component * group.parts(); k < (component + 1) * group.parts(); ++k)
+  for (Group& group : groups_) {
+    for (std::size_t k = component * group.parts(); k < (component + 1) * group.parts(); ++k) {
       group.expectation.add_lumpiness(k, centre_of(group.observed, k, dimension_), scores);
+      if (group.partial) group.partial->add_lumpiness(k, scores);
+    }
   }
   return scores;
 }

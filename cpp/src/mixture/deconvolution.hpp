@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "lepski/weighted_points.hpp"
 #include "mixture/expectation.hpp"
 #include "mixture/normal_mixture.hpp"
+#include "mixture/partial_expectation.hpp"
 
 namespace lepski::inline mixture {
 
@@ -19,6 +21,7 @@ struct GroupedPoints {
   WeightedPoints points;
   std::vector<std::size_t> ends;     ///< Where each group's points end.
   std::vector<NormalMixture> noise;  ///< For each group; no parts for a clean one.
+  bool gaps = false;  ///< Some cells are NaN, which is the limit of an infinite error bar.
 
   /// Some of the points, sorted into their groups.
   [[nodiscard]] std::vector<std::vector<std::uint32_t>> by_group(
@@ -47,14 +50,16 @@ class Deconvolution {
   void inherit(std::span<const std::size_t> sources);
   void assign(StudentMixture mixture);
   const ComponentSums& sums(std::size_t component);
-  [[nodiscard]] std::vector<double> lumpiness(std::size_t component) const;
+  [[nodiscard]] std::vector<double> lumpiness(std::size_t component);
 
  private:
   struct Group {
     const NormalMixture* noise;
-    Expectation expectation;
+    Expectation expectation;  ///< Of its complete rows.
+    std::optional<PartialExpectation> partial;
     StudentMixture observed;
 
+    const ComponentSums& sums(std::size_t component, std::size_t dimension);
     [[nodiscard]] std::size_t parts() const { return std::max<std::size_t>(noise->size(), 1); }
   };
 

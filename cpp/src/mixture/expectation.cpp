@@ -222,6 +222,27 @@ LEPSKI_CLONES std::array<double, 5> power_sums(std::span<const std::uint32_t> re
 
 }  // namespace
 
+double lumpiness(const std::array<double, 5>& sums) {
+  const double mean = sums[1] / sums[0];
+  const double variance = sums[2] / sums[0] - mean * mean;
+  if (!(variance > 1e-6 * mean * mean + 1e-20)) return 0.0;
+  const double third = sums[3] / sums[0] - mean * (3.0 * variance + mean * mean);
+  const double fourth =
+      sums[4] / sums[0] - mean * (4.0 * third + mean * (6.0 * variance + mean * mean));
+  const double flatness = std::max(3.0 - fourth / variance / variance, 0.0);
+  return sums[0] * (std::pow(third / variance, 2) / variance / 6.0 + flatness * flatness / 24.0);
+}
+
+double rows_per_weight(const WeightedPoints& points, std::span<const std::uint32_t> chosen) {
+  double weight = 0.0;
+  double squared_weight = 0.0;
+  for (const std::uint32_t i : chosen) {
+    weight += points.weights[i];
+    squared_weight += points.squared_weights[i];
+  }
+  return weight / (squared_weight + 1e-300);
+}
+
 void ComponentSums::move_to_moments(std::span<double> centre, Matrix& scatter) const {
   const double unit = 1.0 / products(0, 0);
   const auto shift = [&](std::size_t j) { return unit * products(j + 1, 0); };
@@ -261,13 +282,7 @@ void Expectation::pack(const WeightedPoints& points, std::span<const std::uint32
   std::vector<std::uint32_t> all(blocks_for(order.size()));
   std::iota(all.begin(), all.end(), 0U);
   reached_.resize(components, all);
-  double weight = 0.0;
-  double squared_weight = 0.0;
-  for (const std::uint32_t i : order) {
-    weight += points.weights[i];
-    squared_weight += points.squared_weights[i];
-  }
-  rows_per_weight_ = weight / (squared_weight + 1e-300);
+  rows_per_weight_ = rows_per_weight(points, order);
   // The last point fills any room, with no weight.
   for (std::size_t i = 0; i < blocks_for(order.size()) * lane_count; ++i) {
     const std::size_t index = order[std::min(i, order.size() - 1)];
@@ -328,7 +343,7 @@ std::vector<double> Expectation::shares_of(std::size_t component) const {
   return shares;
 }
 
-const ComponentSums& Expectation::sums(std::size_t component, std::span<const double> centre) {
+ComponentSums& Expectation::sums(std::size_t component, std::span<const double> centre) {
   sums_.weight = sums_.squared_weight = 0.0;
   std::ranges::fill(sums_.squared_extents, 0.0);
   std::ranges::fill(sums_.products.values, 0.0);
@@ -351,15 +366,7 @@ void Expectation::add_lumpiness(std::size_t component, std::span<const double> c
   for (std::size_t j = 0; j < dimension_ && !reached_[component].empty(); ++j) {
     const auto sums = power_sums(reached_[component], &blocks_[j], &blocks_[dimension_], stride_,
                                  centre[j], &shares_[start], &discounts_[start], totals_.data());
-    const double mean = sums[1] / sums[0];
-    const double variance = sums[2] / sums[0] - mean * mean;
-    if (!(variance > 1e-6 * mean * mean + 1e-20)) continue;
-    const double third = sums[3] / sums[0] - mean * (3.0 * variance + mean * mean);
-    const double fourth =
-        sums[4] / sums[0] - mean * (4.0 * third + mean * (6.0 * variance + mean * mean));
-    const double flatness = std::max(3.0 - fourth / variance / variance, 0.0);
-    scores[j] += rows_per_weight_ * sums[0] *
-                 (std::pow(third / variance, 2) / variance / 6.0 + flatness * flatness / 24.0);
+    scores[j] += rows_per_weight_ * lumpiness(sums);
   }
 }
 

@@ -1,6 +1,7 @@
 // The E step of a mixture's EM algorithm.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -27,6 +28,13 @@ struct ComponentSums {
   void move_to_moments(std::span<double> centre, Matrix& scatter) const;
 };
 
+/// The evidence that values are not one symmetric hump, from the weighted sums of their powers 0 to
+/// 4: Jarque and Bera's statistic, where only a flat top's kurtosis counts.
+double lumpiness(const std::array<double, 5>& sums);
+
+/// Kish's number of the points at `chosen`, over their weight.
+double rows_per_weight(const WeightedPoints& points, std::span<const std::uint32_t> chosen);
+
 /// Points in blocks of neighbours, and for each component the blocks that it reaches. So a step
 /// costs little more with hundreds of components than with ten.
 class Expectation {
@@ -50,10 +58,9 @@ class Expectation {
   [[nodiscard]] std::vector<double> shares_of(std::size_t component) const;
 
   /// By the latest shares. The next call overwrites the result.
-  const ComponentSums& sums(std::size_t component, std::span<const double> centre);
+  ComponentSums& sums(std::size_t component, std::span<const double> centre);
 
-  /// Adds, for each axis, the evidence that a component's rows are not one symmetric hump: Jarque
-  /// and Bera's statistic, by the latest shares, where only a flat top's kurtosis counts.
+  /// Adds that of a component's rows on each axis, by the latest shares.
   void add_lumpiness(std::size_t component, std::span<const double> centre,
                      std::span<double> scores) const;
 

@@ -12,7 +12,9 @@
 #include "base/threads.hpp"
 #include "field/student_sum.hpp"
 #include "mixture/noise_parts.hpp"
+#include "mixture/partial_sum.hpp"
 #include "mixture/tree.hpp"
+#include "sample/gaps.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski::inline mixture {
@@ -47,13 +49,16 @@ constexpr std::size_t most_noise_parts = 12;
 class Standardised {
  public:
   explicit Standardised(const Sample& sample)
-      : data{pooled(sample), {}, {}},
-        centre_(median_point(data.points.points, sample.dimension())) {
+      : data{pooled(sample), {}, {}}, centre_(sample.dimension()) {
     WeightedPoints& points = data.points;
+    data.gaps = has_gaps(points.points);
+    log_volumes.resize(points.size());
     for (std::size_t j = 0; j < centre_.size(); ++j) {
-      scales_.push_back(spread(j));
-      log_volume += std::log(scales_[j]);
-      for (std::size_t e = j; e < points.points.size(); e += centre_.size()) {
+      centre_[j] = median(j);
+      const double log_scale = std::log(scales_.emplace_back(spread(j)));
+      for (std::size_t i = 0, e = j; i < points.size(); ++i, e += centre_.size()) {
+        if (std::isnan(points.points[e])) continue;
+        log_volumes[i] += log_scale;
         points.points[e] = std::clamp((points.points[e] - centre_[j]) / scales_[j], -1e100, 1e100);
         if (!points.extents.empty())
           points.extents[e] = std::min(points.extents[e] / scales_[j], 1e100);
@@ -88,9 +93,17 @@ class Standardised {
   }
 
   GroupedPoints data;
-  double log_volume = 0.0;
+  std::vector<double> log_volumes;  ///< Of the unit on each point's observed axes.
 
  private:
+  [[nodiscard]] double median(std::size_t axis) const {
+    std::vector<double> values;
+    for (std::size_t e = axis; e < data.points.points.size(); e += centre_.size()) {
+      if (!std::isnan(data.points.points[e])) values.push_back(data.points.points[e]);
+    }
+    return values.empty() ? 0.0 : median_of(std::move(values));
+  }
+
   /// From the median distance to the centre, among the points that are not on it.
   [[nodiscard]] double spread(std::size_t axis) const {
     const WeightedPoints& points = data.points;
@@ -117,8 +130,8 @@ StudentMixture with_tails(StudentMixture mixture, int tails) {
   return mixture;
 }
 
-/// The log of the mean of the exponentials, point by point and plus `offset`, into the first row.
-LEPSKI_CLONES void average_logs(std::span<std::vector<double>> logs, double offset) {
+/// The log of the mean of the exponentials, point by point and less `offsets`, into the first row.
+LEPSKI_CLONES void average_logs(std::span<std::vector<double>> logs, const double* offsets) {
   constexpr std::size_t tile = 256;
   const auto count = static_cast<double>(logs.size());
   for (std::size_t first = 0; first < logs[0].size(); first += tile) {
@@ -136,7 +149,7 @@ LEPSKI_CLONES void average_logs(std::span<std::vector<double>> logs, double offs
     }
 #pragma omp simd
     for (std::size_t i = 0; i < length; ++i)
-      logs[0][first + i] = offset + top[i] + simd_log(sum[i] / count);
+      logs[0][first + i] = top[i] + simd_log(sum[i] / count) - offsets[first + i];
   }
 }
 
@@ -216,18 +229,23 @@ class Forest {
       const StudentMixture mixture = with_tails(mixtures[t], tails);
       for (std::size_t g = 0; g < left_out_[t].size(); ++g) {
         const std::vector<std::uint32_t>& unseen = left_out_[t][g];
+        const StudentMixture observed = with_noise(mixture, frame_.data.noise[g]);
+        if (frame_.data.gaps) {
+          PartialSum sum(observed, points.dimension);
+          for (const std::uint32_t i : unseen) logs[t / folds_][i] = sum.condition(points.point(i));
+          continue;
+        }
         std::vector<double> rows(unseen.size() * points.dimension);
         auto next = rows.begin();
         for (const std::uint32_t i : unseen) {
           for (const double x : points.point(i)) *next++ = x;
         }
         std::vector<double> found(unseen.size());
-        StudentSum(with_noise(mixture, frame_.data.noise[g]), points.dimension)
-            .log_values(rows, found);
+        StudentSum(observed, points.dimension).log_values(rows, found);
         for (std::size_t i = 0; i < found.size(); ++i) logs[t / folds_][unseen[i]] = found[i];
       }
     });
-    average_logs(logs, -frame_.log_volume);
+    average_logs(logs, frame_.log_volumes.data());
     return std::move(logs[0]);
   }
 

@@ -31,7 +31,7 @@ struct ForestLevel {
 std::vector<ForestLevel> grow_forest(const WeightedPoints& rows, const ForestEffort& effort);
 
 /// The same under noise. The mixtures are for the true rows, and the held-out log-densities are
-/// those of the rows as observed, one group after another.
+/// those of the rows as observed, one group after another. A NaN is a cell that was not observed.
 std::vector<ForestLevel> grow_forest(const Sample& sample, const ForestEffort& effort);
 
 }  // namespace lepski::inline mixture

@@ -36,6 +36,9 @@ constexpr double prior_fading = 8.0;
 // And this many rows' worth of its parent's size, so that ties cannot collapse it at once.
 constexpr double prior_size_rows = 0.2;
 
+// Of an axis given the earlier ones, in the points' units.
+constexpr double least_variance = 1e-14;
+
 // The EM steps use about this many degrees of freedom, and a quarter more for each axis. From 4 to
 // 10 is within 0.02. Noise shares a component's tails, so they must then be light.
 constexpr double clean_degrees = 5.0;
@@ -181,6 +184,8 @@ void Tree::update(Component& component, const ComponentSums& sums, const Shape& 
     least[j] /= 4.0 * sums.weight;
     scale(j, j) += least[j] / 3.0;
   }
+  least.resize(scale.size);
+  for (double& variance : least) variance = std::max(variance, least_variance);
   factorise_with_floor(scale, least);
   component.weight = sums.weight;
 }

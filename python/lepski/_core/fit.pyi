@@ -7,7 +7,16 @@ from numpy.typing import ArrayLike, NDArray
 from .density import Density
 from .noise import Noise
 
-__all__ = ["Options", "Summary", "check_shape", "fit", "fit_labelled", "fit_summary", "has_threads"]
+__all__ = [
+    "Options",
+    "Summary",
+    "check_shape",
+    "fit",
+    "fit_labelled",
+    "fit_partial",
+    "fit_summary",
+    "has_threads",
+]
 
 _Floats: TypeAlias = NDArray[np.float64]
 
@@ -67,6 +76,14 @@ def fit_labelled(
     counts: ArrayLike | None,
     laws: Sequence[Noise],
     labels: ArrayLike,
+    options: Options,
+    /,
+) -> Density: ...
+def fit_partial(
+    data: NDArray[Any],
+    weights: ArrayLike | None,
+    counts: ArrayLike | None,
+    errors: tuple[Sequence[Noise], ArrayLike, ArrayLike, str],
     options: Options,
     /,
 ) -> Density: ...

@@ -75,6 +75,11 @@ def _one_for_each_row(table: Table, argument: str, given: object) -> NDArray[Any
 
 def omits_missing(nan_policy: object) -> bool:
     """Whether `nan_policy` asks for incomplete rows to be dropped."""
+    if nan_policy == "partial":
+        raise ValueError(
+            "nan_policy='partial' is only for fit, with all the rows in one array or table: here "
+            "it must be 'raise' or 'omit'"
+        )
     if nan_policy not in ("raise", "omit"):
         raise ValueError(f"nan_policy must be 'raise' or 'omit'; got {nan_policy!r}")
     return nan_policy == "omit"

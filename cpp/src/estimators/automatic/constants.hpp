@@ -86,6 +86,10 @@ inline constexpr double least_second_frame = 0.15;
 /// In each of its trees. This bounds the cost of a query, since such tables are scored whole.
 inline constexpr std::size_t large_table_components = 320;
 
+/// The forests that fill gaps in. Each row meets every component, so these bound the time.
+inline constexpr std::size_t trees_with_gaps = 4;
+inline constexpr std::size_t components_with_gaps = 64;
+
 // Lattices.
 
 inline constexpr std::array most_grid_nodes{4096.0, 65536.0, 373248.0};

@@ -15,6 +15,9 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+// A separated atom has a stretch of this length, and its rows lie five deviations from either end.
+constexpr double atom_length = 2.0;
+
 double normal_height(double z) {
   return std::exp(-0.5 * z * z) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 }
@@ -50,21 +53,32 @@ const Transform& Axis::transform(AxisScale scale) const {
 
 Transform::Image Axis::place(AxisScale scale, double x, double in_atom) const {
   if (scale == AxisScale::separated) {
-    // Each atom has a stretch of this length, and its rows lie five deviations from either end.
-    constexpr double length = 2.0;
-    constexpr double deviation = 0.1 * length;
+    constexpr double deviation = 0.1 * atom_length;
     const ColumnAtoms& atoms = model.column.atoms;
     const auto passed = std::ranges::lower_bound(atoms.values, x) - atoms.values.begin();
-    const double z = length * static_cast<double>(passed) +
+    const double z = atom_length * static_cast<double>(passed) +
                      (atoms.discrete ? 0.0 : (x - atoms.values.front()) / spread_);
     if (in_atom == 0.0) return {z, 1.0 / spread_};
     const double offset = normal_quantile(in_atom, -infinity, infinity);
-    return {z + 0.5 * length + deviation * offset, deviation / normal_height(offset)};
+    return {z + 0.5 * atom_length + deviation * offset, deviation / normal_height(offset)};
   }
   if (in_atom == 0.0) return transform(scale)(x);
   const Bounds jump = scores.interval(x);
   const double z = normal_quantile(in_atom, jump.lower, jump.upper);
   return {z, normal_mass(jump.lower, jump.upper) / normal_height(z)};
+}
+
+double Axis::value_at(AxisScale scale, double z) const {
+  if (scale != AxisScale::separated) return transform(scale).inverse(z);
+  const ColumnAtoms& atoms = model.column.atoms;
+  const double unit = atoms.discrete ? 0.0 : 1.0 / spread_;
+  for (const double atom : atoms.values) {
+    const double start = unit * (atom - atoms.values.front());
+    if (z < start && !atoms.discrete) break;
+    z -= atom_length;
+    if (z < start) return atom;
+  }
+  return atoms.discrete ? atoms.values.back() : atoms.values.front() + z * spread_;
 }
 
 std::vector<const Column*> columns_of(std::span<const Axis> axes) {
@@ -85,6 +99,7 @@ Placed placed(const Dequantised& drawn, std::span<const Axis> axes, const Scales
     double fineness = 0.0;
     for (std::size_t i = 0, k = j; i < rows.size(); ++i, k += axes.size()) {
       const double x = rows.points[k];
+      if (std::isnan(x)) continue;
       const auto [value, slope] = axes[j].place(scales[j], x, drawn.in_atom[k]);
       result.log_slopes[i] += std::log(std::max(slope, 1e-300));
       Bounds cell{value, value};

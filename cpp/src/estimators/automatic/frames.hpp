@@ -47,6 +47,9 @@ class Axis {
   /// The latent value, and its slope in x or, for an atom, in the draw `in_atom`.
   [[nodiscard]] Transform::Image place(AxisScale scale, double x, double in_atom) const;
 
+  /// The inverse of `place`.
+  [[nodiscard]] double value_at(AxisScale scale, double z) const;
+
  private:
   double spread_ = 1.0;
 };

@@ -7,6 +7,7 @@
 #include "estimators/automatic/constants.hpp"
 #include "field/field_queries.hpp"
 #include "field/section.hpp"
+#include "sample/gaps.hpp"
 #include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
 #include "sample/subsets.hpp"
@@ -79,7 +80,9 @@ void Stack::add_forests() {
     frames.push_back(scales_for(frame, false));
   const bool small = rows_->points.size() <= tuning::small_table_values;
   ForestEffort effort{.trees = small ? tuning::small_table_trees : tuning::trees};
-  if (axes_.size() <= max_lattice_dimension) {
+  if (has_gaps(rows_->points)) {
+    effort = {tuning::trees_with_gaps, tuning::components_with_gaps};
+  } else if (axes_.size() <= max_lattice_dimension) {
     effort.trees = tuning::trees_beside_lattices;
   } else if (groups_.empty() && rows_->size() > tuning::most_forest_rows) {
     frames = promising(frames);
