@@ -147,3 +147,12 @@ def test_risk_curve():
     assert ((lower < truth) & (truth < upper) & (upper < lower + 0.1)).all()
     assert risk.predict(160) == pytest.approx(truth[2], abs=0.03)
     assert diluted.predict(160) < lower[2]
+
+
+def test_two_chains():
+    shifts = example("two_chains")()
+    assert shifts["offset"].lower < 0 < shifts["offset"].upper
+    assert 0 < shifts["slope"].lower < 0.5 < shifts["slope"].upper
+    # Independent draws would give a width of 0.07.
+    assert 0.2 < np.ptp(shifts["offset"]) < 0.6
+    assert plt.imread("two_chains.png").std() > 0

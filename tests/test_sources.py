@@ -12,7 +12,7 @@ LAYERS = {
     "base": "bounds execution field lattice matrix transform",
     "kernel": "kernel options",
     "noise": "error_bars noise",
-    "sample": "rows sample weighted_points",
+    "sample": "dependence rows sample weighted_points",
     "summary": "summary",
     "noise_estimation": "row_noise",
     "grid": "",
@@ -29,7 +29,7 @@ LAYERS = {
     "estimators/regression": "regression",
     "estimators": "",
     "inference": "curve intervals",
-    "api": "density fit lepski posterior regress series",
+    "api": "bootstrap density fit lepski posterior regress series",
 }
 FILES = sorted([*CORE.glob("src/**/*pp"), *CORE.glob("include/**/*pp")])
 

@@ -2,6 +2,7 @@
 #include "lepski/density.hpp"
 
 #include "common.hpp"
+#include "lepski/bootstrap.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski::bindings {
@@ -115,6 +116,21 @@ void define_uncertainty(Bound& bound) {
   bound.def("quantile_interval", [](const Density& self, const Doubles& shares, double level) {
     return to_pair(run(self, [&] { return self.quantile_interval(view(shares), level); }));
   });
+  bound.def("bootstrap", [](const Density& self, std::vector<Density> fits,
+                            const py::function& statistic, double level, std::size_t resamples,
+                            std::uint64_t seed) {
+    fits.insert(fits.begin(), self);
+    const auto values = [&](std::span<const Density> trial) {
+      const py::gil_scoped_acquire held;
+      const Doubles found = statistic(std::vector(trial.begin(), trial.end()));
+      return std::vector(view(found).begin(), view(found).end());
+    };
+    return to_pair(run(self, [&] { return bootstrap(fits, values, {level, resamples, seed}); }));
+  });
+  bound.def("as_noise",
+            [](const Density& self) { return run(self, [&] { return self.as_noise(); }); });
+  bound.def("effective_rows",
+            [](const Density& self) { return run(self, [&] { return self.effective_rows(); }); });
   bound.def("check_noise", [](const Density& self) {
     const NoiseCheck check = run(self, [&] { return self.check_noise(); });
     py::list curves;
@@ -146,6 +162,7 @@ void define_inputs(Bound& bound) {
 void define_facts(Bound& bound) {
   bound.def_property_readonly("dimension", &Density::dimension)
       .def_property_readonly("rows", &Density::rows)
+      .def("dependence", [](const Density& self) { return static_cast<int>(self.batches().kind); })
       .def("bandwidth", [](const Density& self) { return to_array(self.estimate().bandwidth); })
       .def("rotation",
            [](const Density& self) { return to_array(self.estimate().rotation.values); })

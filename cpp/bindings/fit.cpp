@@ -11,6 +11,8 @@
 namespace lepski::bindings {
 namespace {
 
+using Clusters =
+    std::optional<py::array_t<std::int64_t, py::array::c_style | py::array::forcecast>>;
 using Weights = std::optional<Doubles>;
 using Names = std::vector<std::string>;
 
@@ -46,6 +48,11 @@ Options make_options(const py::object& rule, double p, const py::object& constan
     options.bounds.push_back({lower, upper, periodic});
   options.threads = threads;
   return options;
+}
+
+Dependence dependence_of(bool chain, const Clusters& clusters) {
+  if (!clusters) return {chain};
+  return {chain, {clusters->data(), static_cast<std::size_t>(clusters->size())}};
 }
 
 /// The columns come last, and only if there are any.
@@ -115,24 +122,31 @@ void register_fit(py::module_& module) {
       .def_readonly("threads", &Options::threads);
   bind_summary(module);
   module.def("check_shape", &check_shape);
-  module.def("fit", [](const py::array& data, const Weights& weights, const Weights& counts,
-                       const Noise& noise, const Options& options) {
-    const Rows rows = rows_of(data, weights, counts);
-    return without_gil(0, [&] { return fit(rows, noise, options); });
-  });
+  module.def("fit",
+             [](const py::array& data, const Weights& weights, const Weights& counts,
+                const Noise& noise, const Options& options, bool chain, const Clusters& clusters) {
+               const Rows rows = rows_of(data, weights, counts);
+               const Dependence dependence = dependence_of(chain, clusters);
+               return without_gil(0, [&] { return fit(rows, noise, options, dependence); });
+             });
   module.def(
       "fit_labelled", [](const py::array& data, const Weights& weights, const Weights& counts,
-                         std::vector<Noise> laws, const Labels& labels, const Options& options) {
+                         std::vector<Noise> laws, const Labels& labels, const Options& options,
+                         bool chain, const Clusters& clusters) {
+        const Dependence dependence = dependence_of(chain, clusters);
         const Rows rows = rows_of(data, weights, counts);
         const RowNoise noise{std::move(laws), {labels.data(), labels.data() + labels.size()}};
-        return without_gil(0, [&] { return fit(rows, noise, options); });
+        return without_gil(0, [&] { return fit(rows, noise, options, dependence); });
       });
   module.def("fit_partial", [](const py::array& data, const Weights& weights, const Weights& counts,
-                               const GivenErrors& errors, const Options& options) {
+                               const GivenErrors& errors, const Options& options, bool chain,
+                               const Clusters& clusters) {
+    const Dependence dependence = dependence_of(chain, clusters);
     const Rows rows = rows_of(data, weights, counts);
     auto both = errors_of(errors);
-    return without_gil(
-        0, [&] { return fit_partial(rows, both.first, std::move(both.second), options); });
+    return without_gil(0, [&] {
+      return fit_partial(rows, both.first, std::move(both.second), options, dependence);
+    });
   });
   module.def("fit_summary", [](const Summary& summary, const Noise& noise, const Options& options) {
     return without_gil(0, [&] { return fit(summary, noise, options); });

@@ -106,24 +106,30 @@ void read(const py::handle& source, Type& value, const char* name) {
 void register_state(py::module_& module) {
   module.def("state_of", [](const Density& density) {
     return py::make_tuple(written(density.sample()), written(density.options()),
-                          written(density.estimate()));
+                          written(density.estimate()), written(density.batches()));
   });
   module.def("local_bandwidths_of", [](const Density& density) {
     return written(
         without_gil(density.options().threads, [&] { return density.local_bandwidths(); }));
   });
-  module.def("restored", [](const py::object& sample_state, const py::object& options_state,
-                            const py::object& estimate_state) {
-    Sample sample;
-    Options options;
-    Estimate estimate;
-    read(sample_state, sample, "sample");
-    read(options_state, options, "options");
-    read(estimate_state, estimate, "estimate");
-    return without_gil(1, [&] {
-      return Density::checked(std::move(sample), std::move(options), std::move(estimate));
-    });
-  });
+  module.def(
+      "restored",
+      [](const py::object& sample_state, const py::object& options_state,
+         const py::object& estimate_state, const py::object& batches_state) {
+        Sample sample;
+        Options options;
+        Estimate estimate;
+        Batches batches;
+        read(sample_state, sample, "sample");
+        read(options_state, options, "options");
+        read(estimate_state, estimate, "estimate");
+        if (!batches_state.is_none()) read(batches_state, batches, "batches");
+        return without_gil(1, [&] {
+          return Density::checked(std::move(sample), std::move(options), std::move(estimate),
+                                  std::move(batches));
+        });
+      },
+      py::arg(), py::arg(), py::arg(), py::arg() = py::none());
 }
 
 }  // namespace lepski::bindings

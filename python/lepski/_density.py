@@ -188,6 +188,8 @@ class Density(Fitted):
 
     def _state(self) -> dict[str, Any]:
         parts = dict(zip(_PARTS, _core.state_of(self._core), strict=True))
+        if not parts["batches"]["samples"]:
+            del parts["batches"]
         return {
             "version": storage.VERSION,
             "n": self.n,
@@ -198,7 +200,7 @@ class Density(Fitted):
         }
 
 
-_PARTS = ("sample", "options", "estimate")
+_PARTS = ("sample", "options", "estimate", "batches")
 
 
 def _restored(state: dict[str, Any]) -> Density:

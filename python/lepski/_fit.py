@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from lepski import _core
 from lepski._density import Density
 from lepski._inputs.chunks import comes_in_chunks, summarise_chunks
+from lepski._inputs.dependence import as_clusters, end_to_end
 from lepski._inputs.kernel import Kernel, as_kernel
 from lepski._inputs.options import (
     as_atoms,
@@ -42,6 +43,8 @@ def fit(
     majorant_scale: float = 1.0,
     weights: Any = None,
     counts: Any = None,
+    chain: bool = False,
+    clusters: Any = None,
     bounds: Any = None,
     periodic: bool | Sequence[bool] | Mapping[Any, bool] = False,
     atoms: Any = None,
@@ -57,9 +60,9 @@ def fit(
         Shape (n,) or (n, d), with a point in each row, d at most 128 and n above d. Columns
         hold numbers, dates or durations. Every other argument is matched to the data's labels, and
         converted to their units.
-    noise : Noise, scipy.stats law, or list or mapping of them, optional
-        The law of Y. A list has one for each column, with None for an exact column. A mapping has
-        one for each noisy column.
+    noise : Noise, scipy.stats law, Density, or list or mapping of them, optional
+        The law of Y. An earlier fit brings its own uncertainty. A list has one for each column,
+        with None for an exact column. A mapping has one for each noisy column.
     alpha : float
         The share of rows that carry the noise. Which rows do is not known.
     rule : {"auto", "global", "pointwise", "plugin"}
@@ -92,6 +95,13 @@ def fit(
         How many rows each row stands for, as in a frequency table or a histogram; or the name of
         their column. The fit is that of the repeated rows. The default rule also reads whole
         `weights` as counts, where the rows are distinct and evenly spaced.
+    chain : bool
+        The rows are successive draws, as from MCMC, so smoothing and intervals allow for their
+        dependence. `data` may then have shape (chains, draws, d). Without it, rows whose order
+        plainly shows a chain get the wider intervals, but the same curve.
+    clusters : array_like or str, optional
+        A label for each row, or the name of their column. Rows that share one are dependent, as
+        in a school or a survey's sampling unit.
     bounds : (lower, upper) or list or mapping of them, optional
         The support of X: for all columns, for each, or as in ``{"mass": (0, None)}``. None is an
         open end, or an open column. Noisy rows may lie outside.
@@ -132,11 +142,24 @@ def fit(
     omit, partial = nan_policy == "omit", nan_policy == "partial"
     if noise is not None:
         noise = as_noise(noise)
-    given = {"weights": weights, "counts": counts}
+    if not isinstance(chain, bool | np.bool_):
+        raise TypeError(
+            f"chain must be True or False; got {chain!r:.60}. Give several chains as data of shape "
+            "(chains, draws, d), or end to end"
+        )
+    given = {"weights": weights, "counts": counts, "clusters": clusters}
+    if chain:
+        data, given = end_to_end(data, given)
     by_row = {key: value for key, value in given.items() if value is not None}
     whole = partial and isinstance(data, np.ndarray)
     in_chunks = not whole and comes_in_chunks(data, omit=omit, progress=progress)
-    if in_chunks and not _needs_rows(data, by_row, noise):
+    if chain or clusters is not None:
+        if isinstance(data, Summary) or (in_chunks and not hasattr(data, "flags")):
+            raise ValueError(
+                f"{'chain' if chain else 'clusters'} needs the rows as one array or table: a "
+                "Summary and chunks keep neither their order nor their labels"
+            )
+    elif in_chunks and not _needs_rows(data, by_row, noise):
         data = summarise_chunks(
             data, by_row, nan_policy=nan_policy, threads=threads, progress=progress
         )
@@ -148,7 +171,7 @@ def fit(
         _core.check_shape(summary.rows, summary.dimension)
         rows = None
     else:
-        table, (weights, counts) = as_rows(data, noise and noise._row_labels, **given)
+        table, columns = as_rows(data, noise and noise._row_labels, **given)
         _core.check_shape(*table.values.shape)
         layout, rows = table.layout, len(table.values)
     options = _core.Options(
@@ -172,13 +195,15 @@ def fit(
     if isinstance(data, Summary):
         fitted = _core.fit_summary(summary, resolved.carried(share), options)
     elif partial or (not omit and _has_infinite_bars(table.values, resolved)):
+        weights, counts, clusters = columns
+        errors = resolved.for_each_row(share)
         fitted = _core.fit_partial(
-            table.values, weights, counts, resolved.for_each_row(share), options
+            table.values, weights, counts, errors, options, bool(chain), as_clusters(clusters)
         )
         omitted = int((np.isnan(table.values) | _infinite_bars(resolved)).all(axis=1).sum())
     else:
         fitted, omitted = _fit_rows(
-            table.values, weights, counts, resolved, share, options, omit=omit
+            table.values, columns, resolved, share, options, omit=omit, chain=bool(chain)
         )
     for _, message in fitted.notices():
         warnings.warn(message, LepskiWarning, stacklevel=2)
@@ -213,28 +238,30 @@ def _has_infinite_bars(values: NDArray[Any], noise: Resolved) -> bool:
 
 def _fit_rows(
     values: NDArray[Any],
-    weights: NDArray[Any] | None,
-    counts: NDArray[Any] | None,
+    columns: list[NDArray[Any] | None],
     noise: Resolved,
     share: float,
     options: _core.Options,
     *,
     omit: bool,
+    chain: bool,
 ) -> tuple[_core.Density, int]:
-    """The fit, and how many rows were dropped."""
+    """The fit, and how many rows were dropped. `columns` are the weights, counts and clusters."""
     own, given = noise.own, len(values)
-    kept = complete_rows(values, weights, counts, own.values if own else None) if omit else None
+    kept = complete_rows(values, *columns, own.values if own else None) if omit else None
     if kept is not None:
         values = values[kept]
-        weights, counts = (a if a is None else a[kept] for a in (weights, counts))
+        columns = [a if a is None else a[kept] for a in columns]
         own = replace(own, values=own.values[kept]) if own else None
         _core.check_shape(*values.shape)
+    weights, counts, clusters = columns
+    dependence = chain, as_clusters(clusters)
     if own is None:
-        fitted = _core.fit(values, weights, counts, noise.carried(share), options)
+        fitted = _core.fit(values, weights, counts, noise.carried(share), options, *dependence)
     else:
         own = _grouped(values, own, options.threads) if isinstance(own, ErrorBars) else own
         laws = [noise.carried(share, law) for law in own.laws]
-        fitted = _core.fit_labelled(values, weights, counts, laws, own.values, options)
+        fitted = _core.fit_labelled(values, weights, counts, laws, own.values, options, *dependence)
     return fitted, given - len(values)
 
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "lepski/dependence.hpp"
 #include "lepski/estimate.hpp"
 #include "lepski/intervals.hpp"
 #include "lepski/matrix.hpp"
@@ -35,18 +36,23 @@ struct WeightedNodes {
 class Density {
  public:
   /// Trusts its arguments. The sample is empty for a conditional, or a fit saved without rows.
-  Density(Sample sample, Options options, Estimate estimate);
+  Density(Sample sample, Options options, Estimate estimate, Batches batches = {});
 
   /// The same from parts that may be damaged, such as those read from a file.
-  static Density checked(Sample sample, Options options, Estimate estimate);
+  static Density checked(Sample sample, Options options, Estimate estimate, Batches batches = {});
 
   [[nodiscard]] std::size_t dimension() const;
   [[nodiscard]] const Sample& sample() const;
   [[nodiscard]] const Options& options() const;
   [[nodiscard]] const Estimate& estimate() const;
+  [[nodiscard]] const Batches& batches() const;
 
   /// How many rows were fitted.
   [[nodiscard]] std::uint64_t rows() const;
+
+  /// How many independent rows of equal weight would give a mean as precisely, in the column where
+  /// that is fewest. Noise is left aside.
+  [[nodiscard]] double effective_rows() const;
 
   /// The points that hold mass by themselves, and the atoms of one axis's marginal law, ascending.
   [[nodiscard]] std::vector<Atom> atoms() const;
@@ -129,10 +135,15 @@ class Density {
 
   [[nodiscard]] NoiseCheck check_noise() const;
 
+  /// This law as the noise of another fit, in one to three dimensions. It carries the error of a
+  /// control sample that would be as precise; or next to none, if the fit has no rows.
+  [[nodiscard]] Noise as_noise() const;
+
   struct State;
 
  private:
   friend class Posterior;
+  friend const State& state_of(const Density& density);
 
   std::shared_ptr<const State> state_;
 };

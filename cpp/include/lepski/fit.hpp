@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lepski/density.hpp"
+#include "lepski/dependence.hpp"
 #include "lepski/error_bars.hpp"
 #include "lepski/noise.hpp"
 #include "lepski/options.hpp"
@@ -15,9 +16,11 @@ namespace lepski {
 // Each of these throws std::invalid_argument, with the cause and the cure, for data or options
 // that admit no estimate. One bandwidth, list of candidates or pair of bounds serves every axis.
 
-Density fit(const Rows& rows, const Noise& noise = {}, const Options& options = {});
+Density fit(const Rows& rows, const Noise& noise = {}, const Options& options = {},
+            const Dependence& dependence = {});
 
-Density fit(const Rows& rows, const RowNoise& noise, const Options& options = {});
+Density fit(const Rows& rows, const RowNoise& noise, const Options& options = {},
+            const Dependence& dependence = {});
 
 Density fit(const Summary& summary, const Noise& noise = {}, const Options& options = {});
 
@@ -28,9 +31,9 @@ Density fit(Sample sample, const Options& options = {});
 /// the others are kept with a draw in each gap. The error bars add to the noise, and share its
 /// alpha.
 Density fit_partial(const Rows& rows, const Noise& noise = {}, ErrorBars bars = {},
-                    const Options& options = {});
+                    const Options& options = {}, const Dependence& dependence = {});
 
 Density fit_partial(const Rows& rows, const RowNoise& noise, ErrorBars bars = {},
-                    const Options& options = {});
+                    const Options& options = {}, const Dependence& dependence = {});
 
 }  // namespace lepski

@@ -1,7 +1,9 @@
 // The whole library. Start at `fit`.
 #pragma once
 
+#include "lepski/bootstrap.hpp"
 #include "lepski/density.hpp"
+#include "lepski/dependence.hpp"
 #include "lepski/execution.hpp"
 #include "lepski/fit.hpp"
 #include "lepski/kernel.hpp"

@@ -12,6 +12,7 @@
 #include "base/messages.hpp"
 #include "field/field_queries.hpp"
 #include "field/gaussian_tails.hpp"
+#include "inference/dependence/batches.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski {
@@ -51,13 +52,23 @@ bool is_tabulated_gaussian_sum(const Density& fit) {
 
 }  // namespace
 
-Density::Density(Sample sample, Options options, Estimate estimate)
-    : state_(std::make_shared<State>(std::move(sample), std::move(options), std::move(estimate))) {}
+Density::Density(Sample sample, Options options, Estimate estimate, Batches batches)
+    : state_(std::make_shared<State>(std::move(sample), std::move(options), std::move(estimate),
+                                     std::move(batches))) {}
+
+const Density::State& state_of(const Density& density) { return *density.state_; }
 
 std::size_t Density::dimension() const { return state_->dimension(); }
 const Sample& Density::sample() const { return state_->sample; }
 const Options& Density::options() const { return state_->options; }
 const Estimate& Density::estimate() const { return state_->estimate; }
+const Batches& Density::batches() const { return state_->batches; }
+
+double Density::effective_rows() const {
+  state_->require_rows("effective_rows");
+  if (batches().samples.empty()) return effective_size(sample()) / state_->copies();
+  return draws_in(batches());
+}
 
 std::uint64_t Density::rows() const {
   std::uint64_t total = 0;

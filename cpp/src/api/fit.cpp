@@ -5,10 +5,12 @@
 #include <utility>
 
 #include "api/checks.hpp"
+#include "api/fitting.hpp"
 #include "api/misfit.hpp"
 #include "base/bounds.hpp"
 #include "base/messages.hpp"
 #include "estimators/estimate.hpp"
+#include "inference/dependence/batching.hpp"
 #include "lepski/execution.hpp"
 #include "sample/scan.hpp"
 #include "sample/statistics.hpp"
@@ -21,15 +23,10 @@ namespace {
 
 constexpr std::size_t rows_per_wrapped_chunk = 1U << 20U;
 
-Density fit_checked(Sample sample, Options options, bool single_precision) {
-  check_sample(sample, options, single_precision);
-  Estimate result = estimate(sample, options, {});
-  Density density(std::move(sample), std::move(options), std::move(result));
-  const std::optional<Notice> misfit = misfit_of(density);
-  if (!misfit) return density;
-  Estimate noted = density.estimate();
-  noted.notices.push_back(*misfit);
-  return {density.sample(), density.options(), std::move(noted)};
+/// The whole sample's check has refused whatever lies past the other bounds.
+void wrap(Batches& batches, Options options) {
+  for (Bounds& bounds : options.bounds) bounds = bounds.periodic ? bounds : Bounds{};
+  for (Sample& sample : batches.samples) settle_bounds(sample, options, false);
 }
 
 /// Whether cells laid over the whole range would be coarse beside the period of some axis.
@@ -104,7 +101,9 @@ Sample grouped(const Rows& rows, const RowNoise& noise, const Options& options) 
   return sample;
 }
 
-Density fit_rows(Rows rows, const Options& given, const auto& to_sample) {
+/// `to_sample` takes some rows, their places among all or none if they are all, and the options.
+Density fit_rows(Rows rows, const Options& given, const Dependence& dependence,
+                 const auto& to_sample) {
   check_shape(rows.count, rows.dimension);
   Options options = checked_options(given, rows.dimension);
   const ScopedExecution execution(options.threads);
@@ -113,25 +112,57 @@ Density fit_rows(Rows rows, const Options& given, const auto& to_sample) {
     std::swap(rows.weights, rows.counts);
   }
   std::vector<double> storage;
-  Sample sample = to_sample(with_tame_weights(rows, storage), options);
-  return fit_checked(std::move(sample), std::move(options),
+  rows = with_tame_weights(rows, storage);
+  Sample sample = to_sample(rows, std::span<const std::size_t>(), options);
+  if (options.constants == Constants::theory && (dependence.chain || !dependence.clusters.empty()))
+    refuse("constants='theory' holds for independent rows, and takes neither chain nor clusters");
+  Batches batches = batches_of(rows, dependence, [&](const Rows& part, auto chosen) {
+    return to_sample(part, chosen, options);
+  });
+  return fit_checked(std::move(sample), std::move(batches), std::move(options),
                      std::holds_alternative<const float*>(rows.data));
 }
 
 }  // namespace
 
-Density fit(const Rows& rows, const Noise& noise, const Options& options) {
-  return fit_rows(rows, options, [&](const Rows& tame, const Options& checked) {
-    Sample sample;
-    sample.groups.push_back({points_of_rows(tame, noise, checked), noise});
-    return sample;
-  });
+Estimate estimate_for(const Sample& sample, const Batches& batches, const Options& options,
+                      std::span<const int> order) {
+  const std::optional<Sample> dependent = rows_for_selection(sample, batches);
+  return estimate(dependent ? *dependent : sample, options, order);
 }
 
-Density fit(const Rows& rows, const RowNoise& noise, const Options& options) {
-  return fit_rows(rows, options, [&](const Rows& tame, const Options& checked) {
-    return grouped(tame, noise, checked);
-  });
+Density fit_checked(Sample sample, Batches batches, Options options, bool single_precision) {
+  check_sample(sample, options, single_precision);
+  wrap(batches, options);
+  Estimate result = estimate_for(sample, batches, options);
+  if (const auto notice = short_chain_notice(batches)) result.notices.push_back(*notice);
+  Density density(std::move(sample), std::move(options), std::move(result), std::move(batches));
+  const std::optional<Notice> misfit = misfit_of(density);
+  if (!misfit) return density;
+  Estimate noted = density.estimate();
+  noted.notices.push_back(*misfit);
+  return {density.sample(), density.options(), std::move(noted), density.batches()};
+}
+
+Density fit(const Rows& rows, const Noise& noise, const Options& options,
+            const Dependence& dependence) {
+  return fit_rows(rows, options, dependence,
+                  [&](const Rows& tame, auto /*chosen*/, const Options& checked) {
+                    Sample sample;
+                    sample.groups.push_back({points_of_rows(tame, noise, checked), noise});
+                    return sample;
+                  });
+}
+
+Density fit(const Rows& rows, const RowNoise& noise, const Options& options,
+            const Dependence& dependence) {
+  return fit_rows(rows, options, dependence,
+                  [&](const Rows& tame, auto chosen, const Options& checked) {
+                    if (chosen.empty()) return grouped(tame, noise, checked);
+                    RowNoise own{noise.laws, {}};
+                    for (const std::size_t row : chosen) own.labels.push_back(noise.labels[row]);
+                    return grouped(tame, own, checked);
+                  });
 }
 
 Density fit(const Summary& summary, const Noise& noise, const Options& options) {
@@ -147,7 +178,7 @@ Density fit(const Summary& summary, const Noise& noise, const Options& options) 
   }
   const ScopedExecution execution(checked.threads);
   const Columns columns = columns_for(noise, checked, data.dimension);
-  return fit_checked({{{theory ? data : compacted(data, columns), noise}}}, checked, false);
+  return fit_checked({{{theory ? data : compacted(data, columns), noise}}}, {}, checked);
 }
 
 Density fit(Sample sample, const Options& options) {
@@ -160,7 +191,7 @@ Density fit(Sample sample, const Options& options) {
   }
   Options checked = checked_options(options, sample.dimension());
   const ScopedExecution execution(checked.threads);
-  return fit_checked(std::move(sample), std::move(checked), false);
+  return fit_checked(std::move(sample), {}, std::move(checked));
 }
 
 }  // namespace lepski

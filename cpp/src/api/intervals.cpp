@@ -9,9 +9,9 @@
 #include "base/messages.hpp"
 #include "base/threads.hpp"
 #include "field/field_queries.hpp"
-#include "field/normal_axis.hpp"
 #include "field/section.hpp"
 #include "inference/box_shares.hpp"
+#include "inference/dependence/batches.hpp"
 #include "inference/merged_rows.hpp"
 #include "inference/noise_check.hpp"
 #include "sample/marginal.hpp"
@@ -29,9 +29,9 @@ constexpr int bisection_steps = 22;
 
 constexpr double least_cell_rows = 10.0;
 
-double deviations_for(double level) {
+double deviations_for(double level, const Batches& batches) {
   check_level(level);
-  return -normal_quantile(0.5 * (1.0 - level), -infinity, infinity);
+  return student_deviations(level, degrees_of_freedom(batches));
 }
 
 /// NaN where the answer is.
@@ -70,7 +70,7 @@ Intervals shares(const Density::State& state, std::span<const Sides> boxes,
         found.upper[i] = std::max(found.upper[i], limits.upper);
       };
       const auto counted = [&](Rounded how) {
-        return counted_share(rows, law, state.estimate, boxes[i], how);
+        return counted_share(rows, state.batches, law, state.estimate, boxes[i], how);
       };
       include(noisy ? model->share(boxes[i], fitted[i]) : counted(Rounded::recorded));
       // The fit is of the values before rounding, but the recorded ones may be exact, as counts
@@ -122,6 +122,40 @@ std::vector<double> quantile_limits(const Density& density, const Density::State
   return points_at(outer);
 }
 
+/// The limits of the other columns' density, among the rows on some levels of the discrete ones.
+Intervals band_within(const Density& density, const Section& section,
+                      std::span<const double> points, double level) {
+  const Estimate& estimate = density.estimate();
+  const auto on_levels = [&](const Sample& sample) {
+    const Sample rows = reweighted(sample, [&](std::span<const double> row) {
+      for (std::size_t k = 0; k < section.fixed.size(); ++k) {
+        const std::size_t j = section.fixed[k];
+        if (std::abs(row[j] - section.values[k]) > 0.5 * estimate.columns[j].width) return 0.0;
+      }
+      return 1.0;
+    });
+    return rows.groups.empty() ? rows : marginal_sample(rows, section.kept);
+  };
+  Sample rows = on_levels(density.sample());
+  const Sample loose = reweighted(rows, [&](std::span<const double> row) {
+    for (std::size_t k = 0; k < row.size(); ++k) {
+      if (is_column_atom(estimate, section.kept[k], row[k])) return 0.0;
+    }
+    return 1.0;
+  });
+  const Density all = density.marginal(section.kept);
+  if (loose.groups.empty() || effective_size(loose) < least_cell_rows) {
+    // Too few rows say nothing of the other columns, whose own marginal law then stands in.
+    Intervals band = all.pdf_interval(points, level);
+    std::ranges::fill(band.lower, 0.0);
+    return band;
+  }
+  return Density(std::move(rows), all.options(),
+                 density.conditional(section.fixed, section.values).estimate(),
+                 changed(density.batches(), on_levels))
+      .pdf_interval(points, level);
+}
+
 /// The limits where some columns are discrete: those of the probability of each point's levels over
 /// their widths, times those of the other columns' density among the rows at these levels.
 Intervals band_by_levels(const Density& density, const Density::State& state,
@@ -143,49 +177,34 @@ Intervals band_by_levels(const Density& density, const Density::State& state,
     };
     if (std::ranges::equal(levels, discrete, is_level)) cells[levels].push_back(i);
   }
-  Intervals band{std::vector<double>(count), std::vector<double>(count)};
-  for (const auto& cell : cells) {
-    const std::vector<double>& levels = cell.first;
-    const std::vector<std::size_t>& places = cell.second;
-    std::vector<double> lower(dimension, -infinity);
-    std::vector<double> upper(dimension, infinity);
-    double volume = 1.0;
+  Intervals sides;
+  double volume = 1.0;
+  for (const std::size_t j : discrete) volume *= law.columns()[j].width;
+  for (const auto& [levels, places] : cells) {
+    const std::size_t first = sides.lower.size();
+    sides.lower.resize(first + dimension, -infinity);
+    sides.upper.resize(first + dimension, infinity);
     for (std::size_t k = 0; k < discrete.size(); ++k) {
-      const double width = law.columns()[discrete[k]].width;
-      lower[discrete[k]] = levels[k] - 0.5 * width;
-      upper[discrete[k]] = levels[k] + 0.5 * width;
-      volume *= width;
+      const double half = 0.5 * law.columns()[discrete[k]].width;
+      sides.lower[first + discrete[k]] = levels[k] - half;
+      sides.upper[first + discrete[k]] = levels[k] + half;
     }
-    const Intervals share = density.probability_interval(lower, upper, level);
-    const Sample rows = reweighted(state.sample, [&](std::span<const double> row) {
-      const auto in_cell = [&](std::size_t j) { return row[j] > lower[j] && row[j] <= upper[j]; };
-      return std::ranges::all_of(discrete, in_cell) ? 1.0 : 0.0;
-    });
-    Intervals within{std::vector(places.size(), 1.0), std::vector(places.size(), 1.0)};
-    if (!others.empty()) {
-      std::vector<double> rest;
-      for (const std::size_t i : places) {
-        for (const std::size_t j : others) rest.push_back(points[i * dimension + j]);
-      }
-      // Too few rows say nothing of the other columns, whose own marginal law then stands in.
-      const Density all = density.marginal(others);
-      const Sample loose = reweighted(rows, [&](std::span<const double> row) {
-        const auto on_atom = [&](std::size_t j) {
-          return is_column_atom(state.estimate, j, row[j]);
-        };
-        return std::ranges::any_of(others, on_atom) ? 0.0 : 1.0;
-      });
-      const bool few = loose.groups.empty() || effective_size(loose) < least_cell_rows;
-      within = few ? all.pdf_interval(rest, level)
-                   : Density(marginal_sample(rows, others), all.options(),
-                             density.conditional(discrete, levels).estimate())
-                         .pdf_interval(rest, level);
-      if (few) std::ranges::fill(within.lower, 0.0);
+  }
+  const Intervals share = density.probability_interval(sides.lower, sides.upper, level);
+  Intervals band{std::vector<double>(count), std::vector<double>(count)};
+  for (std::size_t cell = 0; const auto& [levels, places] : cells) {
+    std::vector<double> rest;
+    for (const std::size_t i : places) {
+      for (const std::size_t j : others) rest.push_back(points[i * dimension + j]);
     }
+    const Intervals within =
+        others.empty() ? Intervals{std::vector(places.size(), 1.0), std::vector(places.size(), 1.0)}
+                       : band_within(density, {others, discrete, levels}, rest, level);
     for (std::size_t k = 0; k < places.size(); ++k) {
-      band.lower[places[k]] = share.lower[0] * within.lower[k] / volume;
-      band.upper[places[k]] = share.upper[0] * within.upper[k] / volume;
+      band.lower[places[k]] = share.lower[cell] * within.lower[k] / volume;
+      band.upper[places[k]] = share.upper[cell] * within.upper[k] / volume;
     }
+    ++cell;
   }
   return band;
 }
@@ -193,7 +212,7 @@ Intervals band_by_levels(const Density& density, const Density::State& state,
 }  // namespace
 
 Intervals Density::pdf_interval(std::span<const double> points, double level) const {
-  const double deviations = deviations_for(level);
+  const double deviations = deviations_for(level, batches());
   state_->require_rows("pdf_interval");
   require_lattice(dimension(), "pdf_interval takes");
   const std::vector<double> fit = pdf(points);
@@ -214,7 +233,7 @@ Intervals Density::pdf_interval(std::span<const double> points, double level) co
 
 Intervals Density::probability_interval(std::span<const double> lower,
                                         std::span<const double> upper, double level) const {
-  const double deviations = deviations_for(level);
+  const double deviations = deviations_for(level, batches());
   state_->require_rows("probability_interval");
   const std::vector<double> fit = probability(lower, upper);
   // A box that leaves some axes whole is measured on the marginal of the others, which is sharper.
@@ -252,7 +271,7 @@ Intervals Density::probability_interval(std::span<const double> lower,
 }
 
 Intervals Density::quantile_interval(std::span<const double> probabilities, double level) const {
-  const double deviations = deviations_for(level);
+  const double deviations = deviations_for(level, batches());
   state_->require_line("quantile_interval");
   state_->require_rows("quantile_interval");
   const std::vector<double> fit = ppf(probabilities);

@@ -2,11 +2,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "api/fitting.hpp"
 #include "api/state.hpp"
 #include "base/bounds.hpp"
 #include "base/messages.hpp"
-#include "estimators/estimate.hpp"
 #include "field/section.hpp"
+#include "inference/dependence/batches.hpp"
 #include "inference/merged_rows.hpp"
 #include "law/sections.hpp"
 #include "lepski/execution.hpp"
@@ -56,25 +57,34 @@ bool is_worth_refitting(const Estimate& estimate, Axes axes) {
           std::ranges::any_of(estimate.transformed, is_forest));
 }
 
-Density refitted(const Sample& sample, Axes axes, Options options) {
-  const ScopedExecution execution(options.threads);
+Sample summarised_anew(const Sample& sample, Axes axes) {
   Sample rows = marginal_sample(sample, axes);
-  // Rows with gaps are worth less than their weights say.
-  double inflation = 1.0;
   for (auto& [data, noise] : rows.groups) {
     if (data.rows != data.size()) {
       data = compacted(data, Columns::keep);
       continue;
     }
-    inflation = std::max(inflation, 1.0 / effective_rows(data, 0));
     Rows each(data.points, data.dimension);
     if (std::ranges::min(data.weights) != 1.0 || std::ranges::max(data.weights) != 1.0)
       each.weights = data.weights;
     data = summarise(each, {}, Columns::keep);
   }
-  Estimate result = estimate(rows, options, {});
-  return {with_inflated_variance(std::move(rows), inflation), std::move(options),
-          std::move(result)};
+  return rows;
+}
+
+Density refitted(const Density& whole, Axes axes, Options options) {
+  const ScopedExecution execution(options.threads);
+  const auto summary = [&](const Sample& sample) { return summarised_anew(sample, axes); };
+  // Rows with gaps are worth less than their weights say.
+  double inflation = 1.0;
+  for (const auto& [data, noise] : whole.sample().groups) {
+    if (data.rows == data.size()) inflation = std::max(inflation, 1.0 / effective_rows(data, 0));
+  }
+  Sample rows = summary(whole.sample());
+  Batches batches = changed(whole.batches(), summary);
+  Estimate result = estimate_for(rows, batches, options);
+  return {with_inflated_variance(std::move(rows), inflation), std::move(options), std::move(result),
+          std::move(batches)};
 }
 
 }  // namespace
@@ -85,10 +95,11 @@ Density Density::marginal(std::span<const std::size_t> axes) const {
   const Section section{{axes.begin(), axes.end()}, {}, {}};
   return state_->marginals.get(section.kept, [&] {
     if (!sample().groups.empty() && is_worth_refitting(estimate(), axes))
-      return refitted(sample(), axes, picked(options(), axes));
+      return refitted(*this, axes, picked(options(), axes));
     Estimate part = with_facts(marginal_of(state_->law(), axes), estimate(), section);
-    Sample rows = sample().groups.empty() ? Sample() : marginal_rows(sample(), axes, estimate());
-    Density found(std::move(rows), picked(options(), axes), std::move(part));
+    const auto rows = [&](const Sample& all) { return marginal_rows(all, axes, estimate()); };
+    Density found(sample().groups.empty() ? Sample() : rows(sample()), picked(options(), axes),
+                  std::move(part), changed(batches(), rows));
     found.state_->inherit_copies(*state_);
     return found;
   });

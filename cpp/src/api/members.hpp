@@ -5,6 +5,7 @@
 // through Noise::packed. Whatever could make a query unsafe is checked in validation.cpp.
 #pragma once
 
+#include "lepski/dependence.hpp"
 #include "lepski/estimate.hpp"
 #include "lepski/options.hpp"
 #include "lepski/sample.hpp"
@@ -34,6 +35,7 @@ LEPSKI_MEMBERS(WeightedPoints, SAVE(dimension), SAVE(points), SAVE(weights), SAV
                SAVE(lower), SAVE(upper), SAVE(rows), SAVE(cell), SAVE(extents), SAVE(columns));
 LEPSKI_MEMBERS(Group, SAVE_AS("cloud", data), SAVE(noise));
 LEPSKI_MEMBERS(Sample, SAVE(groups));
+LEPSKI_MEMBERS(Batches, SAVE(kind), SAVE(samples));
 LEPSKI_MEMBERS(Patch, SAVE(lattice), SAVE(coefficients), SAVE(limits));
 LEPSKI_MEMBERS(NormalKernels, SAVE(factor), SAVE(centres), SAVE(weights), SAVE(scales),
                SAVE(floor));

@@ -2,12 +2,14 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "api/checks.hpp"
 #include "base/median.hpp"
 #include "base/messages.hpp"
 #include "estimators/automatic/imputation.hpp"
+#include "inference/dependence/batching.hpp"
 #include "lepski/execution.hpp"
 #include "lepski/fit.hpp"
 #include "noise/given.hpp"
@@ -93,8 +95,11 @@ RowNoise labelled(const Rows& rows, RowNoise noise, const ErrorBars& bars) {
   return own;
 }
 
-/// Each row that has a weight and an observed cell, as often as its count says.
-Sample sample_of(const Rows& rows, const Cells& cells, const RowNoise& noise, bool with_gaps) {
+/// Each row that has a weight and an observed cell, as often as its count says. `origins` gets
+/// the row of each point, group after group.
+Sample sample_of(const Rows& rows, const Cells& cells, const RowNoise& noise, bool with_gaps,
+                 std::vector<std::size_t>& origins) {
+  origins.clear();
   const std::size_t dimension = rows.dimension;
   const double largest = largest_weight(rows);
   Sample sample;
@@ -120,8 +125,10 @@ Sample sample_of(const Rows& rows, const Cells& cells, const RowNoise& noise, bo
       data.weights.push_back(weight);
       data.squared_weights.push_back(weight * weight);
       ++data.rows;
+      origins.push_back(i);
     }
   }
+  std::ranges::stable_sort(origins, {}, [&](std::size_t i) { return noise.labels[i]; });
   std::erase_if(sample.groups, [](const Group& group) { return group.data.rows == 0; });
   return sample;
 }
@@ -151,35 +158,51 @@ double least_paired_share(const WeightedPoints& data, std::span<const std::strin
   return least / total_weight(data);
 }
 
-Density fit_labelled(const Rows& rows, const RowNoise& noise, const Options& options) {
-  return noise.laws.size() == 1 ? fit(rows, noise.laws[0], options) : fit(rows, noise, options);
+Density fit_labelled(const Rows& rows, const RowNoise& noise, const Options& options,
+                     const Dependence& dependence) {
+  return noise.laws.size() == 1 ? fit(rows, noise.laws[0], options, dependence)
+                                : fit(rows, noise, options, dependence);
 }
 
-/// As `fit` takes the caller's rows, in the caller's precision.
+/// As `fit` takes the caller's rows, in the caller's order and precision.
 template <typename Number>
-Density fit_complete(const Sample& sample, const Options& options, const Number* /*type*/) {
+Density fit_complete(const Sample& sample, std::span<const std::size_t> origins,
+                     const Options& options, const Dependence& dependence, const Number* /*type*/) {
   const WeightedPoints all = pooled(sample);
-  const std::vector<Number> values(all.points.begin(), all.points.end());
-  Rows rows(values, all.dimension);
-  if (std::ranges::min(all.weights) < 1.0) rows.weights = all.weights;
   RowNoise noise;
+  std::vector<std::uint16_t> groups;
   for (const auto& [data, law] : sample.groups) {
-    noise.labels.resize(noise.labels.size() + data.size(),
-                        static_cast<std::uint16_t>(noise.laws.size()));
+    groups.resize(groups.size() + data.size(), static_cast<std::uint16_t>(noise.laws.size()));
     noise.laws.push_back(law);
   }
-  return fit_labelled(rows, noise, options);
+  std::vector<std::size_t> order(all.size());
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return origins[i]; });
+  std::vector<Number> values;
+  std::vector<double> weights;
+  std::vector<std::int64_t> clusters;
+  for (const std::size_t i : order) {
+    values.insert(values.end(), all.point(i).begin(), all.point(i).end());
+    weights.push_back(all.weights[i]);
+    noise.labels.push_back(groups[i]);
+    if (!dependence.clusters.empty()) clusters.push_back(dependence.clusters[origins[i]]);
+  }
+  Rows rows(values, all.dimension);
+  if (std::ranges::min(weights) < 1.0) rows.weights = weights;
+  return fit_labelled(rows, noise, options, {dependence.chain, clusters});
 }
 
 }  // namespace
 
-Density fit_partial(const Rows& rows, const Noise& noise, ErrorBars bars, const Options& options) {
-  return fit_partial(rows, RowNoise{{noise}, {}}, std::move(bars), options);
+Density fit_partial(const Rows& rows, const Noise& noise, ErrorBars bars, const Options& options,
+                    const Dependence& dependence) {
+  return fit_partial(rows, RowNoise{{noise}, {}}, std::move(bars), options, dependence);
 }
 
 Density fit_partial(const Rows& given, const RowNoise& noise, ErrorBars bars,
-                    const Options& options) {
+                    const Options& options, const Dependence& dependence) {
   check_shape(given.count, given.dimension);
+  check_dependence(dependence, given.count);
   const Options checked = checked_options(options, given.dimension);
   const ScopedExecution execution(checked.threads);
   check_counts(given);
@@ -187,15 +210,17 @@ Density fit_partial(const Rows& given, const RowNoise& noise, ErrorBars bars,
   const Rows stand_ins(cells.values, given.dimension);
   scan(stand_ins, checked.names);
   const RowNoise own = labelled(stand_ins, noise, bars);
-  if (std::ranges::count(cells.observed, false) == 0) return fit_labelled(given, own, options);
+  if (std::ranges::count(cells.observed, false) == 0)
+    return fit_labelled(given, own, options, dependence);
   if (static_cast<double>(total_count(given) * given.dimension) > most_values &&
       !given.counts.empty())
     refuse("counts add up to too many rows to fill their gaps one by one. Pass them as weights");
   const bool single_precision = std::holds_alternative<const float*>(given.data);
 
-  Sample sample = sample_of(given, cells, own, false);
+  std::vector<std::size_t> origins;
+  Sample sample = sample_of(given, cells, own, false, origins);
   check_sample(sample, checked, single_precision);
-  sample = sample_of(given, cells, own, true);
+  sample = sample_of(given, cells, own, true, origins);
   const double share = least_paired_share(pooled(sample), checked.names);
   if (std::ranges::any_of(sample.groups, [](const Group& g) { return has_gaps(g.data.points); })) {
     if (checked.rule != Rule::automatic) {
@@ -206,11 +231,12 @@ Density fit_partial(const Rows& given, const RowNoise& noise, ErrorBars bars,
     settle_bounds(sample, checked, single_precision);
     sample = imputed(sample, checked.bounds, {});
   }
-  const Density complete =
-      std::visit([&](const auto* type) { return fit_complete(sample, options, type); }, given.data);
+  const Density complete = std::visit(
+      [&](const auto* type) { return fit_complete(sample, origins, options, dependence, type); },
+      given.data);
   // Drawn cells are no evidence, so intervals must take the rows for fewer.
   return {with_inflated_variance(complete.sample(), 1.0 / share), complete.options(),
-          complete.estimate()};
+          complete.estimate(), complete.batches()};
 }
 
 }  // namespace lepski

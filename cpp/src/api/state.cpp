@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/fitting.hpp"
 #include "base/messages.hpp"
 #include "base/random.hpp"
 #include "estimators/automatic/local_bandwidth.hpp"
-#include "estimators/estimate.hpp"
 #include "field/field_queries.hpp"
 #include "field/section.hpp"
 #include "inference/box_shares.hpp"
+#include "inference/constants.hpp"
+#include "inference/dependence/batches.hpp"
 #include "law/moments.hpp"
+#include "sample/gaps.hpp"
 
 namespace lepski {
 namespace {
@@ -71,10 +74,11 @@ std::vector<BandwidthMap> bandwidths_of(const LawTerm& term, const Sample& sampl
 
 }  // namespace
 
-Density::State::State(Sample fitted, Options chosen, Estimate found)
+Density::State::State(Sample fitted, Options chosen, Estimate found, Batches divided)
     : sample(std::move(fitted)),
       options(std::move(chosen)),
-      estimate(with_dimension(std::move(found), sample)) {}
+      estimate(with_dimension(std::move(found), sample)),
+      batches(std::move(divided)) {}
 
 std::size_t Density::State::dimension() const { return estimate.density.dimension; }
 
@@ -117,7 +121,7 @@ const std::vector<BandwidthMap>& Density::State::local_bandwidths() const {
 
 const Surface& Density::State::derivative(const std::vector<int>& order) const {
   return derivatives_.get(order, [&] {
-    Surface surface = lepski::estimate(sample, options, order).surface;
+    Surface surface = estimate_for(sample, batches, options, order).surface;
     surface.field.dimension = dimension();
     return surface;
   });
@@ -136,25 +140,23 @@ const Moments& Density::State::moments(bool correlated) const {
 }
 
 double Density::State::copies() const {
-  return copies_.get([&] { return copies_in(sample, law().bounds()); });
-}
-
-void Density::State::inherit_copies(const State& whole) const {
-  copies_.get([&] { return whole.copies(); });
-}
-
-const Sample& Density::State::counted_rows() const {
-  return counted_rows_.get([&] {
-    Sample rows = sample;
-    for (Group& group : rows.groups) {
-      for (double& square : group.data.squared_weights) square *= copies();
-    }
-    return rows;
+  return copies_.get([&] {
+    return batches.samples.empty() ? copies_in(sample, law().bounds())
+                                   : design_effect(batches, inference::tuning::fine_bins);
   });
 }
 
+void Density::State::inherit_copies(const State& whole) const {
+  if (batches.samples.empty()) copies_.get([&] { return whole.copies(); });
+}
+
+const Sample& Density::State::counted_rows() const {
+  return counted_rows_.get([&] { return with_inflated_variance(sample, copies()); });
+}
+
 const ErrorModel& Density::State::error_model() const {
-  return error_model_.get([&] { return ErrorModel(BinnedFit(counted_rows(), law(), estimate)); });
+  return error_model_.get(
+      [&] { return ErrorModel(BinnedFit(counted_rows(), batches, law(), estimate)); });
 }
 
 void Density::State::require_line(const char* query) const {

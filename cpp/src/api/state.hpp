@@ -17,9 +17,10 @@ struct Density::State {
   Sample sample;
   Options options;
   Estimate estimate;
+  Batches batches;
   LazyMap<std::vector<std::size_t>, Density> marginals;
 
-  State(Sample fitted, Options chosen, Estimate found);
+  State(Sample fitted, Options chosen, Estimate found, Batches divided);
 
   [[nodiscard]] std::size_t dimension() const;
   [[nodiscard]] double atom_share() const;
@@ -43,7 +44,8 @@ struct Density::State {
   /// See law_moments.
   [[nodiscard]] const Moments& moments(bool correlated) const;
 
-  /// See copies_in. A marginal is given that of the whole, before any other use.
+  /// The design effect on a density's detail, from the batches or else by copies_in. A marginal
+  /// without batches is given that of the whole, before any other use.
   [[nodiscard]] double copies() const;
   void inherit_copies(const State& whole) const;
 
@@ -71,6 +73,8 @@ struct Density::State {
   Lazy<Sample> counted_rows_;
   Lazy<ErrorModel> error_model_;
 };
+
+const Density::State& state_of(const Density& density);
 
 /// Throws unless `level` is a probability other than 0 and 1.
 void check_level(double level);

@@ -157,6 +157,17 @@ void check(const Sample& sample, std::size_t dimension) {
   }
 }
 
+void check(const Batches& batches, std::size_t dimension) {
+  require(batches.kind <= Batches::Kind::apparent_chain &&
+              (batches.kind == Batches::Kind::none ? batches.samples.empty()
+                                                   : batches.samples.size() >= 2),
+          "batches");
+  for (const Sample& sample : batches.samples) {
+    require(!sample.groups.empty(), "batches");
+    check(sample, dimension);
+  }
+}
+
 void check(const LocalRule& rule, std::size_t dimension) {
   require(per_axis(rule.candidates, dimension) && rule.constants <= Constants::theory,
           "local rule");
@@ -247,7 +258,7 @@ void check_facts(const Estimate& estimate, std::size_t dimension) {
 
 }  // namespace
 
-Density Density::checked(Sample sample, Options options, Estimate estimate) {
+Density Density::checked(Sample sample, Options options, Estimate estimate, Batches batches) {
   const std::size_t dimension = estimate.density.dimension;
   require(dimension >= 1 && dimension <= max_dimension, "dimension");
   require(options.rule <= Rule::plugin && options.constants <= Constants::theory &&
@@ -255,10 +266,11 @@ Density Density::checked(Sample sample, Options options, Estimate estimate) {
           "options");
   options = checked_options(std::move(options), dimension);
   check(sample, dimension);
+  check(batches, dimension);
   check_law(estimate, dimension);
   check_support(options, estimate);
   check_facts(estimate, dimension);
-  return {std::move(sample), std::move(options), std::move(estimate)};
+  return {std::move(sample), std::move(options), std::move(estimate), std::move(batches)};
 }
 
 }  // namespace lepski

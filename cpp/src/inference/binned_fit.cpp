@@ -7,6 +7,7 @@
 
 #include "base/messages.hpp"
 #include "column/column.hpp"
+#include "grid/observed.hpp"
 #include "inference/constants.hpp"
 #include "inference/merged_rows.hpp"
 #include "law/sections.hpp"
@@ -118,11 +119,15 @@ void match_marginal(BinnedFit& fit, std::size_t j, const FittedLaw& marginal, bo
 
 }  // namespace
 
-BinnedFit::BinnedFit(const Sample& sample, const FittedLaw& law, const Estimate& estimate)
+BinnedFit::BinnedFit(const Sample& sample, const Batches& batches, const FittedLaw& law,
+                     const Estimate& estimate)
     : lattice{.dimension = law.dimension()}, size(effective_size(sample)) {
   const std::size_t dimension = law.dimension();
   const bool noisy = has_noise(sample);
-  rows = noisy ? with_centred_noise(sample) : without_atoms(sample, estimate);
+  const auto modelled = [&](const Sample& all) {
+    return noisy ? with_centred_noise(all) : without_atoms(all, estimate);
+  };
+  rows = modelled(sample);
   if (rows.groups.empty() || (!noisy && effective_size(rows) < 1.1))
     refuse("pdf_interval needs at least 2 rows that are not atoms");
   std::deque<Estimate> parts;
@@ -138,6 +143,14 @@ BinnedFit::BinnedFit(const Sample& sample, const FittedLaw& law, const Estimate&
     has_atoms |= !marginal(j).atoms_on(0).empty();
   }
   std::vector<double> steps = find_rounding(rows).resolution;
+  const double total = total_weight(sample);
+  for (const Sample& batch : batches.samples) {
+    Sample own = modelled(batch);
+    for (Group& group : own.groups) move_into_cells(group, axes, steps, total);
+    batch_shares.push_back(total_weight(batch) / total);
+    batch_masses.push_back(own.groups.empty() ? std::vector<double>(lattice.size())
+                                              : spread(own, &WeightedPoints::weights, lattice));
+  }
   if (dimension == 1 && !noisy && steps[0] > 0.0) {
     // On the line, rounding and preferred digits are undone as the default fit undoes them.
     Column column(pooled(rows), law.bounds()[0]);
@@ -146,7 +159,7 @@ BinnedFit::BinnedFit(const Sample& sample, const FittedLaw& law, const Estimate&
       steps = {0.0};
     }
   }
-  for (Group& group : rows.groups) move_into_cells(group, axes, steps, total_weight(sample));
+  for (Group& group : rows.groups) move_into_cells(group, axes, steps, total);
   masses = joint_masses(*this, law, dimension > 1 && noisy && has_atoms);
   // What is left of a marginal without its own atoms still holds those of the other columns.
   for (std::size_t j = 0; j < dimension && (dimension == 1 || noisy || !has_atoms); ++j)

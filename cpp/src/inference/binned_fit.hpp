@@ -5,7 +5,7 @@
 
 #include "base/separable.hpp"
 #include "inference/cell_axis.hpp"
-#include "lepski/sample.hpp"
+#include "lepski/dependence.hpp"
 
 namespace lepski::inline inference {
 
@@ -13,7 +13,8 @@ namespace lepski::inline inference {
 /// keep them.
 struct BinnedFit {
   /// For at most three dimensions.
-  BinnedFit(const Sample& sample, const FittedLaw& law, const Estimate& estimate);
+  BinnedFit(const Sample& sample, const Batches& batches, const FittedLaw& law,
+            const Estimate& estimate);
 
   std::vector<CellAxis> axes;
   Lattice lattice;
@@ -21,6 +22,9 @@ struct BinnedFit {
   Sample rows;                 ///< With their noise, centred. Their weights are shares of all rows.
   double size = 0.0;           ///< The effective number of all rows.
   std::vector<double> noise_widths;
+  /// For dependent rows: each batch's share of all the weight, and the part of that at each node.
+  std::vector<double> batch_shares;
+  std::vector<std::vector<double>> batch_masses;
 
   /// The product of `factor(axis, k)` over the axes, at every node.
   template <typename Factor>

@@ -31,8 +31,8 @@ double copies_in(const Sample& sample, std::span<const Bounds> bounds) {
   return least.value_or(1.0);
 }
 
-Share counted_share(const Sample& sample, const FittedLaw& law, const Estimate& estimate,
-                    std::span<const Bounds> box, Rounded rounded) {
+Share counted_share(const Sample& sample, const Batches& batches, const FittedLaw& law,
+                    const Estimate& estimate, std::span<const Bounds> box, Rounded rounded) {
   // Sums over the rows of w c, w^2, w^2 c and w^2 c^2, where c is what a row counts for.
   double weighted = 0.0;
   std::array<double, 3> squared{};
@@ -62,11 +62,20 @@ Share counted_share(const Sample& sample, const FittedLaw& law, const Estimate& 
   }
   const double weight = total_weight(sample);
   const double share = weighted / weight;
-  return {share, (squared[2] - share * (2.0 * squared[1] - share * squared[0])) / weight / weight};
+  Share found{share,
+              (squared[2] - share * (2.0 * squared[1] - share * squared[0])) / weight / weight};
+  std::vector<double> totals;
+  std::vector<double> weights;
+  for (const Sample& batch : batches.samples) {
+    weights.push_back(total_weight(batch));
+    totals.push_back(weights.back() * counted_share(batch, {}, law, estimate, box, rounded).value);
+  }
+  found.allow_for_batches(found.variance, totals, weights);
+  return found;
 }
 
 Bounds wilson_interval(const Share& share, double size, double deviations) {
-  const double pull = deviations * deviations / size;
+  const double pull = deviations * deviations * share.design_effect / size;
   const double half =
       std::sqrt(deviations * deviations * std::max(share.variance, 0.0) + pull * pull / 4);
   // An estimate outside [0, 1] must not leave an interval of no width.

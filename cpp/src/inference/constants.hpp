@@ -61,6 +61,29 @@ inline constexpr double detail_window = 0.01;
 inline constexpr double chance_misfit = 1.3;
 inline constexpr double misfit_weight = 0.3;
 
+// Dependent rows. benchmarks/chains.py measures the coverage and the error that these give.
+
+/// A chain has this many batches, halved down to the fewest until each is worth this many draws.
+/// Batch means then understate an autoregression's variance by an eighth at most.
+inline constexpr std::size_t batches = 32;
+inline constexpr std::size_t fewest_stretches = 4;
+inline constexpr double draws_per_batch = 4.0;
+
+/// Bins for the design effect on a mean, and on a density's detail. From 8 to 32 fine bins, the
+/// squared error on Metropolis chains changes by under 10%.
+inline constexpr std::size_t coarse_bins = 3;
+inline constexpr std::size_t fine_bins = 24;
+inline constexpr double least_selected_rows = 5.0;
+
+/// The test for a chain reads this many runs of three rows. It asks for an autocorrelation of this
+/// many standard errors, and for eighths of the rows that hold at most this share of the variance,
+/// as they do in a chain worth 20 draws.
+inline constexpr std::size_t least_tested_runs = 64;
+inline constexpr std::size_t most_tested_runs = 1024;
+inline constexpr double plain_correlation = 6.0;
+inline constexpr double most_drift = 0.4;
+inline constexpr double most_rises_per_fall = 2.0;
+
 // The noise check.
 
 /// It compares bins of at least this many expected rows, and at most this many bins.

@@ -10,6 +10,7 @@
 #include "grid/frequencies.hpp"
 #include "grid/observed.hpp"
 #include "inference/constants.hpp"
+#include "inference/dependence/batches.hpp"
 #include "sample/statistics.hpp"
 
 namespace lepski::inline inference {
@@ -240,6 +241,20 @@ Values sampling_variance(const Filter& filter, const BinnedFit& fit, const Spect
   });
 }
 
+/// Raises the variance to its local mean among the batches, where that is more.
+void allow_for_batches(Values& variance, const Filter& filter, const BinnedFit& fit,
+                       const Spectrum& kernel) {
+  std::vector<Values> totals;
+  for (const Values& masses : fit.batch_masses)
+    totals.push_back(filtered(fit.lattice, forward_fft(fit.lattice, masses), kernel));
+  Values own(totals.size());
+  const Values found = filter.mean(table(variance.size(), [&](std::size_t i) {
+    for (std::size_t b = 0; b < own.size(); ++b) own[b] = totals[b][i];
+    return jackknife_variance(own, fit.batch_shares);
+  }));
+  for (std::size_t i = 0; i < variance.size(); ++i) variance[i] = std::max(variance[i], found[i]);
+}
+
 /// The cubic spline with a coefficient at each node.
 Patch spline_of(const Lattice& lattice, Values coefficients) {
   Patch patch{lattice, std::move(coefficients)};
@@ -249,6 +264,13 @@ Patch spline_of(const Lattice& lattice, Values coefficients) {
 }
 
 }  // namespace
+
+void Share::allow_for_batches(double sampling, std::span<const double> totals,
+                              std::span<const double> weights) {
+  if (totals.empty() || !(sampling > 0.0)) return;
+  design_effect = std::max(jackknife_variance(totals, weights) / sampling, 1.0);
+  variance += (design_effect - 1.0) * sampling;
+}
 
 ErrorModel::ErrorModel(BinnedFit binned) : fit_(std::move(binned)) {
   const Lattice& lattice = fit_.lattice;
@@ -269,8 +291,9 @@ ErrorModel::ErrorModel(BinnedFit binned) : fit_(std::move(binned)) {
   to_hidden_ = hidden_shape(filter);
   hidden_ = hidden_variance(filter, masses, own);
   squared_weights_ = spread(fit_.rows, &WeightedPoints::squared_weights, lattice);
-  const Values sampling =
+  Values sampling =
       sampling_variance(filter, fit_, kernel, with_noise(observed, own), squared_weights_);
+  if (!fit_.batch_shares.empty()) allow_for_batches(sampling, filter, fit_, kernel);
   fit_.rows = {};
 
   // So that the band does not follow each row, a misfit within chance only widens it, and broadly.
@@ -342,10 +365,14 @@ Share ErrorModel::share(std::span<const Bounds> box, double fitted) const {
   const Spectrum spectrum = forward_fft(fit_.lattice, inside);
   Values counts = filtered(fit_.lattice, spectrum, to_counts_);
   const double mean = dot(counts, squared_weights_) * fit_.size;
+  const Values totals =
+      table(fit_.batch_masses.size(), [&](auto b) { return dot(counts, fit_.batch_masses[b]); });
   for (double& count : counts) count = square(count - mean);
-  return {fitted + dot(inside, seen_),
-          dot(counts, squared_weights_) +
-              dot(squares(filtered(fit_.lattice, spectrum, to_hidden_)), hidden_)};
+  const double sampling = dot(counts, squared_weights_);
+  Share found{fitted + dot(inside, seen_),
+              sampling + dot(squares(filtered(fit_.lattice, spectrum, to_hidden_)), hidden_)};
+  found.allow_for_batches(sampling, totals, fit_.batch_shares);
+  return found;
 }
 
 }  // namespace lepski::inline inference

@@ -21,6 +21,11 @@ namespace lepski::inline inference {
 /// An estimate of a probability, and its mean squared error.
 struct Share {
   double value = 0.0, variance = 0.0;
+  double design_effect = 1.0;  ///< What the batches have multiplied the sampling variance by.
+
+  /// Raises `sampling`, a part of the variance, to what the batches show, if that is more.
+  void allow_for_batches(double sampling, std::span<const double> totals,
+                         std::span<const double> weights);
 };
 
 class ErrorModel {

@@ -29,6 +29,9 @@ inline bool has_earlier_gaps(std::span<const double> row, std::span<const double
 inline Sample with_inflated_variance(Sample sample, double factor) {
   for (Group& group : sample.groups) {
     for (double& square : group.data.squared_weights) square *= factor;
+    for (WeightedPoints& column : group.data.columns) {
+      for (double& square : column.squared_weights) square *= factor;
+    }
   }
   return sample;
 }

@@ -161,7 +161,7 @@ Sample subset(const Sample& sample, std::span<const Pick> picks) {
   return result;
 }
 
-std::array<Sample, 2> split_in_half(const Sample& sample) {
+std::array<Sample, 2> split_in_half(const Sample& sample, std::uint64_t seed) {
   std::vector<Pick> points = every_point(sample);
   std::ranges::sort(points, [&](const Pick& a, const Pick& b) {
     if (a.group != b.group) return a.group < b.group;
@@ -178,7 +178,7 @@ std::array<Sample, 2> split_in_half(const Sample& sample) {
   }
 
   // Selection sampling, so that the first half gets exactly floor(n / 2) rows.
-  Random random(1603'03934);
+  Random random(seed);
   std::int64_t wanted = left / 2;
   std::array<std::vector<Pick>, 2> halves;
   for (const Pick& pick : points) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
@@ -37,10 +38,10 @@ std::vector<Pick> every_point(const Sample& sample);
 /// Groups that are left with no point are dropped, so the result may have none.
 Sample subset(const Sample& sample, std::span<const Pick> picks);
 
-/// Two independent halves, by a fixed seed. The rows that a point stands for are thinned
+/// Two independent halves. The rows that a point stands for are thinned
 /// binomially, and the points are visited in sorted order, so the rows' own order does not matter.
 /// Throws std::invalid_argument with fewer than two rows.
-std::array<Sample, 2> split_in_half(const Sample& sample);
+std::array<Sample, 2> split_in_half(const Sample& sample, std::uint64_t seed = 1603'03934);
 
 /// Multiplies each point's weight by `factor(point)`, and drops the points and groups left with
 /// none. The result may have no groups.

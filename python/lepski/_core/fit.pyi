@@ -68,6 +68,8 @@ def fit(
     counts: ArrayLike | None,
     noise: Noise,
     options: Options,
+    chain: bool,
+    clusters: ArrayLike | None,
     /,
 ) -> Density: ...
 def fit_labelled(
@@ -77,6 +79,8 @@ def fit_labelled(
     laws: Sequence[Noise],
     labels: ArrayLike,
     options: Options,
+    chain: bool,
+    clusters: ArrayLike | None,
     /,
 ) -> Density: ...
 def fit_partial(
@@ -85,6 +89,8 @@ def fit_partial(
     counts: ArrayLike | None,
     errors: tuple[Sequence[Noise], ArrayLike, ArrayLike, str],
     options: Options,
+    chain: bool,
+    clusters: ArrayLike | None,
     /,
 ) -> Density: ...
 def fit_summary(summary: Summary, noise: Noise, options: Options, /) -> Density: ...

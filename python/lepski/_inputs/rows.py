@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lepski._inputs.dependence import numbered
 from lepski._inputs.values import Table, columns_of, read, read_columns
 
 
@@ -62,6 +63,8 @@ def as_rows(
 def _one_for_each_row(table: Table, argument: str, given: object) -> NDArray[Any] | None:
     if given is None:
         return None
+    if argument == "clusters":
+        given = numbered(given)
     column, rows = read(given, argument).in_one_unit(argument), len(table.values)
     values = column.on_rows(table.index, argument).values
     if column.units[0].kind == "date":

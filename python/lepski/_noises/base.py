@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lepski import _core
-from lepski._inputs.labels import Layout
+from lepski._inputs.labels import Layout, error_order
+from lepski._inputs.units import converted
 from lepski._inputs.values import read
 
 
@@ -199,6 +200,38 @@ class Prepared(Noise):
         return self._description
 
 
+class Measured(Prepared):
+    """A law that was estimated from a table, whose names and units are matched to the data's."""
+
+    _layout: Layout | None = None
+    _source = "control"
+
+    def _matched(self, data: Layout) -> Noise:
+        if self._layout is None:
+            return self
+        names, units, _ = self._layout
+        single = self._layout.dimension == 1
+        order = error_order(names, data.names, self._source, strict=not single)
+        if order is None and not single and self._layout.dimension != data.dimension:
+            return self  # _resolve refuses it.
+        order = order or [j % len(units) for j in range(data.dimension)]
+        factors = [
+            converted(np.ones(()), units[j], unit, self._source)
+            for j, unit in zip(order, data.of_differences.units, strict=True)
+        ]
+        law = _core.Noise.stacked([self._law] * data.dimension) if single else self._law
+        matrix = np.diag(factors) if single else np.diag(factors) @ np.eye(len(units))[order]
+        return Prepared(law.mapped(matrix), self._description)
+
+
+class _EarlierFit(Measured):
+    _source = "the fit given as noise"
+
+    def __init__(self, fit: Any) -> None:
+        self._layout = fit._layout
+        super().__init__(fit._core.as_noise(), f"<a fit of {fit.n} rows>")
+
+
 def as_noise(noise: object) -> Noise:
     """Whatever `fit` takes as ``noise=``."""
     if isinstance(noise, Noise):
@@ -209,6 +242,8 @@ def as_noise(noise: object) -> Noise:
         return _ByAxis(tuple(map(as_noise, noise)))
     if isinstance(noise, Mapping):
         return _ByAxis({axis: as_noise(law) for axis, law in noise.items()})
+    if isinstance(getattr(noise, "_core", None), _core.Density):
+        return _EarlierFit(noise)
     if any(kind.__module__.startswith("scipy.stats") for kind in type(noise).__mro__):
         from lepski._noises.scipy_laws import from_scipy  # SciPy is slow to load.
 
@@ -220,6 +255,6 @@ def as_noise(noise: object) -> Noise:
     else:
         cure = "write lepski.Normal(sd=...) for error bars, or lepski.NoiseSample(...) for draws"
     raise TypeError(
-        "noise must be a law such as lepski.Normal(sd=1), a frozen scipy.stats law, a list or "
-        f"mapping with one for each column, or None; got {type(noise).__name__}: {cure}"
+        "noise must be a law such as lepski.Normal(sd=1), a frozen scipy.stats law, a fit, a list "
+        f"or mapping with one for each column, or None; got {type(noise).__name__}: {cure}"
     )

@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lepski import _core
-from lepski._inputs.labels import Layout, error_order
+from lepski._inputs.labels import Layout
 from lepski._inputs.rows import as_table, complete_rows, omits_missing
-from lepski._inputs.units import converted, typed_columns
+from lepski._inputs.units import typed_columns
 from lepski._inputs.values import read
-from lepski._noises.base import Labelled, Noise, Prepared, Resolved
+from lepski._noises.base import Labelled, Measured, Noise, Resolved
 from lepski._warnings import LepskiWarning
 
 # The share of subjects with only zeros past which those, and not the error, shape the means.
 _MOST_ZEROS = 0.05
 
 
-class NoiseSample(Prepared):
+class NoiseSample(Measured):
     """Noise known from draws of it, such as readings of a blank.
 
     The law may be skewed and far from zero. Its sampling error enters the selection.
@@ -32,8 +32,6 @@ class NoiseSample(Prepared):
         What to do with rows of `control` that are not finite.
     """
 
-    _layout: Layout | None = None
-
     def __init__(self, control: Any, *, nan_policy: str = "raise") -> None:
         table = as_table(control, "control")
         self._layout = Layout(table.names, table.units)
@@ -42,23 +40,6 @@ class NoiseSample(Prepared):
             draws = draws[complete]
         law = _core.Noise.from_control(draws, draws.shape[1])
         super().__init__(law, f"NoiseSample(<{len(draws)} draws>)")
-
-    def _matched(self, data: Layout) -> Noise:
-        if self._layout is None:
-            return self
-        names, units, _ = self._layout
-        single = self._layout.dimension == 1
-        order = error_order(names, data.names, "control", strict=not single)
-        if order is None and not single and self._layout.dimension != data.dimension:
-            return self  # _resolve refuses it.
-        order = order or [j % len(units) for j in range(data.dimension)]
-        factors = [
-            converted(np.ones(()), units[j], unit, "control")
-            for j, unit in zip(order, data.of_differences.units, strict=True)
-        ]
-        law = _core.Noise.stacked([self._law] * data.dimension) if single else self._law
-        matrix = np.diag(factors) if single else np.diag(factors) @ np.eye(len(units))[order]
-        return Prepared(law.mapped(matrix), self._description)
 
 
 class _ReplicateNoise(Noise):

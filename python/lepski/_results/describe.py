@@ -80,6 +80,11 @@ def _method(density: Facts) -> str:
     return density.rule + f", p = {p:g}" * (p != 2) + ", the papers' constants" * theory
 
 
+def _dependence(density: Facts) -> str:
+    kind = density.dependence
+    return f"{kind}, worth {density.effective_rows:,.0f} independent rows" if kind else ""
+
+
 def title(density: Facts) -> str:
     """Such as "Density of height, weight"."""
     kind = "Conditional density" if density._conditional else "Density"
@@ -95,6 +100,7 @@ def rows(density: Facts) -> list[tuple[str, str]]:
     rotated = " (along rotated axes)" * (density.rotation is not None)
     facts = [
         ("rows", f"{density.n:,}" + f" ({density.omitted:,} omitted)" * (density.omitted > 0)),
+        ("dependence", _dependence(density)),
         ("columns", "; ".join(map(str, units)) if set(units) != {PLAIN} else ""),
         ("rule", _method(density)),
         ("noise width", _numbers(density._core.noise_width(), spans)),

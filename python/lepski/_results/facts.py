@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from lepski._inputs.queries import Floats
 
 _RULES = ("auto", "global", "pointwise", "plugin")
+_DEPENDENCE = (None, "chain", "clusters", "apparent chain")
 
 
 class Facts:
@@ -74,6 +75,20 @@ class Facts:
     def omitted(self) -> int:
         """How many more rows ``nan_policy="omit"`` dropped."""
         return self._omitted
+
+    @property
+    def dependence(self) -> str | None:
+        """What the intervals allow for: "chain", "clusters", "apparent chain" or None."""
+        return _DEPENDENCE[self._core.dependence()]
+
+    @property
+    def effective_rows(self) -> float:
+        """How many independent rows of equal weight would give a mean as precisely.
+
+        It allows for weights, repeated rows, chains and clusters, in the worst column, but not for
+        noise. It needs the rows.
+        """
+        return self._core.effective_rows()
 
     @property
     def rule(self) -> str:

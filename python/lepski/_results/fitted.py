@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from lepski._inputs.queries import as_boxes, as_floats, as_order, as_values
+import numpy as np
+
+from lepski._inputs.queries import as_boxes, as_floats, as_order, as_seed, as_values
 from lepski._results.answers import Interval
 from lepski._results.law import Law
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from numpy.typing import ArrayLike
 
@@ -88,6 +91,68 @@ class Fitted(Law):
         shares = as_floats(q, "q")
         lower, upper = self._core.quantile_interval(shares, level)
         return _shaped((self._typed(lower), self._typed(upper)), shares.shape)
+
+    def bootstrap(
+        self,
+        statistic: Callable[..., ArrayLike],
+        level: float = 0.95,
+        *,
+        others: Self | Sequence[Self] = (),
+        resamples: int = 200,
+        random_state: Any = 0,
+    ) -> Interval:
+        """A confidence interval for any function of the fit, or of it and other fits.
+
+        Random halves of the rows are fitted again, with the same noise, weights and options. Chains
+        and clusters are halved by whole batches. The interval is symmetric about the statistic. It
+        allows for sampling error, and for that of an estimated noise law, but unlike
+        `pdf_interval` not for detail that the noise hides.
+
+        Parameters
+        ----------
+        statistic : callable
+            Takes a Density, and then one for each of `others`. Returns a number, or an array of a
+            fixed shape.
+        level : float
+        others : Density or sequence of them
+            Fits of samples that are independent of this one, such as another group's.
+        resamples : int
+            How many times each is fitted again. The width has a relative error of about
+            ``resamples ** -0.5``, which the level allows for.
+        random_state : int, numpy.random.Generator, numpy.random.RandomState or None
+
+        Examples
+        --------
+        >>> rng = np.random.default_rng(0)
+        >>> f, g = lepski.fit(rng.normal(1, 1, 500)), lepski.fit(rng.normal(0, 1, 500))
+        >>> lower, upper = f.bootstrap(lambda f, g: f.median() - g.median(), others=g)
+        >>> bool(0.7 < lower < 1 < upper < 1.3)
+        True
+        """
+        if not callable(statistic):
+            raise TypeError(
+                "statistic must be a function of a fit, such as lambda f: f.std(); "
+                f"got {statistic!r:.60}"
+            )
+        fits = [self, *(others if isinstance(others, list | tuple) else [others])]
+        if not all(isinstance(fit, Fitted) for fit in fits):
+            raise TypeError(f"others must be results of lepski.fit; got {others!r:.60}")
+        if not hasattr(resamples, "__index__") or resamples < 0:
+            raise ValueError(f"resamples must be a whole number of fits; got {resamples!r:.60}")
+        shapes = []
+
+        def values(cores: list[_core.Density]) -> Floats:
+            trial = [type(fit)(core, fit._layout) for fit, core in zip(fits, cores, strict=True)]
+            answer = np.asarray(statistic(*trial))
+            if answer.dtype.kind not in "fiub":
+                raise TypeError(f"statistic must return real numbers; got {answer!r:.60}")
+            shapes.append(answer.shape)
+            return answer.astype(float)
+
+        cores = [fit._core for fit in fits[1:]]
+        seed = as_seed(random_state)
+        ends = self._core.bootstrap(cores, values, level, operator.index(resamples), seed)
+        return _shaped(ends, shapes[0])
 
     def _derived(self, core: _core.Density, axes: list[int], conditional: bool) -> Self:
         return type(self)(core, self._layout.columns(axes), self._omitted, self.n, conditional)

@@ -60,7 +60,7 @@ def without_rows(state: dict[str, Any]) -> dict[str, Any]:
             "this estimate is a sum of kernels at the rows, so its file would show them: pass "
             "rows=True if whoever gets the file may see the data"
         )
-    return state | {"sample": {}}
+    return {key: part for key, part in state.items() if key != "batches"} | {"sample": {}}
 
 
 def _without_arrays(node: Any, arrays: list[Floats]) -> Any:

@@ -92,7 +92,8 @@ Sample with_copies_merged(Sample sample, const Rounding& rounding, bool after_at
     data = distinct_rows(data);
     if (std::exchange(data.rows, data.size()) == data.size()) continue;
     for (std::size_t i = 0; i < data.size(); ++i)
-      data.squared_weights[i] = data.weights[i] * data.weights[i];
+      data.squared_weights[i] =
+          std::max(data.squared_weights[i], data.weights[i] * data.weights[i]);
   }
   return sample;
 }
