@@ -11,7 +11,7 @@ nav:
   - Guide:
       - Getting started: index.md
       - Bring your data:
-          - Tables, units and dates: data.md
+          - Tables, units, dates and gaps: data.md
           - Describing your noise: noise.md
           - Large data: large-data.md
           - More than three columns: many-dimensions.md
