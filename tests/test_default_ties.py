@@ -129,3 +129,30 @@ def test_a_shift_is_no_noise(rng):
 def test_counts_are_whole(rng, mean):
     x = rng.poisson(mean, 10_000)
     assert fit(x).cdf(np.arange(6)) == pytest.approx([np.mean(x <= k) for k in range(6)], abs=1e-6)
+
+
+def test_codes_with_wild_counts_keep_their_shares(rng):
+    codes = np.sort(rng.choice(400, 50, replace=False))
+    rows = rng.choice(codes, 4000, p=rng.dirichlet(np.full(50, 0.3)))
+    between = codes + 0.5
+    np.testing.assert_allclose(
+        fit(rows).cdf(between), np.mean(rows[:, None] < between, axis=0), atol=0.04
+    )
+
+
+def test_a_cap_with_a_row_past_it_is_an_atom(rng):
+    rows = np.r_[np.minimum(rng.normal(4.5, 2, 2000), 6).round(2), 6.5]
+    assert fit(rows).probability(5.999, 6.001) == pytest.approx(np.mean(rows == 6), abs=0.02)
+
+
+def test_residue_beside_an_atom_is_part_of_it(rng):
+    rows = np.r_[rng.normal(0, 3000, 550), np.zeros(40), rng.normal(0, 1e-12, 60)]
+    f = fit(rows)
+    np.testing.assert_allclose(f.atoms.shares, [100 / 650])
+    assert f.pdf(1e-12) < 1e-3
+
+
+@pytest.mark.parametrize("bounds", [None, (0, 1)])
+def test_a_handful_of_yes_and_no(bounds):
+    f = fit([0, 0, 1, 1, 1, 1, 1], bounds=bounds)
+    np.testing.assert_allclose(f.cdf([0.2, 0.8]), 2 / 7)

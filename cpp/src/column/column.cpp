@@ -45,7 +45,7 @@ double step_of(std::span<const Tie> ties) {
 bool is_discrete(std::span<const Tie> ties, double step) {
   const double commonest = std::ranges::max(ties, {}, &Tie::rows).rows;
   const double rest = rows_in(ties) - commonest;
-  if (ties.size() <= 2) return commonest >= tuning::least_atom_rows || ties.size() == 1;
+  if (ties.size() <= 2) return commonest > 2.5 || ties.size() == 1;
   if (rest < 3.0 * static_cast<double>(ties.size()) - 1e-6) return false;
   double squares = -commonest * commonest;
   for (const Tie& tie : ties) squares += tie.rows * tie.rows;
@@ -54,14 +54,7 @@ bool is_discrete(std::span<const Tie> ties, double step) {
   const bool counts = first > -0.01 && first < 2.01 && std::abs(first - std::round(first)) < 0.01;
   if (rest * rest < (counts ? tuning::count_diversity : tuning::discrete_diversity) * squares)
     return true;
-  if (ties.size() > tuning::few_uneven_levels) return false;
-  if (step == 0.0 || ties.size() <= tuning::few_even_levels) return true;
-  // Codes and years of schooling lie on a grid too, but no smooth curve passes through their
-  // counts.
-  std::vector<Tie> cells(ties.begin(), ties.end());
-  lay_on_grid(cells, step);
-  return dispersion_of(cells) >
-         1.0 + tuning::jagged_counts * rows_in(ties) / static_cast<double>(cells.size());
+  return ties.size() <= (step == 0.0 ? tuning::few_uneven_levels : tuning::few_even_levels);
 }
 
 /// The rows of the second commonest among a value's nearest dozen. Heaps are no atoms, however they
@@ -95,8 +88,10 @@ std::pair<double, double> heap_grid(std::vector<Tie> spikes) {
 /// further one the heaps that stood out of the layer before.
 class Layers {
  public:
-  Layers(std::vector<Tie> ties, const Bounds& support)
+  /// `band` is the half-width of Kolmogorov's, as a weight.
+  Layers(std::vector<Tie> ties, const Bounds& support, double band)
       : support_(support),
+        band_(band),
         widest_heap_(tuning::widest_heap * spread_of(ties)),
         least_atom_rows_(
             std::max(tuning::least_atom_rows, tuning::least_atom_share * rows_in(ties)) - 1e-6) {
@@ -158,8 +153,8 @@ class Layers {
       const bool spike = is_spike(tie.rows, expected, own_dispersion);
       const double prominence =
           end && tie.rounded ? tuning::end_atom_prominence : tuning::atom_prominence;
-      // A floor, a cap or a value this common is no heap, whatever lies near it.
-      const bool plain = tie.rounded ? end : tie.rows > tuning::plain_atom_ratio * least_atom_rows_;
+      // A floor or a cap is no heap, whatever lies near it.
+      const bool plain = tie.rounded && end;
       const double usual =
           spike && !plain ? std::max(expected.most, busy_neighbour(given, i)) : expected.most;
       // Among merged cells, only a value that many rows share has no width.
@@ -169,17 +164,25 @@ class Layers {
       if (stands_out && tie.rows >= least_atom_rows_) {
         atoms.push_back(tie.split_off(excess));
         tie.squared_weight *= own_dispersion;
-      } else if (!tie.rounded) {
-        tie.squared_weight = tie.weight * tie.weight;
+        continue;
+      }
+      const double copies = spike && !end ? std::max(excess * excess * tie.rows, 1.0) : 1.0;
+      const double factor =
+          tie.rounded ? std::min(std::max(own_dispersion, copies), tie.rows) : tie.rows;
+
+      // No curve passes within the band of a jump this large that rounding does not explain.
+      if (std::sqrt(factor * tie.squared_weight) > tuning::heavy_tie * band_ &&
+          tie.rows >= least_atom_rows_) {
+        atoms.push_back(tie.split_off(factor > own_dispersion ? excess : 1.0));
+        tie.squared_weight *= own_dispersion;
       } else {
-        const double copies = spike && !end ? std::max(excess * excess * tie.rows, 1.0) : 1.0;
-        tie.squared_weight *= std::min(std::max(own_dispersion, copies), tie.rows);
+        tie.squared_weight *= factor;
       }
     }
   }
 
   Bounds support_;
-  double widest_heap_, least_atom_rows_;
+  double band_, widest_heap_, least_atom_rows_;
 };
 
 double heap_width_of(const Layers& sorted) {
@@ -253,7 +256,9 @@ WeightedPoints points_of(const Layers& sorted, const WeightedPoints& column, boo
 
 }  // namespace
 
-Column::Column(const WeightedPoints& column, const Bounds& bounds) {
+Column::Column(const WeightedPoints& column, const Bounds& bounds)
+    : band(std::max(tuning::kolmogorov_quantile / std::sqrt(effective_size(column)),
+                    tuning::narrowest_band)) {
   std::vector<Tie> ties = ties_of(column);
   const bool merged = std::ranges::any_of(ties, &Tie::rounded);
   for (const Tie& tie : ties) values.push_back({.value = tie.value, .weight = tie.weight});
@@ -276,14 +281,15 @@ Column::Column(const WeightedPoints& column, const Bounds& bounds) {
     } else if (!merged) {
       lay_by_gaps(ties);
     }
-    for (const Tie& tie : ties) {
+    for (auto value = values.begin(); const Tie& tie : ties) {
       if (!(tie.weight > 0.0)) continue;
-      Value& value = *std::ranges::lower_bound(values, tie.value, {}, &Value::value);
-      value.copied = !tie.rounded;
-      value.exact = merged || tie.width() == 0.0;
+      while (value->value < tie.value) ++value;
+      value->copied = !tie.rounded;
+      value->exact = merged || tie.width() == 0.0;
     }
     const Bounds cells{ties.front().lower, ties.back().upper};
-    Layers layers(std::move(ties), bounds.periodic ? cells : intersection(cells, bounds));
+    Layers layers(std::move(ties), bounds.periodic ? cells : intersection(cells, bounds),
+                  band * total_weight(column));
     continuous = points_of(layers, column, merged);
     dispersion = layers.dispersion;
     heap_width = heap_width_of(layers);

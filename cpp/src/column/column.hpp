@@ -25,6 +25,9 @@ class Column {
   double heap_width = 0.0;  ///< Of the preferred digits that many rows lie on, if any.
   double dispersion = 1.0;  ///< See dispersion_of.
   double copies = 1.0;      ///< How many of its rows are worth one independent draw.
+  /// The half-width of Kolmogorov's band about its distribution function. Rows count as they were
+  /// recorded, repeats too: whatever they are worth, a fit must still describe them.
+  double band = 1.0;
 
   /// A distinct value as it was recorded.
   struct Value {

@@ -10,6 +10,10 @@ namespace lepski::inline column::tuning {
 /// share of the gaps to either side. Single precision leaves 6e-4 of a step of 0.1 at 1,000.
 inline constexpr double residue_share = 2e-3;
 
+/// Any number of values, repeated or not, are one if they also span less than this share of the
+/// bulk.
+inline constexpr double negligible_span = 1e-11;
+
 /// Neighbouring gaps count as equal within this ratio, which admits the logarithms of counts from 7
 /// up. Random gaps do so 7% of the time, and pass for a grid in under 1% of windows.
 inline constexpr double equal_gaps = 1.15;
@@ -32,8 +36,9 @@ inline constexpr double least_atom_share = 0.01;
 inline constexpr double atom_prominence = 5.0;
 inline constexpr double end_atom_prominence = 1.5;
 
-/// With this many times the least rows, an atom need stand out from its next neighbours only.
-inline constexpr double plain_atom_ratio = 10.0;
+/// A tie is an atom too if its share has a standard error of this many half-widths of Kolmogorov's
+/// band. Of 1,209 real columns with ties, 11 are then unfaithful; 15 at 2, and 26 without the rule.
+inline constexpr double heavy_tie = 1.2;
 
 /// A column is discrete when, apart from its commonest value, it has fewer values than this in
 /// effect (1 / sum p^2), as has a normal law rounded to 0.7 deviations; or when it has no more than
@@ -46,8 +51,10 @@ inline constexpr std::size_t few_uneven_levels = 24;
 /// has.
 inline constexpr double count_diversity = 11.0;
 
-/// A grid counts as uneven when its counts depart from their neighbours' by this squared share.
-inline constexpr double jagged_counts = 0.15;
+/// The 5% point of Kolmogorov's law, and the least half-width of the band. No picture shows a
+/// smaller error, while chains and panels would pay for a narrower band with false modes.
+inline constexpr double kolmogorov_quantile = 1.36;
+inline constexpr double narrowest_band = 0.013;
 
 /// Twice the gain in log-likelihood, over a normal law on the data's own scale, from which another
 /// scale is worth a fit. A normal sample gains that much once in a hundred.

@@ -29,15 +29,18 @@ void add(Tie& tie, const Tie& more) {
 }
 
 /// The commonest value of each run stands for it.
-std::vector<Tie> without_residue(std::span<const Tie> ties) {
-  constexpr std::size_t longest_run = 32;
+std::vector<Tie> without_residue(std::span<const Tie> ties, bool repeated) {
+  // Tight clusters look like residue too, but their values are many and not repeated.
+  const std::size_t longest_run = repeated ? 32 : 1;
+  const double negligible =
+      tuning::negligible_span * (ties[ties.size() * 9 / 10].value - ties[ties.size() / 10].value);
   std::vector<Tie> kept;
   for (std::size_t first = 0; first < ties.size();) {
     std::size_t end = first + 1;
     const double before = tuning::residue_share * gap_at(ties, first);
-    for (std::size_t last = end; last < std::min(first + longest_run, ties.size()); ++last) {
+    for (std::size_t last = end; last < ties.size(); ++last) {
       const double span = ties[last].value - ties[first].value;
-      if (span > before) break;
+      if (span > before || (last - first >= longest_run && span > negligible)) break;
       // One far value must not make residue of all the others.
       const bool most = 2 * (last - first) >= ties.size();
       if (span < tuning::residue_share * gap_at(ties, last + 1) && !most) end = last + 1;
@@ -87,9 +90,9 @@ std::vector<Tie> ties_of(const WeightedPoints& column) {
       ties.push_back(tie);
     }
   }
-  // Tight clusters look like residue too, but their values are not repeated.
-  if (!merged && 1.2 * static_cast<double>(ties.size()) < static_cast<double>(column.rows))
-    ties = without_residue(ties);
+  if (!merged)
+    ties = without_residue(
+        ties, 1.2 * static_cast<double>(ties.size()) < static_cast<double>(column.rows));
   for (Tie& tie : ties) tie.rows = tie.weight * (tie.weight / tie.squared_weight);
   return ties;
 }

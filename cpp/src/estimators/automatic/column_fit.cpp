@@ -72,8 +72,7 @@ ColumnModel::ColumnModel(const WeightedPoints& rows, const Bounds& given)
     : column(rows, given),
       bounds(given),
       support(support_of(column, given)),
-      scale(tame_scale(column, given)),
-      band(kolmogorov_band(effective_size(rows))) {}
+      scale(tame_scale(column, given)) {}
 
 double ColumnModel::median() const {
   return column.quantile(0.50001 * total_weight(column.continuous));
@@ -143,7 +142,7 @@ Estimate fit_column(const ColumnModel& model, const tuning::Refinement& constant
     for (std::size_t k = 0; k < curves.size(); ++k) field::scale(curves[k].latent, weights[k]);
     std::erase_if(curves, [](const TransformedField& curve) { return mass(curve.latent) == 0.0; });
   }
-  if (!curves.empty()) make_faithful(curves, column, model.band * total / total_weight(data));
+  if (!curves.empty()) make_faithful(curves, column, column.band * total / total_weight(data));
   set_law(estimate, std::move(curves), {{column.values.front().value}},
           {{column.values.back().value}},
           is_open(model.bounds) ? std::vector<Bounds>() : std::vector{model.bounds});

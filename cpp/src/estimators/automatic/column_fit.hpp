@@ -16,7 +16,6 @@ struct ColumnModel {
   Bounds bounds;
   Bounds support;  ///< The bounds, or an atom at either end: a floor or a cap.
   Scale scale;
-  double band = 1.0;  ///< See kolmogorov_band.
 
   [[nodiscard]] bool has_atoms() const { return !column.atoms.values.empty(); }
 

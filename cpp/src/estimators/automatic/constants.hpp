@@ -50,13 +50,6 @@ inline constexpr double distrusted_correction = 5.0;
 /// on the slopes of irregular laws; counting from 8 loses 5% on smooth ones.
 inline constexpr double trusted_parameters = 14.0;
 
-// The check against the rows.
-
-/// The 5% point of Kolmogorov's law, and the least half-width of the band. No picture shows a
-/// smaller error, while chains and panels would pay for a narrower band with false modes.
-inline constexpr double kolmogorov_quantile = 1.36;
-inline constexpr double narrowest_band = 0.013;
-
 // Jumps. Together they take 15% off the error on irregular laws.
 
 /// In standard errors: a jump's size in its window, and in one half as wide.

@@ -20,7 +20,7 @@ struct Checkpoint {
   double place, least, most;
 };
 
-/// About four to each width of the band.
+/// About eight to each width of the band.
 std::vector<Checkpoint> checkpoints(const Column& column, double band) {
   const WeightedPoints& data = column.continuous;
   const double total = total_weight(data);
@@ -28,7 +28,7 @@ std::vector<Checkpoint> checkpoints(const Column& column, double band) {
   double below = 0.0;
   for (std::size_t i = 0; i < data.size(); ++i) {
     const double before = std::exchange(below, below + data.weights[i] / total);
-    const double due = 0.2501 * band * static_cast<double>(points.size());
+    const double due = 0.12501 * band * static_cast<double>(points.size());
     if (below < due && i + 1 < data.size()) continue;
     // The rows of a cell lie on both sides of its middle, but copies lie at one point.
     const bool spread = effective_rows(data, i) > 1.5;
@@ -111,10 +111,6 @@ Reweighting reweighting_for(std::span<const Checkpoint> points, std::span<const 
 }
 
 }  // namespace
-
-double kolmogorov_band(double rows) {
-  return std::max(tuning::kolmogorov_quantile / std::sqrt(rows), tuning::narrowest_band);
-}
 
 bool is_faithful(const std::function<double(double)>& cdf, const Column& column, double band) {
   const double continuous = total_weight(column.continuous);

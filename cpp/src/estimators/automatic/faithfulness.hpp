@@ -10,10 +10,6 @@
 
 namespace lepski::inline automatic {
 
-/// The half-width of Kolmogorov's band about the distribution function of so many rows. Rows count
-/// as they were recorded, repeats too: whatever they are worth, the fit must still describe them.
-double kolmogorov_band(double rows);
-
 /// Whether `cdf` stays within `band` of the distribution function of a column with its atoms.
 bool is_faithful(const std::function<double(double)>& cdf, const Column& column, double band);
 

@@ -47,7 +47,8 @@ Field margin_of(const Field& latent, std::size_t j) {
 bool is_faithful(std::span<const TransformedField> margins, const ColumnModel& model,
                  double strictness = 1.0) {
   const FittedLaw law(margins);
-  return is_faithful([&](double x) { return law.cdf(x); }, model.column, model.band / strictness);
+  return is_faithful([&](double x) { return law.cdf(x); }, model.column,
+                     model.column.band / strictness);
 }
 
 /// The transform that a candidate was fitted under, with its tails brought within the support.
