@@ -7,6 +7,7 @@
 #include <numeric>
 #include <optional>
 
+#include "base/fft.hpp"
 #include "base/linear_algebra.hpp"
 #include "base/threads.hpp"
 #include "field/field_queries.hpp"
@@ -112,6 +113,63 @@ Lattice sampling_lattice(const Lattice& lattice, const Section& section,
   return result;
 }
 
+/// The margin of a rotated patch at the nodes of a `line` along one axis. Projected, each B-spline
+/// is the convolution of one for each step, so the coefficients are binned finely and filtered by
+/// prod_j sinc(s_j t / 2)^4. That takes one operation a node, where sampling takes hundreds.
+std::vector<double> projected_values(const Patch& patch, std::size_t axis, const Lattice& line) {
+  constexpr std::size_t parts = 8;
+  const Lattice& lattice = patch.lattice;
+  const double step = line.steps[0][0] / parts;
+  const Lattice fine{.dimension = 1, .shape = {2 * parts * fast_length(line.size() / 2 + 1), 1, 1}};
+  std::vector<double> masses(fine.size());
+  const double* coefficient = patch.coefficients.data();
+  const auto bins = [&](std::size_t j, std::size_t k) {
+    return lattice.steps[j][axis] / step * static_cast<double>(k);
+  };
+  const double stride = bins(2, 1);
+  for (std::size_t a = 0; a < lattice.shape[0]; ++a) {
+    for (std::size_t b = 0; b < lattice.shape[1]; ++b) {
+      double place = (lattice.origin[axis] - line.origin[0]) / step + bins(0, a) + bins(1, b);
+      for (std::size_t c = 0; c < lattice.shape[2]; ++c, ++coefficient, place += stride) {
+        const auto bin = static_cast<std::ptrdiff_t>(place);
+        const double upper = (place - static_cast<double>(bin)) * *coefficient;
+        masses[bin] += *coefficient - upper;
+        masses[bin + 1] += upper;
+      }
+    }
+  }
+  Spectrum spectrum = forward_fft(fine, masses);
+  const auto squared_sinc = [](double x) { return x == 0.0 ? 1.0 : std::pow(std::sin(x) / x, 2); };
+  for (std::size_t k = 0; k < spectrum.size(); ++k) {
+    const double angle =
+        std::numbers::pi * static_cast<double>(k) / static_cast<double>(fine.size());
+    double filter =
+        k < spectrum.size() / 3 ? lattice.cell_volume() / step / squared_sinc(angle) : 0.0;
+    for (std::size_t j = 0; j < lattice.dimension && filter > 0.0; ++j)
+      filter *= std::pow(squared_sinc(angle * bins(j, 1)), 2);
+    spectrum[k] *= filter;
+  }
+  masses = inverse_fft(fine, std::move(spectrum));
+  const double least = 1e-12 * std::ranges::max(masses);
+  std::vector<double> values(line.size());
+  for (std::size_t k = 0; k < values.size(); ++k)
+    values[k] = masses[parts * k] > least ? masses[parts * k] : 0.0;
+  return values;
+}
+
+/// The sums of the patch over each run of `samples` that shares one of `count` nodes.
+std::vector<double> sampled_sums(const Patch& patch, const Lattice& samples, std::size_t count,
+                                 double measure) {
+  const std::size_t run = samples.size() / count;
+  std::vector<double> sums(count);
+  parallel_for(sums.size(), 1 + 4096 / run, [&](std::size_t begin, std::size_t end, int) {
+    std::vector<double> found((end - begin) * run);
+    add_patch_values(patch, node_points(samples, begin * run, end * run), found);
+    for (std::size_t i = 0; i < found.size(); ++i) sums[begin + i / run] += measure * found[i];
+  });
+  return sums;
+}
+
 Patch rotated_section(const Patch& patch, const Section& section) {
   std::vector<std::size_t> order = axis_order(section, patch.lattice.dimension);
   // The samples must not depend on which of two summed axes came first.
@@ -131,13 +189,9 @@ Patch rotated_section(const Patch& patch, const Section& section) {
   double measure = 1.0;
   for (std::size_t k = fixed + lattice.dimension; k < order.size(); ++k)
     measure *= samples.steps[k][order[k]];
-  const std::size_t run = samples.size() / lattice.size();
-  std::vector<double> sums(lattice.size());
-  parallel_for(sums.size(), 1 + 4096 / run, [&](std::size_t begin, std::size_t end, int) {
-    std::vector<double> found((end - begin) * run);
-    add_patch_values(patch, node_points(samples, begin * run, end * run), found);
-    for (std::size_t i = 0; i < found.size(); ++i) sums[begin + i / run] += measure * found[i];
-  });
+  const std::vector<double> sums = fixed == 0 && lattice.dimension == 1
+                                       ? projected_values(patch, section.kept[0], lattice)
+                                       : sampled_sums(patch, samples, lattice.size(), measure);
   Patch result = interpolating_patch(lattice, sums);
   for (std::size_t node = 0; node < sums.size(); ++node) {
     if (sums[node] == 0.0 || result.coefficients[node] < 0.0) result.coefficients[node] = 0.0;
