@@ -37,10 +37,14 @@ inline constexpr double lattice_prior_rows = 2.0;
 inline constexpr double forest_prior_rows = 1.0;
 
 /// The first lattice stands alone if its correction has fewer parameters than this, plus as many
-/// for each 100 of sqrt(n), and its optimism is under this many nats a row for each column past the
-/// first. That makes simple laws ten times as quick. At 10 and 0.04 irregular ones lose 5%.
+/// for each 100 of sqrt(n), and its optimism is under this many sqrt(n) for each column past the
+/// first. That makes simple laws ten times as quick. Always alone, irregular ones lose 20%.
 inline constexpr double most_accepted_correction = 3.0;
-inline constexpr double most_accepted_optimism = 0.02;
+inline constexpr double most_accepted_optimism = 0.85;
+
+/// Forests are grown from this optimism on, in the same unit. Always grown, they gain 0.007 nats a
+/// row on real pairs, but streak small samples and add 3% to the error on simulated laws.
+inline constexpr double forest_optimism = 1.6;
 
 /// A correction of this many parameters leaves a derivative 1 / e of the start's finest detail.
 /// Half of it gains 5% on rippled laws and loses 7% on smooth ones.
@@ -87,6 +91,11 @@ inline constexpr std::size_t components_with_gaps = 64;
 
 inline constexpr std::array most_grid_nodes{4096.0, 65536.0, 373248.0};
 inline constexpr std::array fewest_axis_nodes{128.0, 64.0, 32.0};
+
+/// A part of few rows gets at most the first, plus so many for each row. Real triples then take a
+/// third of the time, at the same likelihood. A third of the first loses 15% on irregular laws.
+inline constexpr std::array nodes_for_few_rows{4096.0, 12288.0, 98304.0};
+inline constexpr double nodes_per_row = 50.0;
 
 /// The global rule first runs on this many nodes, plus so many for each row.
 inline constexpr std::array pilot_nodes{512.0, 4096.0, 13824.0};

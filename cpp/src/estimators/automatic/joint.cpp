@@ -92,13 +92,18 @@ double set_transforms(std::span<const Candidate> candidates, const Axis& axis, s
   return share;
 }
 
+/// The optimism against which a lattice's is judged. A simple law's grows about as sqrt(n).
+double usual_optimism(double size, std::size_t dimension) {
+  return std::sqrt(size) * static_cast<double>(dimension - 1);
+}
+
 /// Whether the first lattice leaves other candidates next to nothing to gain: the comparisons
 /// accepted its start, which has few parameters for so many rows, and its margins pass the check.
 bool is_enough(const LatticeFit& fit, const Candidate& candidate, std::span<const Axis> axes,
                double size) {
   if (!fit.resolved ||
       fit.correction > tuning::most_accepted_correction * (1.0 + 0.01 * std::sqrt(size)) ||
-      fit.optimism > tuning::most_accepted_optimism * size * static_cast<double>(axes.size() - 1))
+      fit.optimism > tuning::most_accepted_optimism * usual_optimism(size, axes.size()))
     return false;
   for (std::size_t j = 0; j < axes.size(); ++j) {
     const TransformedField margin{{Transform{}}, margin_of(candidate.latent, j)};
@@ -123,10 +128,8 @@ std::vector<TransformedField> fitted_terms(const WeightedPoints& rows, std::vect
   const double size = effective_size(rows);
 
   Stack stack(rows, axes, constants);
-  bool resolved = false;
   if (few && !atoms) {
     const LatticeFit first = stack.add_lattice(wild ? tame : own, estimate);
-    resolved = first.resolved;
     if (!wild && is_enough(first, stack.candidates().front(), axes, size)) {
       estimate.edges = first.estimate.edges;
       return {{std::vector<Transform>(axes.size()), stack.candidates().front().latent}};
@@ -138,10 +141,12 @@ std::vector<TransformedField> fitted_terms(const WeightedPoints& rows, std::vect
     if (!few) estimate.bandwidth.push_back(axis.alone.bandwidth[0]);
   }
   if (few) stack.add_lattice(scores, estimate);
-  // Mixtures do not wrap, and on a share of the rows they gain only what no lattice can hold.
-  if (!(few && periodic) && !(resolved && size > 2.0 * tuning::most_scored_rows)) {
-    stack.add_forests();
-  }
+  // Forests gain what no lattice resolves, or what costs a lattice many parameters, unless they
+  // would see only a share of the rows. They do not wrap.
+  const bool intricate =
+      few && size < 2.0 * tuning::most_scored_rows &&
+      stack.least_optimism() > tuning::forest_optimism * usual_optimism(size + 200.0, axes.size());
+  if (!few || (!periodic && (intricate || !stack.resolved()))) stack.add_forests();
 
   std::vector<Candidate> candidates = std::move(stack).stacked();
   std::vector<TransformedField> terms(candidates.size(), {std::vector<Transform>(axes.size()), {}});

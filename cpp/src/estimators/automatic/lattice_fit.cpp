@@ -69,7 +69,7 @@ LatticeFit fit_in_order(Sample sample, const std::vector<Bounds>& bounds, const 
   const std::vector<Bounds> cut = with_quiet_cuts(sample, bounds);
   const Plan plan = plan_parts(std::move(sample), whole, rounding, cut, jumps);
   LatticeFit fit;
-  fit.resolved = !plan.halved;
+  fit.resolved = plan.resolved;
   Estimate& estimate = fit.estimate;
   describe(estimate, plan.parts.front());
   estimate.edges.resize(whole.dimension());

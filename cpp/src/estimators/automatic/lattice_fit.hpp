@@ -16,7 +16,7 @@ struct LatticeFit {
   /// By about how much its log-likelihood of the rows exceeds that of new ones.
   double optimism = 0.0;
   double correction = 0.0;  ///< The degrees of freedom that the comparisons added to the start.
-  bool resolved = true;     ///< No part had to be halved for detail that its lattice missed.
+  bool resolved = true;     ///< See Plan.
 };
 
 /// The noise must be centred.

@@ -22,7 +22,7 @@ struct Plan {
   Sample isolated;          ///< Rows too few and too far out to have a shape of their own.
   /// For an axis on which a part's rows are all equal: a small share of the narrowest other part.
   std::vector<double> least_deviations;
-  bool halved = false;
+  bool resolved = true;  ///< No part had detail that its first lattice missed.
 };
 
 /// `whole` is the sample before its atoms were taken out.

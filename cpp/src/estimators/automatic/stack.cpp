@@ -69,6 +69,7 @@ LatticeFit Stack::add_lattice(AxisScale frame, Estimate& facts) {
   if (candidates_.empty()) set_bandwidths(facts, fit.estimate, slopes);
   scores_.emplace_back();
   optimisms_.push_back(fit.optimism);
+  resolved_ = resolved_ && fit.resolved;
   prior_rows_.push_back(tuning::lattice_prior_rows);
   candidates_.push_back({scales, std::move(fit.estimate.density)});
   return fit;

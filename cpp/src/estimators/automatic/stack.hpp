@@ -1,6 +1,7 @@
 // The candidates for the joint law of several columns, and their scores on the same rows.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <vector>
@@ -32,6 +33,10 @@ class Stack {
   /// One on each frame. Each level of a forest is a candidate.
   void add_forests();
 
+  /// Of the lattices. See LatticeFit.
+  [[nodiscard]] double least_optimism() const { return std::ranges::min(optimisms_); }
+  [[nodiscard]] bool resolved() const { return resolved_; }
+
   /// Each has mass 1.
   [[nodiscard]] std::span<const Candidate> candidates() const { return candidates_; }
 
@@ -57,6 +62,7 @@ class Stack {
   std::vector<std::vector<double>> scores_;  ///< Those of the lattices are found last.
   std::vector<double> optimisms_;            ///< Of the lattices, which come first.
   std::vector<double> prior_rows_;
+  bool resolved_ = true;
 };
 
 }  // namespace lepski::inline automatic
