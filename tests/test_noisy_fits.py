@@ -184,6 +184,14 @@ def test_awkward_error_bars_give_a_law_in_any_order_of_the_rows(seed):
     assert f.mean() == approx(g.mean(), rel=1e-4)
 
 
+@pytest.mark.parametrize("law", [stats.uniform(0, 3), stats.expon(), stats.halfnorm()])
+@pytest.mark.parametrize(("sd", "alpha"), [(0.2, 1), (1, 0.5)])
+def test_a_jump_is_found_under_noise(rng, law, sd, alpha):
+    noise = rng.normal(0, sd, 20_000) * (rng.random(20_000) < alpha)
+    f = fit(law.rvs(20_000, random_state=rng) + noise, Normal(sd=sd), alpha=alpha)
+    assert f.pdf([-0.1, 0.1]) == approx(law.pdf([-0.1, 0.1]), abs=0.08 * law.pdf(0))
+
+
 def test_detail_past_the_first_zero_of_uniform_noise():
     rng = np.random.default_rng(3)
     x = rng.integers(0, 14, 10**6) * 0.8 + rng.normal(0, 0.22, 10**6)

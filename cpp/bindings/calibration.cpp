@@ -23,6 +23,7 @@ const std::map<std::string, double Refinement::*>& members() {
       LEPSKI_CONSTANT(hidden_curve_cost),
       LEPSKI_CONSTANT(small_sample_cost),
       LEPSKI_CONSTANT(shape_cost),
+      LEPSKI_CONSTANT(hidden_cut_cost),
       LEPSKI_CONSTANT(peak_cost),
       LEPSKI_CONSTANT(temperature),
       LEPSKI_CONSTANT(patience),

@@ -85,11 +85,13 @@ TEST_CASE("a Pearson curve with a tail is Student's law") {
 TEST_CASE("Pearson derivatives match differences") {
   const NodeLine line{
       .first = -4.0, .step = 0.05, .count = 161, .least_width = 0.1, .least_rounding = 0.1};
-  constexpr std::array all{true, true, true, true, true};
+  constexpr std::array<bool, 7> all{true, true, true, true, true};
   PearsonMixture mixture{{.values = {0.3, -1.0, -0.5}},
+                         {.values = {0.1, -0.5, 0.2, 0.2, 0.0, -1.2, 0.8},
+                          .free = {true, true, true, true, false, true, true}},
                          {.values = {0.0, 0.5, -0.3, 0.3, 0.1}, .free = all},
                          {.values = {-0.4, 1.0, -0.7, -0.2, 0.6}, .free = all, .peaked = true}};
-  std::vector<double> rows(13 * line.count);
+  std::vector<double> rows(19 * line.count);
   PearsonMasses(mixture, line).derivatives(mixture, rows.data(), line.count);
   const double* row = rows.data();
   for (PearsonComponent& curve : mixture) {

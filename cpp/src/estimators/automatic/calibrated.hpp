@@ -18,10 +18,11 @@ struct Refinement {
   double smoothness = 1.0;  ///< The prior is roughness^-smoothness.
   /// Taken off the log-evidence for each curve.
   double curve_cost = 0.8;
-  double hidden_curve_cost = 0.5;   ///< Added, times the share of detail that the noise hides.
+  double hidden_curve_cost = 1.0;   ///< Added, times the share of detail that the noise hides.
   double small_sample_cost = 30.0;  ///< Guard: added over n, so that few rows give one mode.
   double shape_cost = -0.5;         ///< For each free skew or tail: real laws are seldom normal.
   double peak_cost = 0.5;           ///< For a curve with exponential tails.
+  double hidden_cut_cost = 4.0;     ///< For each cut, times the share of detail that is hidden.
   double temperature = 2.2;         ///< Of the weights that average the mixtures.
   double patience = 3.0;            ///< Growth ends this far below the best log-evidence.
   /// Guard: the log-evidence at which fewer curves keep an eighth of the weight, under noise.

@@ -159,10 +159,25 @@ inline constexpr double usual_cluster_tail = 0.2;
 /// Among other curves, one with a tail below this ends so hard that it puts a kink in their sum.
 inline constexpr double lightest_tail = -0.1;
 
-/// Under noise the rows cannot show a cusp, so it is rounded by this times the hidden share, and
-/// past the second share it is not tried.
-inline constexpr double hidden_rounding = 0.7;
-inline constexpr double most_hidden_for_peaks = 0.3;
+/// Under noise the rows cannot show a cusp, so it is rounded by this times the hidden share. With
+/// none the error is 2% lower, but skewed laws such as blood pressure's get a pointed top.
+inline constexpr double hidden_rounding = 0.2;
+
+// Cuts. They take 9% off the error on irregular laws under noise, and 20% if half the rows are
+// exact. Halving any of these moves it by about 1%.
+
+/// A cut curve's priors: its log-width's mean grows by this for each cut, and these are the
+/// deviations of its log-width and its mode.
+inline constexpr double cut_log_widening = 0.45;
+inline constexpr double cut_width_prior = 1.0;
+inline constexpr double cut_mode_prior = 1.8;
+
+/// A cut is fitted if its score promises this log-likelihood, in mixtures of up to so many curves.
+inline constexpr double least_cut_score = 0.2;
+inline constexpr std::size_t most_cut_curves = 6;
+
+/// A cut is drawn with a logistic scale of this many standard errors of its place.
+inline constexpr double cut_blur = 0.9;
 
 /// The integral of a normal density's square, in units of the deviation of rows with usual noise.
 inline constexpr double normal_peakedness = 0.31;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
 #include "base/simd.hpp"
 #include "grid/frequencies.hpp"
@@ -83,6 +84,50 @@ PearsonMixture with_component(const LineModel& model, const BinnedGrid& grid,
     curve.values[log_weight] -= mean / static_cast<double>(mixture.size());
   }
   return mixture;
+}
+
+std::vector<PearsonMixture> with_one_more_cut(const PearsonMixture& mixture, const NodeLine& line) {
+  // The cut takes off this share, and the curve then moves towards it and widens.
+  constexpr double share = 0.08, shift = 0.5, log_widening = 0.3;
+  std::vector<PearsonMixture> mixtures;
+  for (std::size_t k = 0; k < mixture.size(); ++k) {
+    std::vector<double> below = PearsonMasses({mixture[k]}, line).total();
+    std::partial_sum(below.begin(), below.end(), below.begin());
+    for (const std::size_t cut : {lower_cut, upper_cut}) {
+      if (mixture[k].free[cut]) continue;
+      const auto node = std::ranges::lower_bound(below, cut == lower_cut ? share : 1.0 - share);
+      PearsonComponent& curve = mixtures.emplace_back(mixture)[k];
+      curve.free[cut] = true;
+      curve.values[cut] = line.first + line.step * static_cast<double>(node - below.begin());
+      curve.values[mode] += (cut == lower_cut ? -shift : shift) * line.width(curve);
+      curve.values[log_width] += log_widening;
+    }
+  }
+  return mixtures;
+}
+
+std::vector<PearsonComponent> cut_curves_like(const PearsonComponent& normal,
+                                              const PearsonComponent& shaped,
+                                              const NodeLine& line) {
+  constexpr double least_lean = 0.15;
+  const double centre = normal.values[mode], width = line.width(normal);
+  std::vector<PearsonComponent> curves;
+  if (std::abs(shaped.values[skew]) > least_lean) {
+    // The flank of a Student curve.
+    const double towards = std::copysign(width, -shaped.values[skew]);
+    const std::size_t cut = towards < 0.0 ? lower_cut : upper_cut;
+    PearsonComponent& flank = curves.emplace_back();
+    flank.values = {0.0, centre + 2.0 * towards, std::log(0.5 * width), 0.0, 0.2};
+    flank.values[cut] = centre + 0.9 * towards;
+    flank.free[tail] = flank.free[cut] = true;
+  }
+  if (shaped.values[tail] < 0.0) {
+    const double half = std::numbers::sqrt3 * width;
+    PearsonComponent& plateau = curves.emplace_back();
+    plateau.values = {0.0, centre, std::log(3.0 * width), 0.0, 0.0, centre - half, centre + half};
+    plateau.free[lower_cut] = plateau.free[upper_cut] = true;
+  }
+  return curves;
 }
 
 }  // namespace lepski::inline automatic

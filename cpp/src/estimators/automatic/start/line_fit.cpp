@@ -5,9 +5,11 @@
 #include <limits>
 #include <numbers>
 #include <numeric>
+#include <optional>
 
 #include "base/linear_algebra.hpp"
 #include "base/products.hpp"
+#include "base/random.hpp"
 #include "estimators/automatic/constants.hpp"
 
 namespace lepski::inline automatic {
@@ -117,9 +119,9 @@ LineFitter::LineFitter(const Sample& part, const BinnedGrid& grid,
 LineFitter::Prior LineFitter::prior_of(const PearsonMixture& mixture) const {
   const tuning::Refinement& constants = *constants_;
   const auto curves = static_cast<double>(mixture.size());
-  const std::array<double, 5> deviations{constants.weight_prior, tuning::mode_prior,
-                                         constants.width_prior, constants.skew_prior,
-                                         constants.tail_prior};
+  const std::array<double, 7> deviations{
+      constants.weight_prior, tuning::mode_prior, constants.width_prior, constants.skew_prior,
+      constants.tail_prior,   tuning::mode_prior, tuning::mode_prior};
   const double usual_width = mixture.size() == 1
                                  ? tuning::usual_single_width
                                  : tuning::usual_paired_width * std::sqrt(2.0 / curves);
@@ -133,8 +135,11 @@ LineFitter::Prior LineFitter::prior_of(const PearsonMixture& mixture) const {
       deviation *=
           std::max(1.0, curve.free[log_width] ? 1.0 : std::exp(2.0 * curve.values[log_width]));
     if (p == tail && curve.peaked) deviation = tuning::rounding_prior;
-    if (p == log_width) widths.push_back(place);
-    prior.centre.push_back(p == log_width ? std::log(usual_width) : 0.0);
+    if (p == log_width && curve.cuts() == 0) widths.push_back(place);
+    if (p == log_width && curve.cuts() > 0) deviation = tuning::cut_width_prior;
+    if (p == mode && curve.cuts() > 0) deviation = tuning::cut_mode_prior;
+    prior.centre.push_back(
+        p == log_width ? std::log(usual_width) + tuning::cut_log_widening * curve.cuts() : 0.0);
     precisions.push_back(1.0 / (deviation * deviation));
   });
   prior.precision = Matrix(precisions.size());
@@ -144,7 +149,7 @@ LineFitter::Prior LineFitter::prior_of(const PearsonMixture& mixture) const {
   const double common = tuning::common_width_variance;
   for (const std::size_t p : widths) {
     for (const std::size_t q : widths) {
-      prior.precision(p, q) -= common / (own * (own + curves * common));
+      prior.precision(p, q) -= common / (own * (own + static_cast<double>(widths.size()) * common));
     }
   }
   return prior;
@@ -164,17 +169,22 @@ LineFitter::Point LineFitter::evaluate(PearsonMixture mixture, const Prior& prio
   return point;
 }
 
-Matrix LineFitter::curvature(const Point& point, const Prior& prior,
-                             std::vector<double>& gradient) const {
+Matrix LineFitter::curvature(const Point& point, const Prior& prior, std::vector<double>& gradient,
+                             std::span<const PearsonMixture> rivals) const {
   const std::size_t count = likelihood_.counts().size();
-  const std::size_t parameters = prior.centre.size();
+  const std::size_t own = prior.centre.size(), parameters = own + rivals.size();
   // The residuals ride along as one more row, so the same products give the gradient.
   std::vector<double> rows((parameters + 1) * count);
   point.curves.derivatives(point.model.mixture, &rows[grid_->support[0].begin], count);
+  for (std::size_t k = 0; k < rivals.size(); ++k) {
+    std::ranges::transform(PearsonMasses(rivals[k], line_).total(), point.curves.total(),
+                           &rows[(own + k) * count + grid_->support[0].begin], std::minus{});
+  }
   const std::vector<double> bends = roughness_slopes(point.curves.total());
   const double roughness = roughness_of(point.curves.total()) + flat_roughness();
   gradient = prior.pull(point.model.mixture).first;
-  for (std::size_t p = 0; p < parameters; ++p) {
+  gradient.resize(parameters);
+  for (std::size_t p = 0; p < own; ++p) {
     gradient[p] += 2.0 * constants_->smoothness / roughness *
                    dot(bends, {&rows[p * count + grid_->support[0].begin], bends.size()});
   }
@@ -190,12 +200,37 @@ Matrix LineFitter::curvature(const Point& point, const Prior& prior,
   }
   Matrix products(parameters + 1);
   add_weighted_products(rows.data(), weights, products);
-  Matrix result = prior.precision;
+  Matrix result(parameters);
   for (std::size_t p = 0; p < parameters; ++p) {
     gradient[p] = products(parameters, p) - gradient[p];
-    for (std::size_t q = 0; q <= p; ++q) result(p, q) += products(p, q);
+    for (std::size_t q = 0; q <= p; ++q)
+      result(p, q) = products(p, q) + (p < own ? prior.precision(p, q) : 0.0);
   }
   return result;
+}
+
+std::vector<double> LineFitter::gains_towards(const LineModel& model,
+                                              std::span<const PearsonMixture> rivals) const {
+  const Prior prior = prior_of(model.mixture);
+  const std::size_t own = prior.centre.size();
+  std::vector<double> gradient;
+  Matrix all = curvature(evaluate(model.mixture, prior), prior, gradient, rivals);
+  Matrix information(own);
+  for (std::size_t p = 0; p < own; ++p) std::copy_n(&all(p, 0), own, &information(p, 0));
+  std::vector<double> gains(rivals.size());
+  const auto factor = cholesky(information);
+  if (!factor) return gains;
+  const std::span<double> whitened(gradient.data(), own);
+  solve_lower(*factor, whitened);
+  for (std::size_t k = 0; k < rivals.size(); ++k) {
+    const std::span<double> shared(&all(own + k, 0), own);
+    solve_lower(*factor, shared);
+    const double slope = gradient[own + k] - dot(shared, whitened);
+    const double bend = all(own + k, own + k) - dot(shared, shared);
+    const double step = bend > 0.0 ? std::clamp(slope / bend, 0.0, 1.0) : 0.0;
+    gains[k] = step * (slope - 0.5 * step * bend);
+  }
+  return gains;
 }
 
 double LineFitter::cost_of(const PearsonMixture& mixture) const {
@@ -207,6 +242,7 @@ double LineFitter::cost_of(const PearsonMixture& mixture) const {
                 std::lgamma(curves + 1.0);
   for (const PearsonComponent& curve : mixture) {
     cost += constants_->shape_cost * (int{curve.free[skew]} + int{curve.free[tail]});
+    cost += constants_->hidden_cut_cost * hidden_ * curve.cuts();
     if (curve.peaked) cost += constants_->peak_cost + hidden_cost;
   }
   return cost;
@@ -245,6 +281,19 @@ double LineFitter::climb(Point& point, const Prior& prior, const Matrix& informa
   return 0.0;
 }
 
+void LineFitter::blur_cuts(LineModel& model, const Matrix& factor) const {
+  if (!model.has_cuts()) return;
+  PearsonMixture blurred = model.mixture;
+  for_each_free(blurred, [&](PearsonComponent& curve, std::size_t p, std::size_t place) {
+    if (p < lower_cut) return;
+    std::vector<double> unit(factor.size);
+    unit[place] = 1.0;
+    solve_lower(factor, unit);
+    curve.cut_blurs[p - lower_cut] = tuning::cut_blur * std::sqrt(dot(unit, unit));
+  });
+  std::ranges::copy(PearsonMasses(blurred, line_).total(), &model.masses[grid_->support[0].begin]);
+}
+
 LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const {
   constexpr int most_steps = 30;
   const bool single = mixture.size() == 1;
@@ -256,9 +305,10 @@ LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const
   double gain = std::numeric_limits<double>::infinity();
   double damping = 0.0;
   std::vector<double> gradient;
+  std::optional<Matrix> factor;
   for (int steps = 0; steps < most_steps && gain > 0.0; ++steps) {
     const Matrix information = curvature(point, prior, gradient);
-    const auto factor = cholesky(information);
+    factor = cholesky(information);
     if (!factor) break;
     cost = fixed_cost + 0.5 * log_determinant(*factor);
     std::vector<double> whitened = gradient;
@@ -274,6 +324,7 @@ LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const
   }
   point.model.parameters = static_cast<double>(prior.centre.size() - (single ? 0 : 1));
   point.model.log_evidence = point.model.log_posterior - cost;
+  if (factor) blur_cuts(point.model, *factor);
   return std::move(point.model);
 }
 

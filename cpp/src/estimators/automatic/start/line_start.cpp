@@ -79,7 +79,7 @@ void try_slopes(Search& search, const Support& support, bool periodic) {
 
 /// Curves with exponential tails, which are worth trying only if the tails are heavier than normal.
 void try_peaks(Search& search, const PearsonComponent& shaped) {
-  if (shaped.values[tail] < 0.0 || search.fitter().hidden() > tuning::most_hidden_for_peaks) return;
+  if (shaped.values[tail] < 0.0) return;
   PearsonComponent peak{.values = {0.0, shaped.values[mode], shaped.values[log_width] - 0.2},
                         .peaked = true};
   search.keep(search.fit({peak}));
@@ -93,9 +93,33 @@ LineModel better(LineModel first, LineModel second) {
   return second.log_evidence > first.log_evidence ? std::move(second) : std::move(first);
 }
 
-/// The latest mixtures of normal curves and of shaped ones.
+/// Cuts one curve after another while that pays. Only the cut with the best score is fitted.
+LineModel cut_further(Search& search, LineModel model) {
+  const LineFitter& fitter = search.fitter();
+  for (;;) {
+    const std::vector<PearsonMixture> rivals = with_one_more_cut(model.mixture, fitter.line());
+    if (rivals.empty()) break;
+    const std::vector<double> gains = fitter.gains_towards(model, rivals);
+    const auto most = std::ranges::max_element(gains);
+    if (!(*most > tuning::least_cut_score)) break;
+    LineModel cut = search.keep(fitter.fit(rivals[static_cast<std::size_t>(most - gains.begin())],
+                                           model.log_evidence - 2.0));
+    if (!(cut.log_evidence > model.log_evidence)) break;
+    model = std::move(cut);
+  }
+  if (model.has_cuts()) search.keep(search.fit(with_shapes(model.mixture, true, false)));
+  return model;
+}
+
+/// Clean rows show their jumps, which are boundaries before any start is fitted. Under noise only
+/// the likelihood can tell a jump from a steep rise, so there curves may be cut off.
+bool may_cut(const BinnedGrid& grid, const LineModel& model) {
+  return grid.noisy() && !grid.periodic() && model.mixture.size() <= tuning::most_cut_curves;
+}
+
+/// The latest mixtures of normal curves, of shaped ones, and of those that may be cut.
 struct Frontier {
-  LineModel normal, shaped;
+  LineModel normal, shaped, cut;
 };
 
 Frontier try_single_curves(Search& search, const BinnedGrid& grid) {
@@ -105,12 +129,19 @@ Frontier try_single_curves(Search& search, const BinnedGrid& grid) {
   search.keep(search.fit(with_shapes(normal.mixture, false, true)));
   LineModel shaped = search.keep(search.fit(with_shapes(skewed.mixture, true, true), true));
   try_peaks(search, shaped.mixture.front());
-  return {.normal = std::move(normal), .shaped = std::move(shaped)};
+  LineModel cut;
+  if (may_cut(grid, normal)) {
+    cut = cut_further(search, normal);
+    for (const PearsonComponent& curve :
+         cut_curves_like(normal.mixture.front(), shaped.mixture.front(), search.fitter().line()))
+      cut = better(std::move(cut), search.keep(search.fit({curve})));
+  }
+  return {.normal = std::move(normal), .shaped = std::move(shaped), .cut = std::move(cut)};
 }
 
 /// Adds a curve, and tells whether to go on.
 bool try_one_more(Search& search, Frontier& frontier, const BinnedGrid& grid, double patience) {
-  auto& [normal, shaped] = frontier;
+  auto& [normal, shaped, cut] = frontier;
   const double best = search.best();
   const double previous = normal.log_evidence;
   LineModel larger = search.fit(with_component(normal, grid, search.fitter()), true);
@@ -125,6 +156,13 @@ bool try_one_more(Search& search, Frontier& frontier, const BinnedGrid& grid, do
       full = better(std::move(full), search.fit(with_component(shaped, grid, search.fitter())));
     shaped = search.keep(std::move(full));
     newest = std::max(newest, shaped.log_evidence);
+  }
+  if (may_cut(grid, normal)) {
+    if (cut.has_cuts()) {
+      cut = search.keep(search.fit(with_component(cut, grid, search.fitter()), true));
+    }
+    cut = cut_further(search, cut.has_cuts() ? better(std::move(cut), normal) : normal);
+    newest = std::max(newest, cut.log_evidence);
   }
   const bool catching_up =
       normal.log_evidence > previous + patience && normal.log_evidence > best - 5.0 * patience;

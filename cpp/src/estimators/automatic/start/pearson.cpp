@@ -14,6 +14,9 @@ using enum PearsonComponent::Parameter;
 // this height makes it fall very steeply instead, which keeps the likelihood smooth.
 constexpr double softness = 0.1;
 
+/// In least widths. The step is then about as wide as the binned grid's own blur.
+constexpr double cut_scale = 0.47;
+
 /// u at the midpoint below node i is start + i step.
 struct Standardised {
   double start, step, skew, tail, rounding;
@@ -88,7 +91,34 @@ LEPSKI_INLINE void running_sum(double* values, int count) {
   for (int i = 0; i < count; ++i) values[i] = sum += values[i];
 }
 
-LEPSKI_CLONES void evaluate_curve(Standardised curve, double share, double* masses, double* total) {
+/// A step's argument at node i is start + i step, and rises towards the curve's own side.
+struct Cut {
+  double start, step;
+
+  Cut(const PearsonComponent& curve, std::size_t side, const NodeLine& line) {
+    const double scale = std::hypot(cut_scale * line.least_width, curve.cut_blurs[side]);
+    step = (side == 0 ? line.step : -line.step) / scale;
+    start = step * (line.first - curve.values[lower_cut + side]) / line.step;
+  }
+
+  [[nodiscard]] LEPSKI_INLINE double at(int i) const {
+    const double u = start + i * step;
+    return 1.0 / (1.0 + simd_exp(u > 60.0 ? -60.0 : (u < -60.0 ? 60.0 : -u)));
+  }
+};
+
+LEPSKI_CLONES void apply_cut(Cut cut, int count, double* masses) {
+#pragma omp simd
+  for (int i = 0; i < count; ++i) masses[i] *= cut.at(i);
+}
+
+/// The derivative of the step's log in its place, in nodes.
+LEPSKI_CLONES void cut_derivative(Cut cut, int count, double* row) {
+#pragma omp simd
+  for (int i = 0; i < count; ++i) row[i] = cut.step * (cut.at(i) - 1.0);
+}
+
+LEPSKI_CLONES void evaluate_curve(Standardised curve, double* masses) {
   if (curve.normal) {
 #pragma omp simd
     for (int i = 0; i < curve.count; ++i) {
@@ -103,17 +133,21 @@ LEPSKI_CLONES void evaluate_curve(Standardised curve, double share, double* mass
   const double place = -curve.start / curve.step;
   const double peak_place = place > 0.0 ? std::min(place, curve.count - 1.0) : 0.0;
   const double peak = masses[static_cast<int>(peak_place)];
-  double sum = 0.0;
-#pragma omp simd reduction(+ : sum)
+#pragma omp simd
   for (int i = 0; i < curve.count; ++i) {
     // The floor keeps later products clear of subnormal numbers, which are slow.
     const double log_mass = masses[i] - peak;
     masses[i] = simd_exp(log_mass < -150.0 ? -150.0 : log_mass);
-    sum += masses[i];
   }
+}
+
+LEPSKI_CLONES void add_normalised(double share, int count, double* masses, double* total) {
+  double sum = 0.0;
+#pragma omp simd reduction(+ : sum)
+  for (int i = 0; i < count; ++i) sum += masses[i];
   const double scale = 1.0 / sum;
 #pragma omp simd
-  for (int i = 0; i < curve.count; ++i) {
+  for (int i = 0; i < count; ++i) {
     masses[i] *= scale;
     total[i] += share * masses[i];
   }
@@ -168,7 +202,13 @@ PearsonMasses::PearsonMasses(const PearsonMixture& mixture, const NodeLine& line
   for (const PearsonComponent& curve : mixture) sum += std::exp(curve.values[log_weight]);
   for (std::size_t k = 0; k < mixture.size(); ++k) {
     shares_.push_back(std::exp(mixture[k].values[log_weight]) / sum);
-    evaluate_curve({mixture[k], line}, shares_[k], &curves_[k * line.count], total_.data());
+    double* masses = &curves_[k * line.count];
+    const auto count = static_cast<int>(line.count);
+    evaluate_curve({mixture[k], line}, masses);
+    for (std::size_t side = 0; side < 2; ++side) {
+      if (mixture[k].free[lower_cut + side]) apply_cut({mixture[k], side, line}, count, masses);
+    }
+    add_normalised(shares_[k], count, masses, total_.data());
   }
 }
 
@@ -194,6 +234,13 @@ void PearsonMasses::derivatives(const PearsonMixture& mixture, double* rows,
       if (!curve.free[p + 1]) continue;
       normalised_derivative(of_log[p], masses, shares_[k] * chain[p], static_cast<int>(count),
                             rows);
+      rows += stride;
+    }
+    for (std::size_t side = 0; side < 2; ++side) {
+      if (!curve.free[lower_cut + side]) continue;
+      cut_derivative({curve, side, line_}, static_cast<int>(count), scratch.data());
+      normalised_derivative(scratch.data(), masses, shares_[k] / line_.step,
+                            static_cast<int>(count), rows);
       rows += stride;
     }
   }

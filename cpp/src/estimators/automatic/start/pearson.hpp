@@ -13,13 +13,18 @@ namespace lepski::inline automatic {
 /// The family holds the normal, gamma, beta, inverse gamma and Student laws. It is normalised on
 /// the nodes, so boundaries truncate it for free.
 struct PearsonComponent {
-  enum Parameter : std::uint8_t { log_weight, mode, log_width, skew, tail };
+  enum Parameter : std::uint8_t { log_weight, mode, log_width, skew, tail, lower_cut, upper_cut };
 
-  std::array<double, 5> values{};
-  std::array<bool, 5> free{true, true, true, false, false};
+  std::array<double, 7> values{};
+  std::array<bool, 7> free{true, true, true};
   /// The denominator is hypot(u, tail) + skew u instead: exponential tails, and a peak that is a
   /// cusp when `tail` is 0. This holds the Laplace law, and comes close to the logistic.
   bool peaked = false;
+  /// A free cut ends the curve there with a logistic step, as steep as the nodes can show. These
+  /// are added to the two steps' scales in quadrature.
+  std::array<double, 2> cut_blurs{};
+
+  [[nodiscard]] int cuts() const { return int{free[lower_cut]} + int{free[upper_cut]}; }
 };
 
 using PearsonMixture = std::vector<PearsonComponent>;
