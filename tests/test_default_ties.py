@@ -156,3 +156,15 @@ def test_residue_beside_an_atom_is_part_of_it(rng):
 def test_a_handful_of_yes_and_no(bounds):
     f = fit([0, 0, 1, 1, 1, 1, 1], bounds=bounds)
     np.testing.assert_allclose(f.cdf([0.2, 0.8]), 2 / 7)
+
+
+def test_a_column_of_nothing_but_heavy_ties_is_discrete(rng):
+    years = 1970 + np.cumsum(rng.choice([1, 2, 4], 30))
+    rows = np.c_[rng.choice(years, 30_000), rng.normal(size=30_000)]
+    assert set(fit(rows).rvs(2000, random_state=0)[:, 0]) == set(years)
+
+
+def test_a_rate_shared_within_towns_makes_no_slivers(rng):
+    town = rng.integers(0, 80, 600)
+    rows = np.c_[rng.normal(size=80)[town], rng.normal(size=80)[town] + 0.5 * rng.normal(size=600)]
+    assert len(fit(rows).modes()) <= 2

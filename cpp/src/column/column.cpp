@@ -254,6 +254,15 @@ WeightedPoints points_of(const Layers& sorted, const WeightedPoints& column, boo
   return points;
 }
 
+/// By how much the variance of the `continuous` rows exceeds that of as many independent ones.
+double copies_in(const WeightedPoints& continuous, const WeightedPoints& column) {
+  const auto variance = [](const WeightedPoints& points) {
+    return std::reduce(points.squared_weights.begin(), points.squared_weights.end()) /
+           total_weight(points);
+  };
+  return continuous.size() == 0 ? 1.0 : std::max(1.0, variance(continuous) / variance(column));
+}
+
 }  // namespace
 
 Column::Column(const WeightedPoints& column, const Bounds& bounds)
@@ -268,41 +277,42 @@ Column::Column(const WeightedPoints& column, const Bounds& bounds)
   atoms.width = step > 0.0 ? step : 0.01 * spread_of(ties);
 
   std::vector<Tie> found;
-  if (tied && is_discrete(ties, step)) {
-    atoms.discrete = true;
-    for (std::size_t i = 1; i < ties.size(); ++i) {
-      const double gap = ties[i].value - ties[i - 1].value;
-      if (step == 0.0) atoms.width = i == 1 ? gap : std::min(atoms.width, gap);
-    }
-    found = std::move(ties);
-  } else {
+  atoms.discrete = tied && is_discrete(ties, step);
+  if (!atoms.discrete) {
+    std::vector<Tie> cells = ties;
     if (step > 0.0) {
-      lay_on_grid(ties, step);
+      lay_on_grid(cells, step);
     } else if (!merged) {
-      lay_by_gaps(ties);
+      lay_by_gaps(cells);
     }
-    for (auto value = values.begin(); const Tie& tie : ties) {
+    for (auto value = values.begin(); const Tie& tie : cells) {
       if (!(tie.weight > 0.0)) continue;
       while (value->value < tie.value) ++value;
       value->copied = !tie.rounded;
       value->exact = merged || tie.width() == 0.0;
     }
-    const Bounds cells{ties.front().lower, ties.back().upper};
-    Layers layers(std::move(ties), bounds.periodic ? cells : intersection(cells, bounds),
+    const Bounds range{cells.front().lower, cells.back().upper};
+    Layers layers(std::move(cells), bounds.periodic ? range : intersection(range, bounds),
                   band * total_weight(column));
     continuous = points_of(layers, column, merged);
     dispersion = layers.dispersion;
     heap_width = heap_width_of(layers);
-    const double share = total_weight(continuous) / total_weight(column);
-    const auto squares = [](const WeightedPoints& points) {
-      return std::reduce(points.squared_weights.begin(), points.squared_weights.end());
-    };
-    copies = step > 0.0 || merged || share == 0.0
-                 ? dispersion
-                 : std::max(1.0, squares(continuous) / (share * squares(column)));
+    copies = step > 0.0 || merged ? dispersion : copies_in(continuous, column);
     found = std::move(layers.atoms);
     // Heaps that are spread push the other rows aside.
     for (Value& value : values) value.exact = value.exact && layers.layers.size() == 1;
+    atoms.discrete = continuous.size() == 0 || (tied && 2 * found.size() > ties.size());
+  }
+  if (atoms.discrete) {
+    for (std::size_t i = 1; i < ties.size() && step == 0.0; ++i) {
+      const double gap = ties[i].value - ties[i - 1].value;
+      atoms.width = i == 1 ? gap : std::min(atoms.width, gap);
+    }
+    found = std::move(ties);
+    continuous = {};
+    heap_width = 0.0;
+    dispersion = copies = 1.0;
+    for (Value& value : values) value.exact = false;
   }
   for (const Tie& atom : found)
     std::ranges::lower_bound(values, atom.value, {}, &Value::value)->atom_weight += atom.weight;

@@ -56,6 +56,11 @@ inline constexpr double count_diversity = 11.0;
 inline constexpr double kolmogorov_quantile = 1.36;
 inline constexpr double narrowest_band = 0.013;
 
+/// In two or three columns, a row counts for at most this many times less if one column is copied
+/// more than another. Without that, such pairs shred into slivers; with no limit, a column of codes
+/// would blur all the others.
+inline constexpr double most_shared_copies = 8.0;
+
 /// Twice the gain in log-likelihood, over a normal law on the data's own scale, from which another
 /// scale is worth a fit. A normal sample gains that much once in a hundred.
 inline constexpr double least_scale_evidence = 8.0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "base/quasi_random.hpp"
@@ -143,8 +144,19 @@ WeightedPoints distinct_rows(const WeightedPoints& rows) {
 
 void allow_for_copies(WeightedPoints& rows, Columns columns) {
   const double dispersion = std::ranges::min(columns, {}, &Column::dispersion)->dispersion;
+  double fewest = std::numeric_limits<double>::infinity(), most = 1.0;
+  for (const Column* column : columns) {
+    if (column->atoms.discrete) continue;
+    fewest = std::min(fewest, column->copies);
+    most = std::max(most, column->copies);
+  }
+  // Rows that share a copied value in one column, as a town's do its rates, are not independent.
+  const double shared = rows.dimension > max_lattice_dimension
+                            ? 1.0
+                            : std::clamp(most / fewest, 1.0, tuning::most_shared_copies);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const double count = effective_rows(rows, i);
+    rows.squared_weights[i] *= shared;
     if (count < 1.0 + 1e-9) continue;
     bool copied = false;
     bool merged = false;
@@ -153,14 +165,7 @@ void allow_for_copies(WeightedPoints& rows, Columns columns) {
       merged = merged || extent_of(rows, i, j) > 0.0;
       copied = copied || (!merged && columns[j]->nearest(rows.point(i)[j]).copied);
     }
-    const auto copies = [&] {
-      double least = count;
-      for (const Column* column : columns) {
-        if (!column->atoms.discrete) least = std::min(least, column->copies);
-      }
-      return least;
-    };
-    rows.squared_weights[i] *= merged ? copies() : (copied ? count : std::min(dispersion, count));
+    rows.squared_weights[i] *= std::min(count, merged ? fewest : (copied ? count : dispersion));
   }
 }
 

@@ -131,6 +131,9 @@ inline constexpr double tail_node_share = 1.0 / 8;
 inline constexpr double unresolved_share = 0.025;
 inline constexpr std::array most_halvings{6, 7, 3};
 
+/// With fewer rows, forests follow such detail as well, in a tenth of the time.
+inline constexpr std::array least_rows_to_halve{0.0, 1e4, 1e5};
+
 // Searches.
 
 inline constexpr std::array<std::size_t, 3> most_clusters{10, 16, 12};

@@ -55,19 +55,18 @@ std::pair<Sample, Sample> halves(const Part& part, std::size_t axis) {
   });
 }
 
-/// Finer cells than these would be empty, and forests follow thin lines better.
-double nodes_for_rows(const Part& part) {
+/// For a part with this share of the weight. Finer cells would be empty.
+double most_nodes(const Part& part, double share) {
   const std::size_t rank = part.frame.dimension - 1;
-  return tuning::nodes_for_few_rows[rank] + tuning::nodes_per_row * effective_size(part.rows);
+  return std::min(tuning::most_grid_nodes[rank] * (part.tail ? tuning::tail_node_share : 1.0),
+                  tuning::nodes_for_few_rows[rank] * (rank == 0 ? 1.0 : std::max(share, 1.0 / 3)) +
+                      tuning::nodes_per_row * effective_size(part.rows));
 }
 
 /// Two pieces to take the place of a part that has detail finer than its lattice.
 std::optional<std::pair<Sample, Sample>> finer_pieces(const Part& part) {
   if (part.tail || has_noise(part.rows)) return std::nullopt;
-  const bool plentiful =
-      part.frame.dimension == 1 ||
-      nodes_for_rows(part) > 2.0 * tuning::most_grid_nodes[part.frame.dimension - 1];
-  if (part.layout.unresolved && plentiful) return halves(part, *part.layout.unresolved);
+  if (part.layout.unresolved) return halves(part, *part.layout.unresolved);
   if (part.frame.dimension > 1) return std::nullopt;
   const double cell = part.frame.extent(0) / static_cast<double>(part.layout.fine[0]);
   return split_off_spike(part.rows,
@@ -133,14 +132,13 @@ Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding,
                   density_of(part) < 0.1 * main_density;
     }
     parallel_for(parts.size(), 1, [&](std::size_t k, std::size_t /*end*/, int /*thread*/) {
-      const double nodes =
-          tuning::most_grid_nodes[rank] * (parts[k].tail ? tuning::tail_node_share : 1.0);
-      parts[k].layout =
-          lay_out(parts[k].rows, parts[k].frame, std::min(nodes, nodes_for_rows(parts[k])));
+      parts[k].layout = lay_out(parts[k].rows, parts[k].frame,
+                                most_nodes(parts[k], weight(parts[k].rows) / total));
     });
     for (Part& part : parts) {
       plan.resolved = plan.resolved && (part.tail || !part.layout.unresolved);
-      const bool room = halvings < tuning::most_halvings[rank] &&
+      const bool room = effective_size(whole) > tuning::least_rows_to_halve[rank] &&
+                        halvings < tuning::most_halvings[rank] &&
                         plan.parts.size() + waiting.size() < sample::tuning::most_parts;
       auto finer = room ? finer_pieces(part) : std::nullopt;
       if (finer && !finer->first.groups.empty() && !finer->second.groups.empty()) {
