@@ -81,6 +81,17 @@ def error_bars(rng: np.random.Generator, x: Any, sd: float) -> dict[str, Any]:
     return normal(rng, x, sd * rng.lognormal(-0.25, 0.5, (len(x), 1)) * np.ones_like(x))
 
 
+def growing_bars(rng: np.random.Generator, x: Any, sd: float) -> dict[str, Any]:
+    """Error bars that grow with the true value, and scatter about that."""
+    return normal(rng, x, sd * (0.2 + 1.5 * stats.norm.cdf(x)) * rng.lognormal(0, 0.2, (len(x), 1)))
+
+
+def two_instruments(rng: np.random.Generator, x: Any, sd: float) -> dict[str, Any]:
+    """The precise one is seldom used on high values."""
+    coarse = rng.random(x.shape) < 0.1 + 0.8 * stats.norm.cdf(x[:, :1])
+    return normal(rng, x, sd * np.where(coarse, 1.35, 0.4))
+
+
 def control(rng: np.random.Generator, x: Any, sd: float) -> dict[str, Any]:
     noise = lepski.NoiseSample(rng.gamma(4, sd / 2, (len(x) // 4, x.shape[1])))
     return {"data": x + rng.gamma(4, sd / 2, x.shape), "noise": noise}
@@ -102,6 +113,8 @@ STUDIES: dict[str, Study] = {
     "normal": normal,
     "laplace": laplace,
     "error bars": error_bars,
+    "growing bars": growing_bars,
+    "two instruments": two_instruments,
     "control": control,
     "replicates": replicates,
     "partial": partial,
@@ -118,6 +131,7 @@ def cases() -> Iterator[tuple[int, str, float, int]]:
         yield from ((dimension, "normal", sd, n) for sd in (0.5, 2))
         yield dimension, "laplace", 1, n
     yield 2, "error bars", 0.5, 2000
+    yield 2, "growing bars", 0.5, 2000
 
 
 def covered(interval: Any, truth: Any) -> Any:

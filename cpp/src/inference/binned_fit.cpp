@@ -7,6 +7,7 @@
 
 #include "base/messages.hpp"
 #include "column/column.hpp"
+#include "estimators/automatic/noisy/homogeneity.hpp"
 #include "grid/observed.hpp"
 #include "inference/constants.hpp"
 #include "inference/merged_rows.hpp"
@@ -130,6 +131,7 @@ BinnedFit::BinnedFit(const Sample& sample, const Batches& batches, const FittedL
   rows = modelled(sample);
   if (rows.groups.empty() || (!noisy && effective_size(rows) < 1.1))
     refuse("pdf_interval needs at least 2 rows that are not atoms");
+  one_law = !noisy || share_one_law(rows);
   std::deque<Estimate> parts;
   std::deque<FittedLaw> marginals;
   for (std::size_t j = 0; j < dimension && dimension > 1; ++j)

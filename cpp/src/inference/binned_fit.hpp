@@ -22,6 +22,7 @@ struct BinnedFit {
   Sample rows;                 ///< With their noise, centred. Their weights are shares of all rows.
   double size = 0.0;           ///< The effective number of all rows.
   std::vector<double> noise_widths;
+  bool one_law = true;  ///< Whether the true values have one law, whatever their noise.
   /// For dependent rows: each batch's share of all the weight, and the part of that at each node.
   std::vector<double> batch_shares;
   std::vector<std::vector<double>> batch_masses;

@@ -57,9 +57,20 @@ inline constexpr double broad_window = 2.0;
 inline constexpr double detail_window = 0.01;
 
 /// A squared misfit is beyond chance at this times sqrt(d) log(2 + T^2) of its variance. Short of
-/// that, this share of its broad mean is added to the variance.
+/// that, and without noise, this share of its broad mean is added to the variance.
 inline constexpr double chance_misfit = 1.3;
 inline constexpr double misfit_weight = 0.3;
+
+/// Under noise, the hidden part is allowed this times the excess of the squared misfit over its
+/// variance. At 0, 2,000 rows in two columns under normal noise of 0.5 give probabilities a
+/// coverage of 90%. This gives 93%, for bands that are a quarter wider there, and a tenth on the
+/// line.
+inline constexpr double hidden_misfit = 7.0;
+
+/// Each stratum's lambda over the common one. Under error bars that grow with the value, 1 gives
+/// probabilities a coverage of 85% at 10,000 rows, this 92%, and 0.3 gives 95% at 1.4 times the
+/// band.
+inline constexpr double stratum_lambda = 0.5;
 
 // Dependent rows. benchmarks/chains.py measures the coverage and the error that these give.
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/bounds.hpp"
 #include "base/products.hpp"
@@ -68,11 +69,34 @@ Values squared_frequencies(const BinnedFit& fit) {
   });
 }
 
+/// Rows that share one law.
+struct Stratum {
+  Sample rows;
+  double share = 1.0;
+  Observed observed;
+  Values transfer;  ///< |D|^2.
+
+  Stratum(Sample own, const BinnedFit& fit)
+      : rows(std::move(own)),
+        share(total_weight(rows) / total_weight(fit.rows)),
+        observed(observe(rows, fit.lattice)),
+        transfer(observed.transfer.empty() ? Values(observed.spectrum.size(), 1.0)
+                                           : power_of(observed.transfer)) {}
+};
+
+std::vector<Stratum> strata_in(const BinnedFit& fit) {
+  if (fit.one_law) return {{fit.rows, fit}};
+  std::vector<Stratum> strata;
+  for (const Group& group : fit.rows.groups) strata.emplace_back(Sample{{group}}, fit);
+  return strata;
+}
+
 /// What the choice of the filter rests on, at each frequency.
 struct Spectra {
   Lattice lattice;
+  std::vector<Stratum> strata;
   Values radius;    ///< See squared_frequencies.
-  Values transfer;  ///< |D|^2.
+  Values transfer;  ///< The mean of |D|^2.
   Values variance;  ///< Of the rows' transform, with the error of an estimated noise law.
   Values own;       ///< The fit's power.
   Values rough;     ///< The power of the rough law.
@@ -83,11 +107,29 @@ struct Spectra {
   }
 
   /// W / |D|^2.
-  [[nodiscard]] double gain(std::size_t i, double lambda) const {
-    return 1.0 / (transfer[i] + square(lambda * lambda * radius[i]));
+  [[nodiscard]] double gain(const Stratum& stratum, std::size_t i, double lambda) const {
+    return 1.0 / (stratum.transfer[i] + square(lambda * lambda * radius[i]));
   }
-  [[nodiscard]] double passed(std::size_t i, double lambda) const {
-    return transfer[i] * gain(i, lambda);
+
+  /// The means of that and of W over the strata, and of the power that one row gets. Strata that
+  /// were smoothed unlike would leave seams, so each is filtered at a finer lambda, and all then
+  /// alike by `common`, down to that mean W.
+  struct Response {
+    double gain = 0.0, passed = 0.0, power = 0.0, common = 1.0;
+  };
+  [[nodiscard]] Response response(std::size_t i, double lambda) const {
+    Response mean;
+    double finer = 0.0;
+    for (const Stratum& stratum : strata) {
+      mean.gain += stratum.share * gain(stratum, i, lambda);
+      mean.passed += stratum.share * stratum.transfer[i] * gain(stratum, i, lambda);
+      const double own = gain(stratum, i, tuning::stratum_lambda * lambda);
+      finer += stratum.share * stratum.transfer[i] * own;
+      mean.power += stratum.share * stratum.transfer[i] * own * own;
+    }
+    mean.common = finer > 0.0 ? mean.passed / finer : 0.0;
+    mean.power *= square(mean.common);
+    return mean;
   }
 };
 
@@ -111,21 +153,25 @@ Values rough_power(const Spectra& spectra, const BinnedFit& fit) {
   return power;
 }
 
-Spectra spectra_of(const BinnedFit& fit, const Observed& observed, const Spectrum& own) {
-  const Values ones(own.size(), 1.0);
+Spectra spectra_of(const BinnedFit& fit, const Spectrum& own) {
   Spectra spectra{fit.lattice,
+                  strata_in(fit),
                   squared_frequencies(fit),
-                  observed.transfer.empty() ? ones : power_of(observed.transfer),
+                  Values(own.size()),
                   Values(own.size(), 1.0 / fit.size),
                   power_of(own),
                   {}};
-  // The law's error moves the rows' transform by F[f] times its own. The divisor is the variance of
-  // one row's term, which the caller's sum over the rows brings back in.
   const double whole = spectra.own.front();
-  for (std::size_t i = 1; i < observed.transfer_variance.size(); ++i) {
-    const double power = spectra.own[i] / whole;
-    spectra.variance[i] += tuning::law_error_weight * power * observed.transfer_variance[i] /
-                           std::max(1.0 - power * spectra.transfer[i], 1e-9);
+  for (const auto& [rows, share, observed, transfer] : spectra.strata) {
+    for (std::size_t i = 0; i < transfer.size(); ++i) spectra.transfer[i] += share * transfer[i];
+    // The law's error moves the rows' transform by F[f] times its own. The divisor is the variance
+    // of one row's term, which the caller's sum over the rows brings back in.
+    for (std::size_t i = 1; i < observed.transfer_variance.size(); ++i) {
+      const double power = spectra.own[i] / whole;
+      spectra.variance[i] += share * tuning::law_error_weight * power *
+                             observed.transfer_variance[i] /
+                             std::max(1.0 - power * transfer[i], 1e-9);
+    }
   }
   spectra.rough = rough_power(spectra, fit);
   return spectra;
@@ -134,9 +180,8 @@ Spectra spectra_of(const BinnedFit& fit, const Observed& observed, const Spectru
 double best_lambda(const Spectra& spectra, double size) {
   const auto risk = [&](double lambda) {
     return spectra.sum([&](std::size_t i) {
-      const double gain = spectra.gain(i, lambda);
-      const double passed = spectra.transfer[i] * gain;
-      return spectra.variance[i] * passed * gain +
+      const auto [gain, passed, power, common] = spectra.response(i, lambda);
+      return spectra.variance[i] * power +
              tuning::hidden_weight * square(1.0 - passed) * (spectra.own[i] + spectra.rough[i]);
     });
   };
@@ -152,7 +197,7 @@ double best_lambda(const Spectra& spectra, double size) {
 }
 
 /// The transform of the rows' shares of the cells, less the fit's with the noise put back.
-Spectrum residual_of(const BinnedFit& fit, const Observed& observed) {
+Spectrum residual_of(const BinnedFit& fit, const Observed& observed, const Spectrum& masses) {
   Spectrum residual = observed.spectrum;
   AxisFactors cell;
   for (std::size_t j = 0; j < fit.axes.size(); ++j) {
@@ -160,7 +205,7 @@ Spectrum residual_of(const BinnedFit& fit, const Observed& observed) {
       cell[j].push_back(t == 0.0 ? 1.0 : std::sin(0.5 * t) / (0.5 * t));
   }
   multiply_separable(residual, half_shape(fit.lattice), cell);
-  const Spectrum expected = with_noise(observed, forward_fft(fit.lattice, fit.masses));
+  const Spectrum expected = with_noise(observed, masses);
   const double share = total_weight(fit.rows);
   for (std::size_t i = 0; i < residual.size(); ++i) residual[i] = share * residual[i] - expected[i];
   return residual;
@@ -171,17 +216,30 @@ struct Filter {
   const Spectra& spectra;
   double lambda;
   double cutoff = 0.0;  ///< The mean of `radius` over what it passes.
+  std::vector<Spectra::Response> responses;
   Values local;
 
-  Filter(const Spectra& given, double size) : spectra(given), lambda(best_lambda(given, size)) {
-    const auto power = [&](std::size_t i) { return square(spectra.passed(i, lambda)); };
+  Filter(const Spectra& given, double size)
+      : spectra(given),
+        lambda(best_lambda(given, size)),
+        responses(table(given.radius.size(), [&](auto i) { return given.response(i, lambda); })) {
+    const auto power = [&](std::size_t i) { return square(responses[i].passed); };
     cutoff = 1e-9 +
              spectra.sum([&](auto i) { return power(i) * spectra.radius[i]; }) / spectra.sum(power);
     local = window(tuning::local_window);
   }
 
-  [[nodiscard]] double gain(std::size_t i) const { return spectra.gain(i, lambda); }
-  [[nodiscard]] double hidden(std::size_t i) const { return 1.0 - spectra.passed(i, lambda); }
+  [[nodiscard]] double gain(std::size_t i) const { return responses[i].gain; }
+  [[nodiscard]] double hidden(std::size_t i) const { return 1.0 - responses[i].passed; }
+
+  /// What filters the stratum's rows: W / D.
+  [[nodiscard]] Spectrum kernel(const Stratum& stratum) const {
+    const Spectrum& transfer = stratum.observed.transfer;
+    return table(responses.size(), [&](auto i) {
+      return responses[i].common * spectra.gain(stratum, i, tuning::stratum_lambda * lambda) *
+             (transfer.empty() ? 1.0 : std::conj(transfer[i]));
+    });
+  }
 
   [[nodiscard]] Values window(double length) const {
     return table(spectra.radius.size(),
@@ -221,25 +279,41 @@ Spectrum hidden_shape(const Filter& filter) {
   return table(spectra.radius.size(), [&](auto i) { return Complex(shape(i) / norm); });
 }
 
-/// The seen part's variance: the squared kernel convolved with the density of the rows, over n. One
-/// row's worth is added, so that a band keeps a width where the fit expects none.
-Values sampling_variance(const Filter& filter, const BinnedFit& fit, const Spectrum& kernel,
-                         const Spectrum& expected, const Values& squared_weights) {
-  const Lattice& lattice = fit.lattice;
-  const Spectrum squared_kernel = forward_fft(lattice, squares(inverse_fft(lattice, kernel)));
-  const Values variance = filtered(lattice, expected, squared_kernel);
-  const double one_row = squared_kernel.front().real() / fit.size;
-  const Values local_squares = filter.mean(squared_weights);
-  const Values local_weights = filter.mean(spread(fit.rows, &WeightedPoints::weights, lattice));
-  const Values inside = filter.mean(fit.product(
-      [&](std::size_t j, std::size_t k) { return fit.axes[j].mirrored(k) == k ? 1.0 : 0.0; }));
-  return table(lattice.size(), [&](std::size_t i) {
-    // Rows may weigh more here than on average, and fewer lie near a column's end.
-    const double design = (fit.size * local_squares[i] + one_row) / (local_weights[i] + one_row) /
-                          std::max(square(inside[i]), 1e-3);
-    return design * std::max(variance[i], 0.0) / fit.size + square(one_row);
-  });
-}
+/// The seen part's variance: for each stratum the squared kernel convolved with the density of the
+/// rows, over n. One row's worth is added, so that a band keeps a width where the fit expects none.
+class SamplingVariance {
+ public:
+  SamplingVariance(const Filter& filter, const BinnedFit& fit)
+      : filter_(&filter),
+        size_(fit.size),
+        weights_(filter.mean(spread(fit.rows, &WeightedPoints::weights, fit.lattice))),
+        inside_(filter.mean(fit.product([&](std::size_t j, std::size_t k) {
+          return fit.axes[j].mirrored(k) == k ? 1.0 : 0.0;
+        }))),
+        sum_(weights_.size()) {}
+
+  void add(double share, const Spectrum& kernel, const Spectrum& expected,
+           const Values& squared_weights) {
+    const Lattice& lattice = filter_->spectra.lattice;
+    const Spectrum squared_kernel = forward_fft(lattice, squares(inverse_fft(lattice, kernel)));
+    const Values variance = filtered(lattice, expected, squared_kernel);
+    const double one_row = squared_kernel.front().real() / size_;
+    const Values local_squares = filter_->mean(squared_weights);
+    for (std::size_t i = 0; i < sum_.size(); ++i) {
+      // Rows may weigh more here than on average, and fewer lie near a column's end.
+      const double design = (size_ * local_squares[i] + share * one_row) / (weights_[i] + one_row) /
+                            std::max(square(inside_[i]), 1e-3);
+      sum_[i] += design * std::max(variance[i], 0.0) / size_ + share * square(one_row);
+    }
+  }
+
+  [[nodiscard]] Values total() && { return std::move(sum_); }
+
+ private:
+  const Filter* filter_;
+  double size_;
+  Values weights_, inside_, sum_;
+};
 
 /// Raises the variance to its local mean among the batches, where that is more.
 void allow_for_batches(Values& variance, const Filter& filter, const BinnedFit& fit,
@@ -274,26 +348,33 @@ void Share::allow_for_batches(double sampling, std::span<const double> totals,
 
 ErrorModel::ErrorModel(BinnedFit binned) : fit_(std::move(binned)) {
   const Lattice& lattice = fit_.lattice;
-  const Observed observed = observe(fit_.rows, lattice);
   const Values masses = fit_.mirrored(fit_.masses);
   const Spectrum own = forward_fft(lattice, masses);
-  const Spectra spectra = spectra_of(fit_, observed, own);
+  const Spectra spectra = spectra_of(fit_, own);
   const Filter filter(spectra, fit_.size);
 
-  Spectrum kernel = table(own.size(), [&](auto i) {
-    return filter.gain(i) * (observed.transfer.empty() ? 1.0 : std::conj(observed.transfer[i]));
-  });
-  seen_ = filtered(lattice, residual_of(fit_, observed), kernel);
-  // From here on the kernel serves variances, so it bears the error of an estimated noise law.
-  for (std::size_t i = 0; i < own.size(); ++i)
-    kernel[i] *= std::sqrt(spectra.variance[i] * fit_.size);
-  to_counts_ = table(own.size(), [&](auto i) { return std::conj(kernel[i]); });
+  const Spectrum fitted = forward_fft(lattice, fit_.masses);
+  Spectrum seen(own.size());
+  Spectrum mean_kernel(own.size());
+  SamplingVariance by_strata(filter, fit_);
+  for (const Stratum& stratum : spectra.strata) {
+    Spectrum kernel = filter.kernel(stratum);
+    const Spectrum residual = residual_of(fit_, stratum.observed, fitted);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      seen[i] += stratum.share * kernel[i] * residual[i];
+      // From here on the kernel serves variances, so it bears the error of an estimated noise law.
+      kernel[i] *= std::sqrt(spectra.variance[i] * fit_.size);
+      mean_kernel[i] += stratum.share * kernel[i];
+    }
+    strata_.emplace_back(table(own.size(), [&](auto i) { return std::conj(kernel[i]); }),
+                         spread(stratum.rows, &WeightedPoints::squared_weights, lattice));
+    by_strata.add(stratum.share, kernel, with_noise(stratum.observed, own), strata_.back().second);
+  }
+  seen_ = inverse_fft(lattice, std::move(seen));
   to_hidden_ = hidden_shape(filter);
   hidden_ = hidden_variance(filter, masses, own);
-  squared_weights_ = spread(fit_.rows, &WeightedPoints::squared_weights, lattice);
-  Values sampling =
-      sampling_variance(filter, fit_, kernel, with_noise(observed, own), squared_weights_);
-  if (!fit_.batch_shares.empty()) allow_for_batches(sampling, filter, fit_, kernel);
+  Values sampling = std::move(by_strata).total();
+  if (!fit_.batch_shares.empty()) allow_for_batches(sampling, filter, fit_, mean_kernel);
   fit_.rows = {};
 
   // So that the band does not follow each row, a misfit within chance only widens it, and broadly.
@@ -305,10 +386,19 @@ ErrorModel::ErrorModel(BinnedFit binned) : fit_(std::move(binned)) {
   const Values broad_sampling = filter.mean(sampling, broad);
   const Values broad_misfit = filter.mean(
       at_nodes([&](auto i) { return std::min(misfit[i], chance * sampling[i]); }), broad);
+  // Under noise, what the rows see of a misfit is the lesser part of it.
+  const bool noisy = std::ranges::max(fit_.noise_widths) > 0.0;
+  const double misfit_weight = noisy ? 0.0 : tuning::misfit_weight;
+  if (noisy) {
+    const Values excess =
+        filter.mean(at_nodes([&](auto i) { return std::max(misfit[i] - sampling[i], 0.0); }));
+    for (std::size_t i = 0; i < hidden_.size(); ++i)
+      hidden_[i] += tuning::hidden_misfit * excess[i];
+  }
   const Values volumes = fit_.product([&](auto j, auto k) { return fit_.axes[j].width(k); });
   const auto log_error = [&](std::size_t i) {
     const double ratio = broad_misfit[i] / std::max(broad_sampling[i], 1e-3 * sampling[i]);
-    const double variance = sampling[i] * (1.0 + tuning::misfit_weight * ratio) + hidden_[i];
+    const double variance = sampling[i] * (1.0 + misfit_weight * ratio) + hidden_[i];
     return 0.5 * std::log(variance) - std::log(volumes[i]);
   };
   const auto correction = [&](std::size_t i) {
@@ -363,12 +453,23 @@ Share ErrorModel::share(std::span<const Bounds> box, double fitted) const {
   const auto sides = table(box.size(), [&](auto j) { return fit_.axes[j].shares_in(box[j]); });
   const Values inside = fit_.product([&](auto j, auto k) { return sides[j][k]; });
   const Spectrum spectrum = forward_fft(fit_.lattice, inside);
-  Values counts = filtered(fit_.lattice, spectrum, to_counts_);
-  const double mean = dot(counts, squared_weights_) * fit_.size;
-  const Values totals =
-      table(fit_.batch_masses.size(), [&](auto b) { return dot(counts, fit_.batch_masses[b]); });
-  for (double& count : counts) count = square(count - mean);
-  const double sampling = dot(counts, squared_weights_);
+  // Sums over the rows of w^2 c and w^2 c^2, where c is what a row counts for.
+  double linear = 0.0;
+  double quadratic = 0.0;
+  double squared_weight = 0.0;
+  Values mean_counts(inside.size());
+  for (const auto& [to_counts, squared_weights] : strata_) {
+    const Values counts = filtered(fit_.lattice, spectrum, to_counts);
+    const double own = std::reduce(squared_weights.begin(), squared_weights.end());
+    squared_weight += own;
+    linear += dot(counts, squared_weights);
+    quadratic += dot(squares(counts), squared_weights);
+    for (std::size_t i = 0; i < counts.size(); ++i) mean_counts[i] += own * fit_.size * counts[i];
+  }
+  const double mean = linear * fit_.size;
+  const double sampling = quadratic - mean * (2.0 * linear - mean * squared_weight);
+  const Values totals = table(fit_.batch_masses.size(),
+                              [&](auto b) { return dot(mean_counts, fit_.batch_masses[b]); });
   Share found{fitted + dot(inside, seen_),
               sampling + dot(squares(filtered(fit_.lattice, spectrum, to_hidden_)), hidden_)};
   found.allow_for_batches(sampling, totals, fit_.batch_shares);

@@ -5,11 +5,17 @@
 // falls as |t|^-4 passes the share W = |D|^2 / (|D|^2 + (lambda |t|)^4) of it. So the error has
 //   a seen part, W (f - f0), which the filtered residual estimates with a known variance, and
 //   a hidden part, (1 - W) (f - f0), of which the rows say nothing. It is allowed the local size of
-//   the fit's own hidden part, plus that of a rough law if the noise is strong.
+//   the fit's own hidden part, a multiple of any misfit that is seen through noise, and the size of
+//   a rough law's if the noise is strong.
 // lambda minimises the sum of the variance and the allowance.
+//
+// Rows of unlike noise are pooled by their precision if they share one law. If they do not, that
+// would favour the law of the precise rows. Each group is then a stratum with its own D and W, and
+// W is their mean by weight.
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/fft.hpp"
@@ -42,10 +48,12 @@ class ErrorModel {
 
  private:
   BinnedFit fit_;
-  Spectrum to_counts_;  ///< Turns a box into what each row counts for in it.
+  /// For each stratum: what turns a box into what each row counts for in it, and the rows' squared
+  /// weights at each node.
+  std::vector<std::pair<Spectrum, std::vector<double>>> strata_;
   Spectrum to_hidden_;  ///< Turns white noise into a hidden part of unit variance.
-  /// At each node: the seen part, the variance of the hidden part, and the rows' squared weights.
-  std::vector<double> seen_, hidden_, squared_weights_;
+  /// At each node: the seen part, and the variance of the hidden part.
+  std::vector<double> seen_, hidden_;
   Patch log_error_;   ///< Of the density's root mean squared error, in the data's units.
   Patch correction_;  ///< The seen part where it is beyond chance, in the same units.
   Patch density_;     ///< The fit's mean over each cell.
