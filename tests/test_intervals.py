@@ -105,6 +105,49 @@ def test_an_atom_does_not_widen_the_band():
     assert np.ptp(band, axis=0) == pytest.approx(np.ptp(band, axis=0)[0], rel=0.15)
 
 
+@pytest.mark.parametrize("share", [0, 0.6])
+def test_an_atoms_share_is_covered_under_noise(rng, share):
+    hits, widths = [], []
+    for _ in range(15):
+        effects = rng.normal(2, 1.5, 3000) * (rng.random(3000) >= share)
+        f = lepski.fit(rng.normal(effects, 1), lepski.Normal(sd=1), atoms=[0])
+        found = f.atom_interval(0)
+        hits.append(covered(found, share))
+        widths.append(np.ptp(found))
+        if share:
+            assert_allclose(f.probability_interval(-1e-9, 0), found, atol=0.01)
+    assert np.mean(hits) >= 0.9
+    assert np.mean(widths) < 0.25 + share / 4
+
+
+def test_an_exact_atom_is_counted(rng):
+    f = lepski.fit(np.r_[np.zeros(300), rng.exponential(size=700)])
+    expected = stats.binomtest(300, 1000).proportion_ci(method="wilson")
+    assert_allclose(f.atom_interval(0), expected, atol=1e-6)
+    assert f.atom_interval([1.0, np.nan]).upper == pytest.approx(
+        [0.0038, np.nan], abs=1e-4, nan_ok=True
+    )
+    with pytest.raises(ValueError, match="atom_interval needs one dimension"):
+        lepski.fit(rng.normal(size=(50, 2)), bandwidth=1).atom_interval([0, 0])
+
+
+@pytest.mark.parametrize("study", ["growing", "two instruments"])
+def test_intervals_cover_where_error_bars_depend_on_the_value(rng, study):
+    hits = []
+    for _ in range(15):
+        x = rng.normal(size=5000)
+        high = stats.norm.cdf(x)
+        sd = 0.1 + 0.75 * high if study == "growing" else 0.2 + 0.5 * (rng.random(5000) < high)
+        sd *= rng.lognormal(0, 0.2, 5000)
+        f = lepski.fit(rng.normal(x, sd), lepski.Normal(sd=sd))
+        shares = f.probability_interval(upper=X)
+        assert np.ptp(shares, axis=0).mean() < 0.1
+        hits.append(
+            [covered(f.pdf_interval(X), stats.norm.pdf(X)), covered(shares, stats.norm.cdf(X))]
+        )
+    assert np.mean(hits, axis=(0, 2)).min() >= 0.9
+
+
 def test_tiny_noise_gives_about_the_counted_interval():
     rows = np.random.default_rng(16).gamma(3, size=4000)
     exact, noisy = (

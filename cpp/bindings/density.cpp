@@ -116,6 +116,9 @@ void define_uncertainty(Bound& bound) {
   bound.def("quantile_interval", [](const Density& self, const Doubles& shares, double level) {
     return to_pair(run(self, [&] { return self.quantile_interval(view(shares), level); }));
   });
+  bound.def("atom_interval", [](const Density& self, const Doubles& values, double level) {
+    return to_pair(run(self, [&] { return self.atom_interval(view(values), level); }));
+  });
   bound.def("bootstrap", [](const Density& self, std::vector<Density> fits,
                             const py::function& statistic, double level, std::size_t resamples,
                             std::uint64_t seed) {

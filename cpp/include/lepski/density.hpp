@@ -133,6 +133,10 @@ class Density {
   [[nodiscard]] Intervals quantile_interval(std::span<const double> probabilities,
                                             double level = 0.95) const;
 
+  /// For the mass that each value holds by itself, in one dimension. Under noise it takes the rest
+  /// of the law to have no peak much narrower than the noise, unless the rows show one.
+  [[nodiscard]] Intervals atom_interval(std::span<const double> values, double level = 0.95) const;
+
   [[nodiscard]] NoiseCheck check_noise() const;
 
   /// This law as the noise of another fit, in one to three dimensions. It carries the error of a

@@ -9,6 +9,7 @@
 #include "base/messages.hpp"
 #include "base/threads.hpp"
 #include "field/field_queries.hpp"
+#include "field/normal_axis.hpp"
 #include "field/section.hpp"
 #include "inference/box_shares.hpp"
 #include "inference/dependence/batches.hpp"
@@ -50,6 +51,38 @@ void require_lattice(std::size_t dimension, const char* what) {
 
 using Sides = std::vector<Bounds>;
 
+/// Under noise, mass may be traded between an atom and the curve close by, at no cost to the fit.
+struct LooseAtom {
+  double value = 0.0, reach = 0.0;
+  Bounds change;  ///< How far its share may fall and rise.
+
+  /// The same for the probability of an interval.
+  [[nodiscard]] Bounds change_in(const Bounds& side, const Bounds& support) const {
+    const auto close_by = [&](const Bounds& range) {
+      return normal_mass((range.lower - value) / reach,
+                         (std::max(range.lower, range.upper) - value) / reach);
+    };
+    const double inside = side.lower < value && value <= side.upper ? 1.0 : 0.0;
+    const double moved = inside - close_by(intersection(side, support)) / close_by(support);
+    const auto [least, most] = std::minmax({moved * change.lower, moved * change.upper});
+    return {least, most};
+  }
+};
+
+std::vector<LooseAtom> loose_atoms(const Density::State& state, double deviations) {
+  if (state.dimension() > 1 || !has_noise(state.sample) || state.law().is_discrete(0)) return {};
+  const double reach = 0.5 * noise_width(state.sample)[0];
+  std::vector<LooseAtom> atoms;
+  for (const auto& [point, share] : state.estimate.atoms) {
+    if (reach == 0.0 || state.law().bounds()[0].periodic) break;
+    const Bounds& limits = state.atom_limits(point[0], deviations);
+    atoms.push_back({point[0],
+                     reach,
+                     {std::min(limits.lower - share, 0.0), std::max(limits.upper - share, 0.0)}});
+  }
+  return atoms;
+}
+
 /// Exact rows are counted. `fitted` has the fit's probability of each box.
 Intervals shares(const Density::State& state, std::span<const Sides> boxes,
                  std::span<const double> fitted, double deviations) {
@@ -61,6 +94,7 @@ Intervals shares(const Density::State& state, std::span<const Sides> boxes,
   const Sample& rows = state.counted_rows();
   const double size = effective_size(rows);
   const bool rounded = std::ranges::any_of(state.estimate.rounding, [](double x) { return x > 0; });
+  const std::vector<LooseAtom> atoms = loose_atoms(state, deviations);
   Intervals found{std::vector(boxes.size(), 1.0), std::vector(boxes.size(), 0.0)};
   parallel_for(boxes.size(), 8, [&](std::size_t begin, std::size_t end, int) {
     for (std::size_t i = begin; i < end; ++i) {
@@ -76,6 +110,11 @@ Intervals shares(const Density::State& state, std::span<const Sides> boxes,
       // The fit is of the values before rounding, but the recorded ones may be exact, as counts
       // are.
       if (rounded && !noisy) include(counted(Rounded::spread));
+      for (const LooseAtom& atom : atoms) {
+        const Bounds change = atom.change_in(boxes[i][0], law.bounds()[0]);
+        found.lower[i] = std::min(found.lower[i], std::max(fitted[i] + change.lower, 0.0));
+        found.upper[i] = std::max(found.upper[i], std::min(fitted[i] + change.upper, 1.0));
+      }
     }
   });
   return found;
@@ -280,6 +319,27 @@ Intervals Density::quantile_interval(std::span<const double> probabilities, doub
   for (std::size_t i = 0; i < fit.size(); ++i) {
     if (probabilities[i] == 0.0 || probabilities[i] == 1.0)
       intervals.lower[i] = intervals.upper[i] = fit[i];
+  }
+  widen(intervals, fit);
+  return intervals;
+}
+
+Intervals Density::atom_interval(std::span<const double> values, double level) const {
+  const double deviations = deviations_for(level, batches());
+  state_->require_line("atom_interval");
+  state_->require_rows("atom_interval");
+  std::vector<double> below(values.begin(), values.end());
+  for (double& value : below) value = std::nextafter(value, -infinity);
+  if (!has_noise(sample())) return probability_interval(below, values, level);
+  const Bounds& bounds = state_->law().bounds()[0];
+  if (bounds.periodic) refuse("atom_interval takes no periodic column under noise");
+  const std::vector<double> fit = probability(below, values);
+  Intervals intervals{fit, fit};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!is_inside(bounds, values[i])) continue;
+    const Bounds& limits = state_->atom_limits(values[i], deviations);
+    intervals.lower[i] = limits.lower;
+    intervals.upper[i] = limits.upper;
   }
   widen(intervals, fit);
   return intervals;

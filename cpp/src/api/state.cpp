@@ -7,6 +7,8 @@
 #include "base/messages.hpp"
 #include "base/random.hpp"
 #include "estimators/automatic/local_bandwidth.hpp"
+#include "estimators/automatic/noisy/point_masses.hpp"
+#include "estimators/automatic/noisy/strata.hpp"
 #include "field/field_queries.hpp"
 #include "field/section.hpp"
 #include "inference/box_shares.hpp"
@@ -157,6 +159,21 @@ const Sample& Density::State::counted_rows() const {
 const ErrorModel& Density::State::error_model() const {
   return error_model_.get(
       [&] { return ErrorModel(BinnedFit(counted_rows(), batches, law(), estimate)); });
+}
+
+const Bounds& Density::State::atom_limits(double value, double deviations) const {
+  return atom_limits_.get({value, deviations}, [&] {
+    std::vector<double> values{value};
+    for (const Atom& atom : estimate.atoms) {
+      if (atom.point[0] != value) values.push_back(atom.point[0]);
+    }
+    std::ranges::sort(values);
+    const auto index = static_cast<std::size_t>(std::ranges::find(values, value) - values.begin());
+    const double effect =
+        batches.samples.empty() ? copies() : design_effect(batches, inference::tuning::coarse_bins);
+    const Sample rows = with_tame_noise(with_centred_noise(with_inflated_variance(sample, effect)));
+    return plausible_shares(rows, values, index, law().bounds()[0], 0.5 * deviations * deviations);
+  });
 }
 
 void Density::State::require_line(const char* query) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/lazy.hpp"
@@ -55,6 +56,9 @@ struct Density::State {
   /// Needs the rows, and at most three dimensions.
   [[nodiscard]] const ErrorModel& error_model() const;
 
+  /// The limits of the mass on one value, at this many deviations. Needs noisy rows of one column.
+  [[nodiscard]] const Bounds& atom_limits(double value, double deviations) const;
+
   /// Each throws, naming the query, unless the density can answer it.
   void require_line(const char* query) const;
   void require_rows(const char* query) const;
@@ -72,6 +76,7 @@ struct Density::State {
   Lazy<double> copies_;
   Lazy<Sample> counted_rows_;
   Lazy<ErrorModel> error_model_;
+  LazyMap<std::pair<double, double>, Bounds> atom_limits_;
 };
 
 const Density::State& state_of(const Density& density);

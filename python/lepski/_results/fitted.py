@@ -92,6 +92,16 @@ class Fitted(Law):
         lower, upper = self._core.quantile_interval(shares, level)
         return _shaped((self._typed(lower), self._typed(upper)), shares.shape)
 
+    def atom_interval(self, x: Any, level: float = 0.95) -> Interval:
+        """A confidence interval for the mass that each value holds by itself, in one dimension.
+
+        Under noise no sample can tell an atom from a narrow peak. The interval, by profile
+        likelihood, takes the rest of the law to have no peak much narrower than the noise, unless
+        the rows show one.
+        """
+        points, shape = self._points(x)
+        return _shaped(self._core.atom_interval(points, level), shape)
+
     def bootstrap(
         self,
         statistic: Callable[..., ArrayLike],

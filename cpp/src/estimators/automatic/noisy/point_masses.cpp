@@ -256,6 +256,49 @@ PointMasses split_off_atoms(const Sample& sample, std::span<const double> values
   return split;
 }
 
+Bounds plausible_shares(const Sample& sample, std::span<const double> values, std::size_t index,
+                        const Bounds& bounds, double loss) {
+  const Line line(sample, values);
+  const auto mixture_with = [&](double widths) {
+    Mixture mixture{points_at(line, values), {}};
+    add_curves(mixture.components, line, values, widths * line.width(), bounds);
+    mixture.shares = line.shares(mixture.components);
+    return mixture;
+  };
+  // Curves of one width cover 83% beside a normal slab as wide as the noise, and those of half a
+  // width give intervals that are nearly twice as long.
+  Mixture smooth = mixture_with(0.75);
+  Mixture rough = mixture_with(0.35);
+  const bool rougher =
+      rough.shares.log_likelihood > smooth.shares.log_likelihood + tuning::roughness_cost;
+  std::vector<Masses>& components = (rougher ? rough : smooth).components;
+  const Shares& best = (rougher ? rough : smooth).shares;
+  const Masses atom = components[index];
+  components.erase(components.begin() + static_cast<std::ptrdiff_t>(index));
+  const auto is_plausible = [&](double share) {
+    std::vector<Masses> mixed = components;
+    for (Masses& masses : mixed) {
+      for (std::size_t i = 0; i < atom.size(); ++i)
+        masses[i] = std::lerp(masses[i], atom[i], share);
+    }
+    return line.shares(mixed).log_likelihood > best.log_likelihood - loss;
+  };
+  // Bisection on the root of the distance, which is as fine near the maximum as many rows need.
+  const auto limit = [&](double end) {
+    if (is_plausible(end)) return end;
+    const auto share_at = [&](double root) {
+      return std::lerp(best.values[index], end, root * root);
+    };
+    Bounds roots{0.0, 1.0};
+    for (int step = 0; step < 9; ++step) {
+      const double middle = std::midpoint(roots.lower, roots.upper);
+      (is_plausible(share_at(middle)) ? roots.lower : roots.upper) = middle;
+    }
+    return share_at(roots.upper);
+  };
+  return {limit(0.0), limit(1.0)};
+}
+
 std::vector<double> crowded_bounds(const Sample& sample, const Field& smooth,
                                    const Bounds& bounds) {
   const Cumulative cumulative(smooth, {});

@@ -23,6 +23,12 @@ std::vector<double> exact_atoms(const Sample& sample, const Bounds& bounds);
 PointMasses split_off_atoms(const Sample& sample, std::span<const double> values,
                             const Bounds& bounds);
 
+/// The shares of `values[index]` whose profile log-likelihood is within `loss` of its maximum. The
+/// rest of the law is on the other values, and in curves three quarters as wide as the noise, or
+/// narrower if the rows demand it.
+Bounds plausible_shares(const Sample& sample, std::span<const double> values, std::size_t index,
+                        const Bounds& bounds, double loss);
+
 /// The finite bounds at which the rows show more mass than curves a quarter as wide as the noise
 /// can hold. `smooth` is the fit without atoms.
 std::vector<double> crowded_bounds(const Sample& sample, const Field& smooth, const Bounds& bounds);
