@@ -40,8 +40,11 @@ def sample(prior, rng):
     return np.concatenate(list(parts))
 
 
-def bayes_rule(prior, z):
-    """The posterior mean under the true prior, by the midpoint rule about each point of a grid."""
+def bayes_rule(prior, x, z):
+    """The posterior mean under the true prior, and how often its intervals hold the true values.
+
+    Both are by the midpoint rule about each point of a grid.
+    """
     grid = np.arange(np.floor(z.min()) - 8, z.max() + 8, 0.02)
     masses = np.zeros(len(grid))
     for weight, law in prior:
@@ -49,7 +52,10 @@ def bayes_rule(prior, z):
             masses[np.argmin(abs(grid - law))] += weight
         else:
             masses += weight * (law.cdf(grid + 0.01) - law.cdf(grid - 0.01))
-    return posterior_mean(likelihood(z, grid), grid, masses)
+    table = likelihood(z, grid)
+    below = np.cumsum(table * masses, axis=1) / (table @ masses)[:, None]
+    lower, upper = (grid[(below < q).sum(axis=1)] for q in ((1 - LEVEL) / 2, (1 + LEVEL) / 2))
+    return posterior_mean(table, grid, masses), np.mean((lower - 0.01 < x) & (x < upper + 0.01))
 
 
 def likelihood(z, grid):
@@ -73,6 +79,7 @@ def accuracy(runs):
     print_header(
         f"Excess squared error over the Bayes rule, {ROWS} rows",
         *("prior", "nonparametric MLE", "lepski", "ratio", f"cover of {LEVEL:.0%} intervals"),
+        "the true prior's",
     )
     noise, ratios = lepski.Normal(sd=1), []
     for name, prior in PRIORS.items():
@@ -81,14 +88,20 @@ def accuracy(runs):
             rng = np.random.default_rng(seed)
             x = sample(prior, rng)
             z = x + rng.normal(size=ROWS)
-            best, found = bayes_rule(prior, z), lepski.fit(z, noise).posterior(z)
+            (best, ideal), found = bayes_rule(prior, x, z), lepski.fit(z, noise).posterior(z)
             lower, upper = found.interval(LEVEL)
             excess = [np.mean((mean - best) ** 2) for mean in (npmle(z), found.mean())]
-            scores.append([*excess, np.mean((lower <= x) & (x <= upper))])
-        peer, own, cover = np.mean(scores, axis=0)
+            scores.append([*excess, np.mean((lower <= x) & (x <= upper)), ideal])
+        peer, own, *covers = np.mean(scores, axis=0)
         ratios.append(peer / own)
-        print_row(name, f"{peer:.4f}", f"{own:.4f}", f"{peer / own:.2f}", f"{cover:.1%}")
-    print_row("geometric mean", "", "", f"{stats.gmean(ratios):.2f}", "")
+        print_row(
+            name,
+            f"{peer:.4f}",
+            f"{own:.4f}",
+            f"{peer / own:.2f}",
+            *(f"{cover:.1%}" for cover in covers),
+        )
+    print_row("geometric mean", "", "", f"{stats.gmean(ratios):.2f}", "", "")
 
 
 def speed():

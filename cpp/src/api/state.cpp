@@ -6,6 +6,7 @@
 #include "api/fitting.hpp"
 #include "base/messages.hpp"
 #include "base/random.hpp"
+#include "column/table.hpp"
 #include "estimators/automatic/local_bandwidth.hpp"
 #include "estimators/automatic/noisy/point_masses.hpp"
 #include "estimators/automatic/noisy/strata.hpp"
@@ -153,7 +154,17 @@ void Density::State::inherit_copies(const State& whole) const {
 }
 
 const Sample& Density::State::counted_rows() const {
-  return counted_rows_.get([&] { return with_inflated_variance(sample, copies()); });
+  return counted_rows_.get([&] {
+    Sample rows = with_inflated_variance(sample, copies());
+    // A band asks for the share of every cell of a table, at a pass over the points for each.
+    if (!estimate.columns.empty() &&
+        std::ranges::all_of(estimate.columns, &ColumnAtoms::discrete)) {
+      for (auto& [data, noise] : rows.groups) {
+        if (data.cell.empty()) data = distinct_rows(data);
+      }
+    }
+    return rows;
+  });
 }
 
 const ErrorModel& Density::State::error_model() const {
