@@ -257,6 +257,7 @@ def use(f):
     calls += [f.cov, f.rvs, f.median, f.modes, f.check_noise, f.__repr__, f.marginal(0).region]
     calls += [lambda: f.conditional({0: 0.4}).rvs(), lambda: f.derivative(x, [1] * f.dimension)]
     calls += [f.entropy, lambda: f.conditional({0: 0.0}).modes(), lambda: f.logpdf(0 * x)]
+    calls += [lambda: f.atom_interval(0)] * (f.dependence is not None)
     for call in calls:
         with contextlib.suppress(ValueError), np.errstate(all="ignore"):
             call()
@@ -267,6 +268,8 @@ def test_damaged_states_are_refused_or_harmless(fits):
     rng = np.random.default_rng(0)
     handmade = [laws.line().fitted(200, 0.3), laws.poisson().density()]
     handmade += [make().fitted(200, [0.3, 0.3]) for make in (laws.zeros, laws.counts)]
+    rows, labels = rng.normal(size=200), np.arange(200) % 3
+    handmade += [lepski.fit(rows, lepski.Normal(sd=0.3), clusters=labels, atoms=[0])]
     states = [f._state() for f in [*fits.values(), *handmade]]
     count = int(os.environ.get("LEPSKI_FUZZ", "180"))
     refused = 0

@@ -267,6 +267,7 @@ Density Density::checked(Sample sample, Options options, Estimate estimate, Batc
   options = checked_options(std::move(options), dimension);
   check(sample, dimension);
   check(batches, dimension);
+  require(batches.samples.empty() || !sample.groups.empty(), "batches");
   check_law(estimate, dimension);
   check_support(options, estimate);
   check_facts(estimate, dimension);

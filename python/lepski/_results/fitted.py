@@ -116,7 +116,8 @@ class Fitted(Law):
         Random halves of the rows are fitted again, with the same noise, weights and options. Chains
         and clusters are halved by whole batches. The interval is symmetric about the statistic. It
         allows for sampling error, and for that of an estimated noise law, but unlike
-        `pdf_interval` not for detail that the noise hides.
+        `pdf_interval` not for detail that the noise hides. A series is fitted again by the global
+        rule.
 
         Parameters
         ----------
