@@ -2,7 +2,7 @@
 
     python benchmarks/chains.py [--runs 40] [--match sticky]
 
-prints the tables of docs/dependent-rows.md. It needs getdist. The truth is exact.
+prints the tables of docs/coverage.md. It needs getdist. The truth is exact.
 """
 
 import argparse

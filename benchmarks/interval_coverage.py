@@ -2,7 +2,7 @@
 
     python benchmarks/interval_coverage.py [--runs 72] [--match laplace]
 
-prints the tables of docs/uncertainty.md. The truth is exact.
+prints every cell, and the tables of docs/coverage.md. The truth is exact.
 """
 
 import argparse
@@ -153,8 +153,8 @@ def trial(law: Law, f: lepski.Density) -> list[Any]:
     ]
 
 
-def coverage_row(dimension: int, study: str, sd: float, n: int, runs: int) -> str:
-    """The mean coverage over laws and points, and in brackets that of the worst pair of them."""
+def cell(dimension: int, study: str, sd: float, n: int, runs: int) -> list[Any]:
+    """The mean of each result of `trial` for each law, as a percentage."""
     rates = []
     for index, law in enumerate(LAWS.values()):
         rng = np.random.default_rng([dimension, n, index, len(study), int(10 * sd)])
@@ -162,10 +162,64 @@ def coverage_row(dimension: int, study: str, sd: float, n: int, runs: int) -> st
         samples = (STUDIES[study](rng, law.draw(rng, n, dimension), sd) for _ in range(runs))
         trials = [trial(law, fit(**sample, bounds=bounds)) for sample in samples]
         rates.append([np.mean(column, axis=0) for column in zip(*trials, strict=True)])
-    columns = [100 * np.array(column) for column in zip(*rates, strict=True)]
-    cells = [f"{rate.mean():.0f} ({rate.min():.0f})" for rate in columns[:3]]
-    cells += [f"{columns[3].mean():.0f}", *(f"{rate.mean():.1f}" for rate in columns[4:])]
-    return f"| {dimension} | {study} | {sd} | {n:,} | {' | '.join(cells)} |"
+    return [100 * np.array(column) for column in zip(*rates, strict=True)]
+
+
+def summary(cells: list[list[Any]]) -> str:
+    """The lowest mean coverage of a cell, with that of the worst point; mean widths and alarms."""
+    columns = [np.array(column) for column in zip(*cells, strict=True)]
+    texts = [f"{rate.mean(axis=(1, 2)).min():.0f} ({rate.min():.0f})" for rate in columns[:3]]
+    texts += [f"{columns[3].mean():.0f}", *(f"{rate.mean():.1f}" for rate in columns[4:])]
+    return " | ".join(texts)
+
+
+def coverage_tables(runs: int, match: str) -> None:
+    print("| axes | noise | sd | rows | density | probability | quantile | half-widths | alarms |")
+    groups: dict[tuple[int, float, int], list[list[Any]]] = {}
+    for dimension, study, sd, n in cases():
+        if match in f"{dimension} {study} {sd} {n}":
+            found = cell(dimension, study, sd, n, runs // dimension**2)
+            groups.setdefault((dimension, sd, n), []).append(found)
+            print(f"| {dimension} | {study} | {sd} | {n:,} | {summary([found])} |", flush=True)
+    print("| axes | sd | rows | cells | density | probability | quantile | half-widths | alarms |")
+    for (dimension, sd, n), cells in sorted(groups.items()):
+        print(f"| {dimension} | {sd} | {n:,} | {len(cells)} | {summary(cells)} |")
+
+
+def bootstrap_rows(runs: int) -> None:
+    """The mean, the deviation and the upper 15% point of the skewed law, from 1,000 rows."""
+    law, rng = LAWS["skewed"], np.random.default_rng(0)
+    mean = law.parts.mean() @ law.weights
+    truth = np.array([mean, np.sqrt(law.parts.moment(2) @ law.weights - mean**2), law.quantiles[5]])
+    for study in ("none", "weights", "normal", "error bars", "control", "replicates"):
+        fits = (fit(**STUDIES[study](rng, law.draw(rng, 1000, 1), 0.5)) for _ in range(runs))
+        found = (
+            f.bootstrap(
+                lambda f: [f.mean(), f.std(), f.ppf(SHARES[5])], resamples=20, random_state=rng
+            )
+            for f in fits
+        )
+        rates = np.mean([covered(interval, truth) for interval in found], axis=0)
+        print(f"| {study} | {' | '.join(f'{100 * rate:.0f}' for rate in rates)} |", flush=True)
+
+
+def atom_rows(runs: int) -> None:
+    """An atom at zero with 60% of the mass, under N(0, 1) noise."""
+    rest = {
+        "N(0, 3²)": stats.norm(0, 3),
+        "N(0, 1)": stats.norm(),
+        "Laplace(1.5)": stats.laplace(0, 1.5),
+        "N(3, 1)": stats.norm(3),
+    }
+    rng = np.random.default_rng(0)
+    for label, law in rest.items():
+        texts = []
+        for n in (500, 10_000):
+            rows = rng.normal(law.rvs((runs, n), rng) * (rng.random((runs, n)) > 0.6))
+            found = [fit(z, lepski.Normal(sd=1), atoms=[0]).atom_interval(0, LEVEL) for z in rows]
+            rate = np.mean([covered(interval, 0.6) for interval in found])
+            texts.append(f"{100 * rate:.0f} | {np.ptp(found, axis=1).mean():.2f}")
+        print(f"| {label} | {' | '.join(texts)} |", flush=True)
 
 
 def wrong_noise_rows(runs: int) -> None:
@@ -193,10 +247,13 @@ def main() -> None:
     parser.add_argument("--match", default="", help="only cases such as '2 laplace' or 'wrong'")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", lepski.LepskiWarning)
-    print("| axes | noise | sd | rows | density | probability | quantile | half-widths | alarms |")
-    for case in cases():
-        if arguments.match in " ".join(map(str, case)):
-            print(coverage_row(*case, arguments.runs // case[0] ** 2), flush=True)
+    coverage_tables(arguments.runs, arguments.match)
+    if arguments.match in "bootstrap":
+        print("| bootstrap, noise | mean | deviation | quantile |")
+        bootstrap_rows(2 * arguments.runs)
+    if arguments.match in "atoms":
+        print("| beside the atom | coverage, 500 rows | width | coverage, 10,000 rows | width |")
+        atom_rows(arguments.runs)
     if arguments.match in "wrong":
         print("| noise claimed | rejected at 1,000 rows | at 10,000 |")
         wrong_noise_rows(arguments.runs // 4)
