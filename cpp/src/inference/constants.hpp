@@ -67,11 +67,6 @@ inline constexpr double misfit_weight = 0.3;
 /// line.
 inline constexpr double hidden_misfit = 7.0;
 
-/// Each stratum's lambda over the common one. Under error bars that grow with the value, 1 gives
-/// probabilities a coverage of 85% at 10,000 rows, this 92%, and 0.3 gives 95% at 1.4 times the
-/// band.
-inline constexpr double stratum_lambda = 0.5;
-
 // Dependent rows. benchmarks/chains.py measures the coverage and the error that these give.
 
 /// A chain has this many batches, halved down to the fewest until each is worth this many draws.

@@ -111,24 +111,18 @@ struct Spectra {
     return 1.0 / (stratum.transfer[i] + square(lambda * lambda * radius[i]));
   }
 
-  /// The means of that and of W over the strata, and of the power that one row gets. Strata that
-  /// were smoothed unlike would leave seams, so each is filtered at a finer lambda, and all then
-  /// alike by `common`, down to that mean W.
+  /// Means over the strata: of that, of W, and of the power W^2 / |D|^2 that one row gets.
   struct Response {
-    double gain = 0.0, passed = 0.0, power = 0.0, common = 1.0;
+    double gain = 0.0, passed = 0.0, power = 0.0;
   };
   [[nodiscard]] Response response(std::size_t i, double lambda) const {
     Response mean;
-    double finer = 0.0;
     for (const Stratum& stratum : strata) {
-      mean.gain += stratum.share * gain(stratum, i, lambda);
-      mean.passed += stratum.share * stratum.transfer[i] * gain(stratum, i, lambda);
-      const double own = gain(stratum, i, tuning::stratum_lambda * lambda);
-      finer += stratum.share * stratum.transfer[i] * own;
-      mean.power += stratum.share * stratum.transfer[i] * own * own;
+      const double own_gain = gain(stratum, i, lambda);
+      mean.gain += stratum.share * own_gain;
+      mean.passed += stratum.share * own_gain * stratum.transfer[i];
+      mean.power += stratum.share * own_gain * stratum.transfer[i] * own_gain;
     }
-    mean.common = finer > 0.0 ? mean.passed / finer : 0.0;
-    mean.power *= square(mean.common);
     return mean;
   }
 };
@@ -180,7 +174,7 @@ Spectra spectra_of(const BinnedFit& fit, const Spectrum& own) {
 double best_lambda(const Spectra& spectra, double size) {
   const auto risk = [&](double lambda) {
     return spectra.sum([&](std::size_t i) {
-      const auto [gain, passed, power, common] = spectra.response(i, lambda);
+      const auto [gain, passed, power] = spectra.response(i, lambda);
       return spectra.variance[i] * power +
              tuning::hidden_weight * square(1.0 - passed) * (spectra.own[i] + spectra.rough[i]);
     });
@@ -236,8 +230,7 @@ struct Filter {
   [[nodiscard]] Spectrum kernel(const Stratum& stratum) const {
     const Spectrum& transfer = stratum.observed.transfer;
     return table(responses.size(), [&](auto i) {
-      return responses[i].common * spectra.gain(stratum, i, tuning::stratum_lambda * lambda) *
-             (transfer.empty() ? 1.0 : std::conj(transfer[i]));
+      return spectra.gain(stratum, i, lambda) * (transfer.empty() ? 1.0 : std::conj(transfer[i]));
     });
   }
 
