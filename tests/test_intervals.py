@@ -120,6 +120,14 @@ def test_an_atoms_share_is_covered_under_noise(rng, share):
     assert np.mean(widths) < 0.25 + share / 4
 
 
+def test_an_atom_far_from_every_row_holds_nothing(rng):
+    rows = rng.normal(rng.normal(0, 3, 1000) * (rng.random(1000) < 0.5))
+    near, both, far = (lepski.fit(rows, lepski.Normal(sd=1), atoms=a) for a in (0, [0, 1e30], 1e30))
+    assert_allclose(both.atoms.shares, near.atoms.shares)
+    assert len(far.atoms.shares) == 0
+    assert_allclose(near.atom_interval(-1e30), [0, 1.92 / 1000], atol=1e-5)
+
+
 def test_an_exact_atom_is_counted(rng):
     f = lepski.fit(np.r_[np.zeros(300), rng.exponential(size=700)])
     expected = stats.binomtest(300, 1000).proportion_ci(method="wilson")

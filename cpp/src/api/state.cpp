@@ -179,11 +179,10 @@ const Bounds& Density::State::atom_limits(double value, double deviations) const
       if (atom.point[0] != value) values.push_back(atom.point[0]);
     }
     std::ranges::sort(values);
-    const auto index = static_cast<std::size_t>(std::ranges::find(values, value) - values.begin());
     const double effect =
         batches.samples.empty() ? copies() : design_effect(batches, inference::tuning::coarse_bins);
     const Sample rows = with_tame_noise(with_centred_noise(with_inflated_variance(sample, effect)));
-    return plausible_shares(rows, values, index, law().bounds()[0], 0.5 * deviations * deviations);
+    return plausible_shares(rows, values, value, law().bounds()[0], 0.5 * deviations * deviations);
   });
 }
 

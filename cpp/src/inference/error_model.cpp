@@ -87,6 +87,7 @@ struct Stratum {
 std::vector<Stratum> strata_in(const BinnedFit& fit) {
   if (fit.one_law) return {{fit.rows, fit}};
   std::vector<Stratum> strata;
+  strata.reserve(fit.rows.groups.size());
   for (const Group& group : fit.rows.groups) strata.emplace_back(Sample{{group}}, fit);
   return strata;
 }
@@ -312,6 +313,7 @@ class SamplingVariance {
 void allow_for_batches(Values& variance, const Filter& filter, const BinnedFit& fit,
                        const Spectrum& kernel) {
   std::vector<Values> totals;
+  totals.reserve(fit.batch_masses.size());
   for (const Values& masses : fit.batch_masses)
     totals.push_back(filtered(fit.lattice, forward_fft(fit.lattice, masses), kernel));
   Values own(totals.size());

@@ -36,6 +36,16 @@ double usual_width(const Sample& sample) {
   return std::ranges::find_if(widths, [&](auto own) { return (half -= own.second) <= 0.0; })->first;
 }
 
+/// Those that some row could have come from. The others hold nothing, and would stretch the
+/// lattice.
+std::vector<double> within_reach(const Sample& sample, std::span<const double> values) {
+  const Range rows = range_of(sample, 0);
+  const double reach = 20.0 * usual_width(sample);
+  std::vector<double> near(values.begin(), values.end());
+  std::erase_if(near, [&](double x) { return x < rows.lower - reach || x > rows.upper + reach; });
+  return near;
+}
+
 /// Cells far finer than the noise, over the rows or else about the atoms. Farther rows fold in.
 BinnedGrid grid_about(const Sample& sample, std::span<const double> atoms, double width) {
   constexpr double cells_per_width = 12.0, most_cells = 2048.0;
@@ -234,8 +244,10 @@ std::vector<double> exact_atoms(const Sample& sample, const Bounds& bounds) {
   return values;
 }
 
-PointMasses split_off_atoms(const Sample& sample, std::span<const double> values,
+PointMasses split_off_atoms(const Sample& sample, std::span<const double> given,
                             const Bounds& bounds) {
+  const std::vector<double> values = within_reach(sample, given);
+  if (values.empty()) return {{}, sample};
   const Line line(sample, values);
   const Mixture mixture = smoothest_mixture(line, values, bounds);
   PointMasses split{.atoms = held_atoms(values, mixture.shares.values, line.size()), .rest = {}};
@@ -256,8 +268,12 @@ PointMasses split_off_atoms(const Sample& sample, std::span<const double> values
   return split;
 }
 
-Bounds plausible_shares(const Sample& sample, std::span<const double> values, std::size_t index,
+Bounds plausible_shares(const Sample& sample, std::span<const double> given, double value,
                         const Bounds& bounds, double loss) {
+  const std::vector<double> values = within_reach(sample, given);
+  const auto index = static_cast<std::size_t>(std::ranges::find(values, value) - values.begin());
+  // The likelihood that no row comes from there is (1 - share)^n.
+  if (index == values.size()) return {0.0, -std::expm1(-loss / effective_size(sample))};
   const Line line(sample, values);
   const auto mixture_with = [&](double widths) {
     Mixture mixture{points_at(line, values), {}};

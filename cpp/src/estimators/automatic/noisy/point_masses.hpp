@@ -20,13 +20,13 @@ std::vector<double> exact_atoms(const Sample& sample, const Bounds& bounds);
 
 /// The shares of atoms at these ascending values, by maximum likelihood. The rest of the law is a
 /// mixture of normal curves, as wide as the rows allow: a narrow peak cannot be told from an atom.
-PointMasses split_off_atoms(const Sample& sample, std::span<const double> values,
+PointMasses split_off_atoms(const Sample& sample, std::span<const double> given,
                             const Bounds& bounds);
 
-/// The shares of `values[index]` whose profile log-likelihood is within `loss` of its maximum. The
-/// rest of the law is on the other values, and in curves three quarters as wide as the noise, or
-/// narrower if the rows demand it.
-Bounds plausible_shares(const Sample& sample, std::span<const double> values, std::size_t index,
+/// The shares of one of the `given` values whose profile log-likelihood is within `loss` of its
+/// maximum. The rest of the law is on the other values, and in curves three quarters as wide as the
+/// noise, or narrower if the rows demand it.
+Bounds plausible_shares(const Sample& sample, std::span<const double> given, double value,
                         const Bounds& bounds, double loss);
 
 /// The finite bounds at which the rows show more mass than curves a quarter as wide as the noise

@@ -24,7 +24,8 @@ Shares likeliest_shares(std::span<const std::vector<double>> components,
       chances[k].push_back(std::max(components[k][i], 0.0) + background);
   }
   const double size = std::reduce(rows.begin(), rows.end());
-  Shares best{.values = {}, .log_likelihood = -std::numeric_limits<double>::infinity()};
+  Shares best{.values = std::vector(chances.size(), 1.0 / static_cast<double>(chances.size())),
+              .log_likelihood = -std::numeric_limits<double>::infinity()};
   std::vector<double> trial(chances.size(), 1.0), factors(chances.size()), ratios(rows.size());
   double length = 1.0;
   for (int step = 0; step < most_steps; ++step) {
