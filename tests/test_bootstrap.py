@@ -121,8 +121,13 @@ def test_two_steps_remove_a_skewed_dye(rng):
 def test_a_less_certain_earlier_fit_widens_the_intervals(rng):
     rows = rng.normal(0, 1.1, 20_000)
     noises = [lepski.fit(0.45 * stats.norm.ppf((np.arange(n) + 0.5) / n)) for n in (50, 20_000)]
-    wide, narrow = (np.ptp(lepski.fit(rows, one).probability_interval(upper=0)) for one in noises)
-    assert wide > 3 * narrow
+    wide, narrow, known = (
+        np.ptp(lepski.fit(rows, noise).probability_interval(upper=0))
+        for noise in [*noises, lepski.Normal(sd=0.45)]
+    )
+    assert narrow == pytest.approx(known, rel=0.1)
+    # The error of the noise's mean, times the density there.
+    assert wide == pytest.approx(2 * 1.96 * 0.45 / np.sqrt(50) * stats.norm.pdf(0), rel=0.2)
 
 
 def test_an_earlier_fit_is_matched_by_name_and_unit(rng):
