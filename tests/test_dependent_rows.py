@@ -175,6 +175,22 @@ def test_clusters_serve_periodic_discrete_and_named_fits(rng):
         assert np.ptp(f.pdf_interval(point)) > 1.05 * np.ptp(plain.pdf_interval(point))
 
 
+def test_a_trait_of_whole_clusters_does_not_blur_other_columns(rng):
+    x, labels = survey(rng, size=50)
+    rows = np.c_[rng.normal(size=30)[labels], rng.poisson(3, 1500), (40 + 12 * x).round()]
+    f = lepski.fit(rows, clusters=labels)
+    assert f.discrete == (False, True, False)
+    assert f.rounding[2] == pytest.approx(1)
+
+
+@pytest.mark.filterwarnings("ignore:The chain is worth")
+@pytest.mark.parametrize("n", [2, 3, 5, 40])
+def test_a_tiny_chain_has_wide_intervals(rng, n):
+    f = lepski.fit(rng.normal(size=n), chain=True)
+    assert np.ptp(f.probability_interval(upper=f.median())) > 0.25
+    assert 0.1 < np.ptp(f.pdf_interval(f.median())) < np.inf
+
+
 def test_rows_with_gaps_keep_their_clusters(rng):
     x, labels = survey(rng)
     rows, sd = np.c_[x, rng.normal(x)], rng.choice([0.1, 0.3], (len(x), 1)) * [0, 1]

@@ -13,7 +13,6 @@
 #include "field/field_queries.hpp"
 #include "field/section.hpp"
 #include "inference/box_shares.hpp"
-#include "inference/constants.hpp"
 #include "inference/dependence/batches.hpp"
 #include "law/moments.hpp"
 #include "sample/gaps.hpp"
@@ -145,7 +144,7 @@ const Moments& Density::State::moments(bool correlated) const {
 double Density::State::copies() const {
   return copies_.get([&] {
     return batches.samples.empty() ? copies_in(sample, law().bounds())
-                                   : design_effect(batches, inference::tuning::fine_bins);
+                                   : fine_design_effect(batches);
   });
 }
 
@@ -179,8 +178,7 @@ const Bounds& Density::State::atom_limits(double value, double deviations) const
       if (atom.point[0] != value) values.push_back(atom.point[0]);
     }
     std::ranges::sort(values);
-    const double effect =
-        batches.samples.empty() ? copies() : design_effect(batches, inference::tuning::coarse_bins);
+    const double effect = batches.samples.empty() ? copies() : coarse_design_effect(batches);
     const Sample rows = with_tame_noise(with_centred_noise(with_inflated_variance(sample, effect)));
     return plausible_shares(rows, values, value, law().bounds()[0], 0.5 * deviations * deviations);
   });

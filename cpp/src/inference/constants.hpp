@@ -79,7 +79,9 @@ inline constexpr double draws_per_batch = 4.0;
 /// squared error on Metropolis chains changes by under 10%.
 inline constexpr std::size_t coarse_bins = 3;
 inline constexpr std::size_t fine_bins = 24;
-inline constexpr double least_selected_rows = 5.0;
+
+/// Rows count for at least this many, without which there is no curve to smooth.
+inline constexpr double least_smoothed_rows = 5.0;
 
 /// The test for a chain reads this many runs of three rows. It asks for an autocorrelation of this
 /// many standard errors, and for eighths of the rows that hold at most this share of the variance,

@@ -29,6 +29,8 @@ def _as_points(table: Table, data: object, argument: str) -> Table:
         raise ValueError(
             f"{argument} must have shape (n,) or (n, d), with a point in each row; "
             f"got shape {table.values.shape}"
+            + ". For (chains, draws, d) pass chain=True"
+            * (argument == "data" and table.values.ndim == 3)
         )
     units = table.units * table.values.shape[1] if len(table.units) == 1 else table.units
     return Table(table.values, units, table.names, table.index)

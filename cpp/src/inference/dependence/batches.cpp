@@ -84,6 +84,31 @@ double column_design_effect(std::span<const WeightedPoints> columns, std::size_t
   return found > independent && independent > 0.0 ? found / independent : 1.0;
 }
 
+std::vector<double> design_effects(const Batches& batches, std::size_t bins) {
+  std::vector<double> effects(batches.samples.front().dimension());
+  parallel_for(effects.size(), 1, [&](std::size_t axis, std::size_t /*end*/, int /*thread*/) {
+    std::vector<WeightedPoints> columns(batches.samples.size());
+    for (std::size_t b = 0; b < columns.size(); ++b) {
+      for (const auto& [data, noise] : batches.samples[b].groups)
+        append_points(columns[b], projected(data, {&axis, 1}));
+    }
+    effects[axis] = column_design_effect(columns, bins);
+  });
+  return effects;
+}
+
+/// Kish's effective number of rows.
+double size_of(const Batches& batches) {
+  double weight = 0.0;
+  double squares = 0.0;
+  for (const Sample& sample : batches.samples) {
+    const double own = total_weight(sample);
+    weight += own;
+    squares += own * (own / effective_size(sample));
+  }
+  return weight * (weight / squares);
+}
+
 }  // namespace
 
 Sample merged(std::span<const Sample> samples) {
@@ -143,29 +168,18 @@ double student_deviations(double level, double degrees) {
   return -std::sqrt(degrees) * StudentTail(degrees).quantile(tail)[0];
 }
 
-double design_effect(const Batches& batches, std::size_t bins) {
-  if (batches.samples.empty()) return 1.0;
-  std::vector<double> effects(batches.samples.front().dimension());
-  parallel_for(effects.size(), 1, [&](std::size_t axis, std::size_t /*end*/, int /*thread*/) {
-    std::vector<WeightedPoints> columns(batches.samples.size());
-    for (std::size_t b = 0; b < columns.size(); ++b) {
-      for (const auto& [data, noise] : batches.samples[b].groups)
-        append_points(columns[b], projected(data, {&axis, 1}));
-    }
-    effects[axis] = column_design_effect(columns, bins);
-  });
-  return std::ranges::max(effects);
+double coarse_design_effect(const Batches& batches) {
+  return std::ranges::max(design_effects(batches, tuning::coarse_bins));
 }
 
-double draws_in(const Batches& batches) {
-  double weight = 0.0;
-  double squares = 0.0;
-  for (const Sample& sample : batches.samples) {
-    const double own = total_weight(sample);
-    weight += own;
-    squares += own * (own / effective_size(sample));
-  }
-  return weight * (weight / squares) / design_effect(batches, tuning::coarse_bins);
+double fine_design_effect(const Batches& batches) {
+  const std::vector<double> effects = design_effects(batches, tuning::fine_bins);
+  double mean = 1.0;
+  for (const double effect : effects)
+    mean *= std::pow(effect, 1.0 / static_cast<double>(effects.size()));
+  return std::max(std::min(mean, size_of(batches) / tuning::least_smoothed_rows), 1.0);
 }
+
+double draws_in(const Batches& batches) { return size_of(batches) / coarse_design_effect(batches); }
 
 }  // namespace lepski::inline inference

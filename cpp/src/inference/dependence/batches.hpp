@@ -26,11 +26,16 @@ double degrees_of_freedom(const Batches& batches);
 /// The t for which P(|T| < t) = level under Student's law, which is normal at infinite degrees.
 double student_deviations(double level, double degrees);
 
-/// How many rows are worth one independent draw, in the column where that is most; at least 1. It
-/// is Rao and Scott's (1981) mean design effect over a histogram of equal counts, here linearly
-/// binned. Dependence fades with the scale, so few bins give that of a mean, and many that of a
-/// density's detail.
-double design_effect(const Batches& batches, std::size_t bins);
+// A design effect is how many rows are worth one independent draw, and at least 1. A column's is
+// Rao and Scott's (1981) mean over a histogram of equal counts, here linearly binned. Dependence
+// fades with the scale, so it depends on the number of bins.
+
+/// On a mean, in the worst column.
+double coarse_design_effect(const Batches& batches);
+
+/// On a density's detail: the geometric mean of the columns'. The worst would let one trait of
+/// whole clusters blur every other column.
+double fine_design_effect(const Batches& batches);
 
 /// How many independent draws the rows are worth to a mean.
 double draws_in(const Batches& batches);

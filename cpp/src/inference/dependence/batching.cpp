@@ -111,9 +111,7 @@ Batches batches_of(const Rows& rows, const Dependence& dependence, const Summari
 
 std::optional<Sample> rows_for_selection(const Sample& sample, const Batches& batches) {
   if (batches.kind != Kind::chain && batches.kind != Kind::clusters) return {};
-  // A column is no good to an estimator unless it is worth a few rows.
-  const double effect = std::clamp(effective_size(sample) / tuning::least_selected_rows, 1.0,
-                                   design_effect(batches, tuning::fine_bins));
+  const double effect = fine_design_effect(batches);
   if (batches.kind == Kind::clusters || sample.dimension() <= max_lattice_dimension)
     return with_inflated_variance(sample, effect);
   // Forests are judged on held-out rows, whose neighbours in the chain would give them away.
