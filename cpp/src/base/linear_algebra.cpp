@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace lepski::inline base {
 namespace {
@@ -39,7 +40,8 @@ std::optional<Matrix> cholesky(const Matrix& matrix) {
 
 void factorise_with_floor(Matrix& matrix, std::span<const double> least) {
   for (std::size_t j = 0; j < matrix.size; ++j) {
-    const double floor = std::max({least.empty() ? 0.0 : least[j], 1e-9 * matrix(j, j), 1e-300});
+    const double floor =
+        std::max({least.empty() ? 0.0 : least[j], least_variance_share * matrix(j, j), 1e-300});
     for (std::size_t k = 0; k <= j; ++k) {
       double rest = matrix(j, k);
       for (std::size_t m = 0; m < k; ++m) rest -= matrix(j, m) * matrix(k, m);
@@ -64,10 +66,14 @@ void solve_cholesky(const Matrix& lower, std::span<double> vector) {
   }
 }
 
-double log_determinant(const Matrix& lower) {
+double log_determinant(std::span<const double> lower, std::size_t size) {
   double sum = 0.0;
-  for (std::size_t i = 0; i < lower.size; ++i) sum += 2.0 * std::log(lower(i, i));
-  return sum;
+  double product = 1.0;
+  for (std::size_t i = 0; i < size; ++i) {
+    product *= lower[i * size + i];
+    if (product < 1e-100 || product > 1e100) sum += std::log(std::exchange(product, 1.0));
+  }
+  return 2.0 * (sum + std::log(product));
 }
 
 Matrix square_of(std::span<const double> lower, std::size_t size) {

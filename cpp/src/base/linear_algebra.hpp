@@ -12,7 +12,10 @@ namespace lepski::inline base {
 /// The lower triangular L with L L^T = matrix; nothing unless it is positive definite.
 std::optional<Matrix> cholesky(const Matrix& matrix);
 
-/// The same in place, from the lower triangle of a matrix in units of about 1, and never failing.
+/// Of an axis's variance: less than this is lost to rounding once the other axes are given.
+inline constexpr double least_variance_share = 1e-9;
+
+/// `cholesky` in place, from the lower triangle, and never failing.
 /// The variance of each axis given the earlier ones is raised to what rounding can resolve, and to
 /// any entry of `least`.
 void factorise_with_floor(Matrix& matrix, std::span<const double> least);
@@ -24,7 +27,10 @@ void solve_lower(const Matrix& lower, std::span<double> vector);
 void solve_cholesky(const Matrix& lower, std::span<double> vector);
 
 /// The log-determinant of L L^T.
-double log_determinant(const Matrix& lower);
+double log_determinant(std::span<const double> lower, std::size_t size);
+inline double log_determinant(const Matrix& lower) {
+  return log_determinant(lower.values, lower.size);
+}
 
 /// L L^T, for a row-major lower triangular L of `size` rows.
 Matrix square_of(std::span<const double> lower, std::size_t size);

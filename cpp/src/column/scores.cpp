@@ -84,7 +84,6 @@ Transform matching_margin(const Transform& scores, Field margin) {
   constexpr double tolerance = 4e-3;
 
   normalise(margin);
-  for (StudentMixture& mixture : margin.mixtures) mixture = pooled_on_line(mixture);
   const Transform own =
       normal_scores(FittedLaw(margin, {}, {}, {}), bounds_on(margin, 0), tolerance);
   Transform result = undone_by(scores, own);

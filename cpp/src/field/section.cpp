@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numbers>
 #include <numeric>
 #include <optional>
@@ -16,6 +17,7 @@
 #include "field/pieces.hpp"
 #include "field/spline_axis.hpp"
 #include "field/student_sum.hpp"
+#include "field/student_tail.hpp"
 #include "field/tabulate.hpp"
 #include "grid/interpolation.hpp"
 
@@ -284,6 +286,22 @@ std::vector<double> along_data_axes(const std::vector<double>& bandwidth, const 
       result[j] = std::hypot(result[j], bandwidth[k] * rotation(k, j));
   }
   return result;
+}
+
+Field pooled_margin(const Field& field, std::size_t axis) {
+  Field margin = section_of(field, {.kept = {axis}, .fixed = {}, .values = {}});
+  std::map<double, StudentMixture> by_degrees;
+  for (const StudentMixture& mixture : margin.mixtures) {
+    StudentMixture& all = by_degrees[mixture.degrees];
+    all.degrees = mixture.degrees;
+    for (const auto part :
+         {&StudentMixture::weights, &StudentMixture::centres, &StudentMixture::factors})
+      (all.*part).insert((all.*part).end(), (mixture.*part).begin(), (mixture.*part).end());
+  }
+  margin.mixtures.clear();
+  for (const auto& [degrees, all] : by_degrees) margin.mixtures.push_back(pooled_on_line(all));
+  normalise(margin, mass(field));
+  return margin;
 }
 
 Field permuted(const Field& field, std::span<const std::size_t> axes) {

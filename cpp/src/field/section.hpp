@@ -20,6 +20,9 @@ struct Section {
 /// except that rotated patches are resampled at half their step.
 Field section_of(const Field& field, const Section& section);
 
+/// One axis of a field, of the same mass, with its Student components pooled: see `pooled_on_line`.
+Field pooled_margin(const Field& field, std::size_t axis);
+
 /// A field of patches and kernels with all its axes in this order, exactly.
 Field permuted(const Field& field, std::span<const std::size_t> axes);
 

@@ -4,6 +4,8 @@
 #include <array>
 #include <numbers>
 
+#include "base/batched_algebra.hpp"
+
 namespace lepski::inline field {
 namespace {
 
@@ -16,10 +18,11 @@ LEPSKI_CLONES void block_log_values(const StudentSum& sum, const Lanes* block, L
   for (std::size_t first = 0; first < sum.size(); first += batch) {
     const std::size_t count = std::min(batch, sum.size() - first);
     const Lanes before = closest;
-    for (std::size_t k = 0; k < count; ++k) {
-      sum.closeness(first + k, block, closeness[k]);
+    with_constant(sum.dimension(), [&](auto axes) LEPSKI_INLINE_LAMBDA {
+      for (std::size_t k = 0; k < count; ++k) sum.closeness(axes, first + k, block, closeness[k]);
+    });
+    for (std::size_t k = 0; k < count; ++k)
       LEPSKI_EACH_LANE(i) closest[i] = closeness[k][i] > closest[i] ? closeness[k][i] : closest[i];
-    }
     Lanes unit;
     Lanes value;
     LEPSKI_EACH_LANE(i) unit[i] = 1.0 / closest[i];
@@ -62,34 +65,32 @@ StudentSum::StudentSum(const StudentMixture& mixture, std::size_t dimension)
                        : static_cast<unsigned>(mixture.degrees) + static_cast<unsigned>(dimension)),
       least_ratio_(std::exp(-230.0 / power())),
       coefficients_(mixture.weights.size() * stride_) {
-  const std::size_t area = dimension * dimension;
+  // Each row of L^-1 goes in its place, and the peaks' logarithms in that of the remoteness.
+  std::vector<Lanes> triangles(2 * packed(dimension, 0));
+  Lanes* inverse = &triangles[packed(dimension, 0)];
   double top = -1e300;
-  for (std::size_t c = 0; c < size(); ++c) {
-    double& log_peak = coefficients_[c * stride_] = std::log(mixture.weights[c]);
-    for (std::size_t j = 0; j < dimension; ++j)
-      log_peak -= std::log(mixture.factors[c * area + j * (dimension + 1)]);
-    top = std::max(top, log_peak);
+  for (std::size_t first = 0; first < size(); first += lane_count) {
+    load_triangles(mixture.factors, dimension, first / lane_count, triangles.data());
+    const Lanes log_volumes = invert_lower(triangles.data(), dimension, inverse);
+    for (std::size_t i = 0; i < std::min(lane_count, size() - first); ++i) {
+      const double* centre = &mixture.centres[(first + i) * dimension];
+      double* next = &coefficients_[(first + i) * stride_];
+      top = std::max(top, *next++ = std::log(mixture.weights[first + i]) - log_volumes[i]);
+      const Lanes* entry = inverse;
+      for (std::size_t j = 0; j < dimension; ++j, next += j + 1) {
+        double offset = 0.0;
+        for (std::size_t k = 0; k <= j; ++k) offset -= (next[k + 1] = (*entry++)[i]) * centre[k];
+        next[0] = offset;
+      }
+    }
   }
   log_unit_ = top + student_log_peak(mixture.degrees, dimension);
   for (std::size_t c = 0; c < size(); ++c) {
     double* own = &coefficients_[c * stride_];
-    const double* factor = &mixture.factors[c * area];
     own[0] = is_normal() ? 1.0 + top - own[0] : std::exp(std::min((top - own[0]) / power(), 690.0));
     const double root = std::sqrt(is_normal() ? 0.5 : own[0] / mixture.degrees);
-    // Forward substitution in L z = root (x - centre), on the coefficients of 1 and x.
-    const auto row = [&](std::size_t j) { return own + 1 + j * (j + 3) / 2; };
-    for (std::size_t j = 0; j < dimension; ++j) {
-      double* target = row(j);
-      target[0] = -root * mixture.centres[c * dimension + j];
-      target[j + 1] = root;
-      for (std::size_t k = 0; k < j; ++k) {
-        const double* source = row(k);
-        const double entry = factor[j * dimension + k];
-        for (std::size_t m = 0; m < k + 2; ++m) target[m] -= entry * source[m];
-      }
-      const double inverse = 1.0 / factor[j * dimension + j];
-      for (std::size_t m = 0; m < j + 2; ++m) target[m] *= inverse;
-    }
+#pragma omp simd
+    for (std::size_t e = 1; e < stride_; ++e) own[e] *= root;
   }
 }
 

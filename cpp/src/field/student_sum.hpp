@@ -9,6 +9,7 @@
 
 #include "base/lanes.hpp"
 #include "base/simd.hpp"
+#include "base/unrolled.hpp"
 #include "lepski/field.hpp"
 
 namespace lepski::inline field {
@@ -64,21 +65,21 @@ class StudentSum {
     return coefficients_[component * stride_];
   }
 
-  /// At a block of points, which has one entry for each axis.
-  LEPSKI_INLINE void closeness(std::size_t component, const Lanes* block, Lanes& result) const {
+  /// At a block of points, which has an entry for each of the `axes`: see `with_constant`.
+  LEPSKI_INLINE void closeness(auto axes, std::size_t component, const Lanes* block,
+                               Lanes& result) const {
     const double* next = &coefficients_[component * stride_];
     Lanes sum;
     LEPSKI_EACH_LANE(i) sum[i] = *next;
-    for (std::size_t j = 0; j < dimension_; ++j) {
+    each_below(axes, [&](auto j) LEPSKI_INLINE_LAMBDA {
+      const double* row = next + 1 + j * (j + 3) / 2;
       Lanes z;
-      const double offset = *++next;
-      LEPSKI_EACH_LANE(i) z[i] = offset;
-      for (std::size_t k = 0; k <= j; ++k) {
-        const double weight = *++next;
-        LEPSKI_EACH_LANE(i) z[i] += weight * block[k][i];
-      }
+      LEPSKI_EACH_LANE(i) z[i] = row[0] + row[j + 1] * block[j][i];
+      each_below(j, [&](auto k) LEPSKI_INLINE_LAMBDA {
+        LEPSKI_EACH_LANE(i) z[i] += row[k + 1] * block[k][i];
+      });
       LEPSKI_EACH_LANE(i) sum[i] += z[i] * z[i];
-    }
+    });
     LEPSKI_EACH_LANE(i) result[i] = 1.0 / (sum[i] < 1e300 ? sum[i] : 1e300);
   }
 

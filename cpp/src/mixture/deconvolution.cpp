@@ -3,23 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/batched_algebra.hpp"
 #include "base/linear_algebra.hpp"
 #include "base/simd.hpp"
 #include "sample/gaps.hpp"
 
 namespace lepski::inline mixture {
 namespace {
-
-std::span<const double> centre_of(const StudentMixture& mixture, std::size_t component,
-                                  std::size_t dimension) {
-  return std::span(mixture.centres).subspan(component * dimension, dimension);
-}
-
-std::span<const double> factor_of(const StudentMixture& mixture, std::size_t component,
-                                  std::size_t dimension) {
-  return std::span(mixture.factors)
-      .subspan(component * dimension * dimension, dimension * dimension);
-}
 
 /// Overwrites each column of `columns` with (L L^T)^-1 times it.
 LEPSKI_CLONES void solve_columns(const double* lower, Matrix& columns) {
@@ -106,13 +96,11 @@ StudentMixture with_noise(const StudentMixture& mixture, const NormalMixture& no
       observed.weights.push_back(mixture.weights[c] * part.weight);
       for (std::size_t j = 0; j < dimension; ++j)
         observed.centres.push_back(mixture.centres[c * dimension + j] + part.mean[j]);
-      Matrix sum = scale;
-      for (std::size_t e = 0; e < sum.values.size(); ++e)
-        sum.values[e] += unit * part.covariance.values[e];
-      factorise_with_floor(sum, {});
-      observed.factors.insert(observed.factors.end(), sum.values.begin(), sum.values.end());
+      for (std::size_t e = 0; e < scale.values.size(); ++e)
+        observed.factors.push_back(scale.values[e] + unit * part.covariance.values[e]);
     }
   }
+  factorise_each(observed.factors, dimension, {});
   return observed;
 }
 
@@ -147,10 +135,10 @@ void Deconvolution::inherit(std::span<const std::size_t> sources) {
   }
 }
 
-void Deconvolution::assign(StudentMixture mixture) {
-  mixture_ = std::move(mixture);
+void Deconvolution::assign(const StudentMixture& mixture) {
+  mixture_ = &mixture;
   for (Group& group : groups_) {
-    group.observed = with_noise(mixture_, *group.noise);
+    group.observed = with_noise(mixture, *group.noise);
     group.expectation.assign({group.observed, dimension_});
     if (group.partial) group.partial->assign(group.observed);
   }
@@ -166,7 +154,7 @@ const ComponentSums& Deconvolution::sums(std::size_t component) {
   if (groups_.size() == 1 && groups_[0].noise->empty())
     return groups_[0].sums(component, dimension_);
   sums_ = {.squared_extents = {}, .products = Matrix(dimension_ + 1)};
-  const Matrix scale = square_of(factor_of(mixture_, component, dimension_), dimension_);
+  const Matrix scale = square_of(factor_of(*mixture_, component, dimension_), dimension_);
   for (Group& group : groups_) {
     for (std::size_t k = component * group.parts(); k < (component + 1) * group.parts(); ++k) {
       const ComponentSums& own = group.sums(k, dimension_);

@@ -30,6 +30,17 @@ struct GroupedPoints {
   [[nodiscard]] bool is_noisy() const;
 };
 
+inline std::span<const double> centre_of(const StudentMixture& mixture, std::size_t component,
+                                         std::size_t dimension) {
+  return std::span(mixture.centres).subspan(component * dimension, dimension);
+}
+
+inline std::span<const double> factor_of(const StudentMixture& mixture, std::size_t component,
+                                         std::size_t dimension) {
+  return std::span(mixture.factors)
+      .subspan(component * dimension * dimension, dimension * dimension);
+}
+
 /// A Student law that is fitted to normal rows has about this times their covariance as its scale.
 inline double scale_per_variance(double degrees, std::size_t dimension) {
   return 1.0 - 2.0 / (degrees + static_cast<double>(dimension) + 2.0);
@@ -48,7 +59,7 @@ class Deconvolution {
 
   /// As in Expectation.
   void inherit(std::span<const std::size_t> sources);
-  void assign(StudentMixture mixture);
+  void assign(const StudentMixture& mixture);  ///< It must last until the next.
   const ComponentSums& sums(std::size_t component);
   [[nodiscard]] std::vector<double> lumpiness(std::size_t component);
 
@@ -65,7 +76,7 @@ class Deconvolution {
 
   std::size_t dimension_;
   std::vector<Group> groups_;
-  StudentMixture mixture_;
+  const StudentMixture* mixture_ = nullptr;
   ComponentSums sums_;
 };
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/batched_algebra.hpp"
 #include "base/products.hpp"
 #include "base/threads.hpp"
 #include "field/reach_index.hpp"
@@ -30,8 +31,10 @@ LEPSKI_CLONES void find_neighbours(const StudentSum& guide, const Lanes* block, 
   constexpr std::int64_t label = 0xffff;
   std::array<std::int64_t, lane_count> best{};
   std::array<std::int64_t, lane_count> next{};
+  with_constant(guide.dimension(), [&](auto axes) LEPSKI_INLINE_LAMBDA {
+    for (std::size_t k = 0; k < guide.size(); ++k) guide.closeness(axes, k, block, closeness[k]);
+  });
   for (std::size_t k = 0; k < guide.size(); ++k) {
-    guide.closeness(k, block, closeness[k]);
     LEPSKI_EACH_LANE(i) {
       const auto own =
           (std::bit_cast<std::int64_t>(closeness[k][i]) & ~label) | static_cast<std::int64_t>(k);
@@ -114,11 +117,13 @@ std::vector<std::vector<std::uint32_t>> arrange(const WeightedPoints& points,
 LEPSKI_CLONES void fill_closeness(const StudentSum& sum, std::size_t component,
                                   std::span<const std::uint32_t> reached, const Lanes* blocks,
                                   std::size_t stride, Lanes* closeness, Lanes* closest) {
-  for (const std::uint32_t b : reached) {
-    Lanes& own = *closeness++;
-    sum.closeness(component, blocks + b * stride, own);
-    LEPSKI_EACH_LANE(i) closest[b][i] = own[i] > closest[b][i] ? own[i] : closest[b][i];
-  }
+  with_constant(sum.dimension(), [&](auto axes) LEPSKI_INLINE_LAMBDA {
+    for (const std::uint32_t b : reached) {
+      Lanes& own = *closeness++;
+      sum.closeness(axes, component, blocks + b * stride, own);
+      LEPSKI_EACH_LANE(i) closest[b][i] = own[i] > closest[b][i] ? own[i] : closest[b][i];
+    }
+  });
 }
 
 LEPSKI_CLONES void invert(std::span<Lanes> values) {
@@ -158,6 +163,64 @@ LEPSKI_CLONES void fill_logs(const StudentSum& sum, const Lanes* closest,
     std::copy_n(values.begin(), std::min(lane_count, logs.size() - b * lane_count),
                 &logs[b * lane_count]);
   }
+}
+
+/// The sums of points without extents, on so few axes that they stay in registers.
+template <std::size_t axes>
+LEPSKI_INLINE void sum_unrolled(std::span<const std::uint32_t> reached, const Lanes* blocks,
+                                std::size_t stride, const double* centre, const Lanes* shares,
+                                const Lanes* discounts, const Lanes* units, ComponentSums& sums) {
+  constexpr std::size_t width = lane_count / 2;
+  constexpr std::size_t entries = packed(axes + 1, 0);
+  alignas(Lanes) std::array<std::array<double, width>, entries + 2> totals;
+  each_below(Constant<entries + 2>{}, [&](auto e) LEPSKI_INLINE_LAMBDA { totals[e] = {}; });
+  for (std::size_t r = 0; r < reached.size(); ++r) {
+    const Lanes* block = blocks + reached[r] * stride;
+    const Lanes& unit = units[reached[r]];
+    each_below(Constant<2>{}, [&](auto half) LEPSKI_INLINE_LAMBDA {
+      LEPSKI_INDEPENDENT
+      for (std::size_t lane = 0; lane < width; ++lane) {
+        const std::size_t i = half * width + lane;
+        const double share = shares[r][i] * unit[i];
+        const double weight = share * block[axes][i];
+        const double discounted = weight * discounts[r][i];
+        totals[0][lane] += discounted;
+        totals[entries][lane] += weight;
+        totals[entries + 1][lane] += share * block[axes + 1][i];
+        std::array<double, axes> y;
+        each_below(Constant<axes>{}, [&](auto j) LEPSKI_INLINE_LAMBDA {
+          y[j] = block[j][i] - centre[j];
+          const double own = discounted * y[j];
+          totals[packed(j + 1, 0)][lane] += own;
+          each_below(Constant<j + 1>{}, [&](auto k) LEPSKI_INLINE_LAMBDA {
+            totals[packed(j + 1, k + 1)][lane] += own * y[k];
+          });
+        });
+      }
+    });
+  }
+  const auto total = [&](std::size_t e) LEPSKI_INLINE_LAMBDA {
+    const auto& t = totals[e];
+    return ((t[0] + t[4]) + (t[2] + t[6])) + ((t[1] + t[5]) + (t[3] + t[7]));
+  };
+  sums.weight = total(entries);
+  sums.squared_weight = total(entries + 1);
+  each_below(Constant<axes + 1>{}, [&](auto j) LEPSKI_INLINE_LAMBDA {
+    each_below(Constant<j + 1>{}, [&](auto k) LEPSKI_INLINE_LAMBDA {
+      sums.products.values[j * (axes + 1) + k] = total(packed(j, k));
+    });
+  });
+}
+
+LEPSKI_CLONES void sum_few_axes(std::span<const std::uint32_t> reached, const Lanes* blocks,
+                                std::size_t stride, std::span<const double> centre,
+                                const Lanes* shares, const Lanes* discounts, const Lanes* units,
+                                ComponentSums& sums) {
+  with_constant(centre.size(), [&]<typename Axes>(Axes) LEPSKI_INLINE_LAMBDA {
+    if constexpr (!std::is_integral_v<Axes>)
+      sum_unrolled<Axes::value>(reached, blocks, stride, centre.data(), shares, discounts, units,
+                                sums);
+  });
 }
 
 /// Lays some blocks end to end, as the rows 1 and y and then their weights, and adds to the sums
@@ -344,10 +407,15 @@ std::vector<double> Expectation::shares_of(std::size_t component) const {
 }
 
 ComponentSums& Expectation::sums(std::size_t component, std::span<const double> centre) {
+  const std::span<const std::uint32_t> reached = reached_[component];
+  if (dimension_ <= most_unrolled && sums_.squared_extents.empty()) {
+    sum_few_axes(reached, blocks_.data(), stride_, centre, shares_.data() + starts_[component],
+                 discounts_.data() + starts_[component], totals_.data(), sums_);
+    return sums_;
+  }
   sums_.weight = sums_.squared_weight = 0.0;
   std::ranges::fill(sums_.squared_extents, 0.0);
   std::ranges::fill(sums_.products.values, 0.0);
-  const std::span<const std::uint32_t> reached = reached_[component];
   for (std::size_t first = 0; first < reached.size(); first += tile_blocks) {
     const std::size_t length = std::min(tile_blocks, reached.size() - first);
     const std::size_t start = starts_[component] + first;

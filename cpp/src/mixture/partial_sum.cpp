@@ -16,30 +16,15 @@ using Axes = std::span<const std::size_t>;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// From L, which is in `precision`.
-LEPSKI_CLONES void invert(Batch& batch) {
+LEPSKI_CLONES void fill_precision(Batch& batch) {
   const std::size_t size = batch.centre.size();
-  Lanes* lower = batch.precision.data();
-  Lanes* inverse = batch.whitener.data();
-  for (std::size_t j = 0; j < size; ++j) {
-    Lanes& pivot = inverse[packed(j, j)];
-    LEPSKI_EACH_LANE(i) {
-      pivot[i] = 1.0 / lower[packed(j, j)][i];
-      batch.log_peak[i] += simd_log(pivot[i]);
-    }
-    for (std::size_t k = 0; k < j; ++k) {
-      Lanes sum{};
-      for (std::size_t m = k; m < j; ++m)
-        LEPSKI_EACH_LANE(i) sum[i] -= lower[packed(j, m)][i] * inverse[packed(m, k)][i];
-      LEPSKI_EACH_LANE(i) inverse[packed(j, k)][i] = sum[i] * pivot[i];
-    }
-  }
+  const Lanes* inverse = batch.whitener.data();
   for (std::size_t j = 0; j < size; ++j) {
     for (std::size_t k = 0; k <= j; ++k) {
       Lanes sum{};
       for (std::size_t m = j; m < size; ++m)
         LEPSKI_EACH_LANE(i) sum[i] += inverse[packed(m, j)][i] * inverse[packed(m, k)][i];
-      lower[packed(j, k)] = sum;
+      batch.precision[packed(j, k)] = sum;
     }
   }
 }
@@ -138,16 +123,12 @@ PartialSum::PartialSum(const StudentMixture& mixture, std::size_t dimension)
     batch.centre = batch.offsets = std::vector<Lanes>(dimension);
     batch.whitener = batch.precision = std::vector<Lanes>(packed(dimension, 0));
     load_block(mixture.centres, b, batch.centre);
-    // The last component fills any room, with no weight.
-    for (std::size_t i = 0; i < lane_count; ++i) {
-      const std::size_t c = std::min(b * lane_count + i, count - 1);
-      batch.log_peak[i] = c == b * lane_count + i ? std::log(mixture.weights[c]) : -1e300;
-      for (std::size_t j = 0; j < dimension; ++j) {
-        for (std::size_t k = 0; k <= j; ++k)
-          batch.precision[packed(j, k)][i] = mixture.factors[(c * dimension + j) * dimension + k];
-      }
-    }
-    invert(batch);
+    load_triangles(mixture.factors, dimension, b, batch.precision.data());
+    const Lanes log_volumes =
+        invert_lower(batch.precision.data(), dimension, batch.whitener.data());
+    fill_precision(batch);
+    for (std::size_t i = 0, c = b * lane_count; i < lane_count; ++i, ++c)
+      batch.log_peak[i] = c < count ? std::log(mixture.weights[c]) - log_volumes[i] : -1e300;
   }
 }
 

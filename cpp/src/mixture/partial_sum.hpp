@@ -5,13 +5,11 @@
 #include <span>
 #include <vector>
 
+#include "base/batched_algebra.hpp"
 #include "base/lanes.hpp"
 #include "lepski/field.hpp"
 
 namespace lepski::inline mixture {
-
-/// Where entry (j, k) of a packed lower triangle lies, for k <= j.
-constexpr std::size_t packed(std::size_t j, std::size_t k) { return j * (j + 1) / 2 + k; }
 
 /// Every row may have gaps of its own, so here the lanes hold components and not rows.
 ///

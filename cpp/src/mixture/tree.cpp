@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/batched_algebra.hpp"
 #include "base/linear_algebra.hpp"
 #include "field/section.hpp"
 
@@ -56,47 +57,48 @@ Matrix inverse_square_of(const Matrix& lower) {
   return inverse;
 }
 
+/// Until the mixture is factorised, it holds scale matrices in place of their factors.
+void add_component(StudentMixture& mixture, double weight, std::span<const double> centre,
+                   const Matrix& scale) {
+  mixture.weights.push_back(weight);
+  mixture.centres.insert(mixture.centres.end(), centre.begin(), centre.end());
+  mixture.factors.insert(mixture.factors.end(), scale.values.begin(), scale.values.end());
+}
+
+StudentMixture with_room(double degrees, std::size_t components, std::size_t dimension) {
+  StudentMixture empty{degrees, {}, {}, {}};
+  empty.weights.reserve(components);
+  empty.centres.reserve(components * dimension);
+  empty.factors.reserve(components * dimension * dimension);
+  return empty;
+}
+
 }  // namespace
 
 Tree::Tree(const GroupedPoints& data, std::vector<std::uint32_t> bag, Random random)
-    : data_(&data),
-      bag_(std::move(bag)),
-      random_(random),
-      degrees_(whole_power_degrees((data.is_noisy() ? noisy_degrees : clean_degrees) +
-                                       0.25 * static_cast<double>(data.points.dimension),
-                                   data.points.dimension)),
-      components_{{.centre = std::vector<double>(data.points.dimension),
-                   .factor = Matrix(data.points.dimension, 1.0)}} {}
-
-StudentMixture Tree::mixture() const {
-  StudentMixture result{.degrees = degrees_, .weights = {}, .centres = {}, .factors = {}};
-  result.weights.reserve(components_.size());
-  result.centres.reserve(components_.size() * components_[0].centre.size());
-  result.factors.reserve(components_.size() * components_[0].factor.values.size());
-  double total = 0.0;
-  for (const Component& component : components_) total += component.weight;
-  for (const Component& component : components_) {
-    result.weights.push_back(component.weight / total);
-    result.centres.insert(result.centres.end(), component.centre.begin(), component.centre.end());
-    result.factors.insert(result.factors.end(), component.factor.values.begin(),
-                          component.factor.values.end());
-  }
-  return result;
+    : data_(&data), bag_(std::move(bag)), random_(random), lineages_(1) {
+  const std::size_t dimension = data.points.dimension;
+  mixture_.degrees = whole_power_degrees(
+      (data.is_noisy() ? noisy_degrees : clean_degrees) + 0.25 * static_cast<double>(dimension),
+      dimension);
+  add_component(mixture_, 1.0, std::vector<double>(dimension), Matrix(dimension, 1.0));
 }
 
 void Tree::grow(std::size_t most) {
   const std::size_t dimension = data_->points.dimension;
   const std::size_t seen =
-      data_->is_noisy() ? bag_.size() : points_per_axis * dimension * (components_.size() + 4);
-  Deconvolution expectation(*data_, std::span(bag_).first(std::min(seen, bag_.size())), mixture());
+      data_->is_noisy() ? bag_.size() : points_per_axis * dimension * (lineages_.size() + 4);
+  Deconvolution expectation(*data_, std::span(bag_).first(std::min(seen, bag_.size())), mixture_);
   std::vector<Shape> parents;
-  parents.reserve(components_.size());
-  for (Component& component : components_) {
-    component.parent = parents.size();
-    parents.push_back({square_of(component.factor.values, dimension),
-                       inverse_square_of(component.factor), log_determinant(component.factor)});
+  parents.reserve(lineages_.size());
+  Matrix factor(dimension);
+  for (Lineage& lineage : lineages_) {
+    lineage.parent = parents.size();
+    std::ranges::copy(factor_of(mixture_, lineage.parent, dimension), factor.values.begin());
+    parents.push_back(
+        {square_of(factor.values, dimension), inverse_square_of(factor), log_determinant(factor)});
   }
-  if (components_.size() < most) split(expectation, parents, most);
+  if (lineages_.size() < most) split(expectation, parents, most);
   const int steps = !data_->is_noisy() ? clean_steps : most > 1 ? noisy_steps : noisy_root_steps;
   for (int count = 0; count < steps; ++count) step(expectation, parents);
 }
@@ -105,89 +107,103 @@ void Tree::grow(std::size_t most) {
 // That gains 0.05 over a random direction, and finds two clusters among 32 columns. The halves lie
 // on the regression line of the other axes on that one.
 void Tree::split(Deconvolution& expectation, std::span<const Shape> parents, std::size_t most) {
-  expectation.assign(mixture());
-  std::vector<std::size_t> sources(parents.size());
-  std::iota(sources.begin(), sources.end(), std::size_t{0});
-  for (std::size_t c = 0; c < parents.size() && components_.size() < most; ++c) {
-    Component& whole = components_[c];
+  const std::size_t dimension = data_->points.dimension;
+  expectation.assign(mixture_);
+  StudentMixture next = with_room(mixture_.degrees, 2 * parents.size(), dimension);
+  std::vector<std::size_t> sources;
+  std::vector<double> shift(dimension);
+  for (std::size_t c = 0; c < parents.size(); ++c) {
     // The margin keeps rounding from deciding where the rows are a whole number.
-    if (whole.rows < fewest_split - 1e-6) continue;
+    if (lineages_[c].rows < fewest_split - 1e-6 || sources.size() + parents.size() - c >= most) {
+      add_component(next, mixture_.weights[c], centre_of(mixture_, c, dimension), parents[c].scale);
+      sources.push_back(c);
+      continue;
+    }
     std::vector<double> scores = expectation.lumpiness(c);
     for (double& score : scores) score = std::abs(random_.normal()) * (1.0 + score);
     const auto axis = static_cast<std::size_t>(std::ranges::max_element(scores) - scores.begin());
-    const Matrix& scale = parents[c].scale;
-    const auto shift = [&](std::size_t j) {
-      return split_shift * scale(j, axis) / std::sqrt(scale(axis, axis));
-    };
-    for (std::size_t j = 0; j < scale.size; ++j) {
-      for (std::size_t k = 0; k <= j; ++k) whole.factor(j, k) = scale(j, k) - shift(j) * shift(k);
+    Matrix scale = parents[c].scale;
+    for (std::size_t j = 0; j < dimension; ++j)
+      shift[j] = split_shift * scale(j, axis) / std::sqrt(scale(axis, axis));
+    for (std::size_t j = 0; j < dimension; ++j) {
+      for (std::size_t k = 0; k <= j; ++k) scale(j, k) -= shift[j] * shift[k];
     }
-    factorise_with_floor(whole.factor, {});
-    whole.weight /= 2.0;
-    Component half = whole;
-    for (std::size_t j = 0; j < scale.size; ++j) {
-      whole.centre[j] += shift(j);
-      half.centre[j] -= shift(j);
+    for (const double side : {1.0, -1.0}) {
+      add_component(next, 0.5 * mixture_.weights[c], centre_of(mixture_, c, dimension), scale);
+      for (std::size_t j = 0; j < dimension; ++j)
+        next.centres[sources.size() * dimension + j] += side * shift[j];
+      sources.push_back(c);
     }
-    components_.push_back(std::move(half));
-    sources.push_back(c);
   }
+  factorise_each(next.factors, dimension, {});
+  mixture_ = std::move(next);
+  lineages_ = picked(lineages_, sources);
   expectation.inherit(sources);
 }
 
+// The M step for Student's law, with the scatter divided by the sum of the discounts, which
+// converges faster (Kent, Tyler and Vardi 1994).
 void Tree::step(Deconvolution& expectation, std::span<const Shape> parents) {
-  expectation.assign(mixture());
+  const std::size_t dimension = data_->points.dimension;
+  expectation.assign(mixture_);
+  StudentMixture next = with_room(mixture_.degrees, lineages_.size(), dimension);
   std::vector<std::size_t> kept;
-  kept.reserve(components_.size());
-  for (std::size_t c = 0; c < components_.size(); ++c) {
-    Component& component = components_[c];
+  std::vector<double> least(lineages_.size() * dimension, least_variance);
+  std::vector<double> centre(dimension);
+  Matrix scale(dimension);
+  for (std::size_t c = 0; c < lineages_.size(); ++c) {
     const ComponentSums& sums = expectation.sums(c);
     if (!(sums.squared_weight > 0.0 && sums.products(0, 0) > 1e-280)) continue;
-    component.rows = sums.weight * (sums.weight / sums.squared_weight);
-    if (component.rows < fewest_kept - 1e-6) continue;
-    update(component, sums, parents[component.parent]);
+    const double rows = lineages_[c].rows = sums.weight * (sums.weight / sums.squared_weight);
+    if (rows < fewest_kept - 1e-6) continue;
+    std::ranges::copy(centre_of(mixture_, c, dimension), centre.begin());
+    sums.move_to_moments(centre, scale);
+    shrink(scale, c, parents[lineages_[c].parent]);
+    // A cell adds its own variance. Components half a cell wide sum to a comb with teeth of 1.4%.
+    for (std::size_t j = 0; j < sums.squared_extents.size(); ++j) {
+      const double half_cell = sums.squared_extents[j] / (4.0 * sums.weight);
+      scale(j, j) += half_cell / 3.0;
+      least[kept.size() * dimension + j] = std::max(half_cell, least_variance);
+    }
+    add_component(next, sums.weight, centre, scale);
     kept.push_back(c);
   }
-  if (kept.size() == components_.size() || kept.empty()) return;
+  if (kept.empty()) return;
+  factorise_each(next.factors, dimension, least);
+  const double total = std::reduce(next.weights.begin(), next.weights.end());
+  for (double& weight : next.weights) weight /= total;
+  mixture_ = std::move(next);
+  if (kept.size() == lineages_.size()) return;
   expectation.inherit(kept);
-  components_ = picked(components_, kept);
+  lineages_ = picked(lineages_, kept);
 }
 
-// The M step for Student's law, with the scatter divided by the sum of the discounts, which
-// converges faster (Kent, Tyler and Vardi 1994). It is then shrunk to the parent's shape, at the
-// scatter's own size.
-void Tree::update(Component& component, const ComponentSums& sums, const Shape& parent) {
-  Matrix& scale = component.factor;
-  const double log_volume = log_determinant(scale);
-  sums.move_to_moments(component.centre, scale);
+// To the parent's shape, at the scatter's own size.
+void Tree::shrink(Matrix& scale, std::size_t component, const Shape& parent) const {
+  const double rows = lineages_[component].rows;
   double trace = 0.0;
   for (std::size_t j = 0; j < scale.size; ++j) {
-    for (std::size_t k = 0; k <= j; ++k)
-      trace += (j == k ? 1.0 : 2.0) * scale(j, k) * parent.precision(j, k);
+    double beside = 0.0;
+    for (std::size_t k = 0; k < j; ++k) beside += scale(j, k) * parent.precision(j, k);
+    trace += 2.0 * beside + scale(j, j) * parent.precision(j, j);
   }
   const auto dimension = static_cast<double>(scale.size);
-  const double size = std::max(trace, 0.0) / dimension + prior_size_rows / component.rows;
+  const double size = std::max(trace, 0.0) / dimension + prior_size_rows / rows;
   const double prior_rows = 1.0 + prior_rows_per_axis * dimension;
-  // Mauchly's statistic for the parent's shape, at the last step's scale matrix.
-  const double evidence =
-      std::max(component.rows - 2.0 * dimension, 0.0) *
-      std::max(dimension * std::log(size) + parent.log_determinant - log_volume, 0.0);
-  const double pull = prior_rows / (component.rows + prior_rows) *
-                      std::exp(-evidence / (prior_fading * dimension * (dimension + 1.0) / 2.0));
+  double pull = prior_rows / (rows + prior_rows);
+  if (rows > 2.0 * dimension) {
+    // Mauchly's statistic for the parent's shape, at the last step's scale matrix.
+    const double log_volume =
+        log_determinant(factor_of(mixture_, component, scale.size), scale.size);
+    const double evidence =
+        (rows - 2.0 * dimension) *
+        std::max(dimension * std::log(size) + parent.log_determinant - log_volume, 0.0);
+    pull *= std::exp(-evidence / (prior_fading * dimension * (dimension + 1.0) / 2.0));
+  }
   for (std::size_t j = 0; j < scale.size; ++j) {
     for (std::size_t k = 0; k <= j; ++k)
       scale(j, k) += pull * (size * parent.scale(j, k) - scale(j, k));
   }
-  // A cell adds its own variance. Components half a cell wide sum to a comb with teeth of 1.4%.
-  std::vector<double> least = sums.squared_extents;
-  for (std::size_t j = 0; j < least.size(); ++j) {
-    least[j] /= 4.0 * sums.weight;
-    scale(j, j) += least[j] / 3.0;
-  }
-  least.resize(scale.size);
-  for (double& variance : least) variance = std::max(variance, least_variance);
-  factorise_with_floor(scale, least);
-  component.weight = sums.weight;
 }
 
 }  // namespace lepski::inline mixture

@@ -23,14 +23,12 @@ class Tree {
   void grow(std::size_t most);
 
   /// Of mass 1.
-  [[nodiscard]] StudentMixture mixture() const;
+  [[nodiscard]] const StudentMixture& mixture() const { return mixture_; }
 
  private:
-  struct Component {
-    double weight = 1.0;
+  /// What is known of a component beside its law.
+  struct Lineage {
     double rows = 0.0;  ///< Kish's effective number.
-    std::vector<double> centre;
-    Matrix factor;  ///< Of its scale matrix.
     std::size_t parent = 0;
   };
 
@@ -42,13 +40,13 @@ class Tree {
 
   void split(Deconvolution& expectation, std::span<const Shape> parents, std::size_t most);
   void step(Deconvolution& expectation, std::span<const Shape> parents);
-  static void update(Component& component, const ComponentSums& sums, const Shape& parent);
+  void shrink(Matrix& scale, std::size_t component, const Shape& parent) const;
 
   const GroupedPoints* data_;
   std::vector<std::uint32_t> bag_;
   Random random_;
-  double degrees_;
-  std::vector<Component> components_;
+  StudentMixture mixture_;
+  std::vector<Lineage> lineages_;
 };
 
 }  // namespace lepski::inline mixture

@@ -38,12 +38,6 @@ std::vector<Axis> axes_of(const WeightedPoints& rows, std::span<const Bounds> bo
   return axes;
 }
 
-Field margin_of(const Field& latent, std::size_t j) {
-  Field margin = section_of(latent, {.kept = {j}, .fixed = {}, .values = {}});
-  normalise(margin, mass(latent));
-  return margin;
-}
-
 bool is_faithful(std::span<const TransformedField> margins, const ColumnModel& model,
                  double strictness = 1.0) {
   const FittedLaw law(margins);
@@ -74,7 +68,7 @@ double set_transforms(std::span<const Candidate> candidates, const Axis& axis, s
   const bool few = fitted[0].size() <= max_lattice_dimension;
   std::vector<TransformedField> margins;
   for (const auto& [scales, latent] : candidates) {
-    Field margin = margin_of(latent, j);
+    Field margin = pooled_margin(latent, j);
     Transform transform = atoms ? Transform{} : own_transform(axis, scales[j], margin, few);
     margins.push_back({{std::move(transform)}, std::move(margin)});
   }
@@ -106,7 +100,7 @@ bool is_enough(const LatticeFit& fit, const Candidate& candidate, std::span<cons
       fit.optimism > tuning::most_accepted_optimism * usual_optimism(size, axes.size()))
     return false;
   for (std::size_t j = 0; j < axes.size(); ++j) {
-    const TransformedField margin{{Transform{}}, margin_of(candidate.latent, j)};
+    const TransformedField margin{{Transform{}}, pooled_margin(candidate.latent, j)};
     if (!axes[j].model.support.periodic && !is_faithful({&margin, 1}, axes[j].model)) return false;
   }
   return true;

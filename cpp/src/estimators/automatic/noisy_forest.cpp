@@ -43,7 +43,7 @@ Transform transform_of(const Field& latent, const Axis& axis, std::size_t j, con
     slab[j] = bounds;
     if (box_mass(latent, slab) > mass(latent) - 1e-7) return {};
   }
-  return matching_margin(axis.scores, section_of(latent, {.kept = {j}, .fixed = {}, .values = {}}));
+  return matching_margin(axis.scores, pooled_margin(latent, j));
 }
 
 }  // namespace
