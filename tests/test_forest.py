@@ -158,3 +158,55 @@ def test_noisy_fits_ignore_order_units_and_threads():
     expected = lepski.fit(rows, lepski.Laplace(sd=sd), threads=1).pdf(rows[:30])
     moved = lepski.fit(rows[order] * scale + 5, lepski.Laplace(sd=sd[order] * scale), threads=2)
     np.testing.assert_allclose(moved.pdf(rows[:30] * scale + 5), expected, rtol=1e-5)
+
+
+def on_a_circle(law, n, seed=0):
+    """The first column has the period 8."""
+    rng = RNG(seed)
+    rows = rng.normal(size=(n, 4))
+    if law == "flat":
+        rows[:, 0] = rng.uniform(0, 8, n)
+    rows[:, 1] += np.sin(rows[:, 0] * np.pi / 4)
+    rows[:, 0] %= 8
+    return rows
+
+
+@pytest.mark.parametrize("sd", [0, 0.3])
+@pytest.mark.parametrize("law", ["peaked", "flat"])
+def test_the_joint_law_wraps_round_a_period(law, sd, tmp_path):
+    rows, held = on_a_circle(law, 4000), on_a_circle(law, 200, 1)
+    rows[:, 0] += RNG(2).normal(0, sd, len(rows))
+    noise = lepski.Normal(sd=[sd, 0, 0, 0])
+    lepski.fit(rows, noise, bounds={0: (0, 8)}, periodic={0: True}).save(tmp_path / "fit")
+    fitted = lepski.load(tmp_path / "fit")
+    start, end = (np.c_[np.full(200, x), held[:, 1:]] for x in (0, 8 - 1e-9))
+    np.testing.assert_allclose(fitted.pdf(start), fitted.pdf(end), rtol=0.01)
+    height = 1 / 8 if law == "flat" else stats.norm.pdf(0)
+    truth = np.log(height) + stats.norm.logpdf(held[:, 1:]).sum(axis=1)
+    assert np.median(abs(fitted.logpdf(start) - truth)) < 0.15
+
+    draws = fitted.rvs(100_000, random_state=0)
+    assert stats.ks_2samp(draws[:, 0], on_a_circle(law, 50_000, 3)[:, 0]).statistic < 0.03
+    np.testing.assert_allclose(fitted.mean(), draws.mean(axis=0), atol=0.04)
+    np.testing.assert_allclose(fitted.cov(), np.cov(draws.T), rtol=0.02, atol=0.04)
+    inside = ((draws[:, 0] > 7) | (draws[:, 0] < 2)) & (draws[:, 1] > 0)
+    box = [7, 0, -np.inf, -np.inf], [2, np.inf, np.inf, np.inf]
+    assert fitted.probability(*box) == pytest.approx(inside.mean(), abs=0.005)
+    assert fitted.marginal(0).cdf(3.0) == pytest.approx(np.mean(draws[:, 0] < 3), abs=0.005)
+    assert 0 <= fitted.modes()[0, 0] < 8
+
+    line = np.c_[np.linspace(0, 8, 400, endpoint=False), np.full((400, 3), 0.5)]
+    along = fitted.conditional({1: 0.5, 2: 0.5, 3: 0.5}).pdf(line[:, 0])
+    np.testing.assert_allclose(along, fitted.pdf(line) / (8 * fitted.pdf(line).mean()), rtol=0.01)
+    across = fitted.conditional({0: 7.9}).pdf(held[:, 1:])
+    joint = fitted.pdf(np.c_[np.full(200, 7.9), held[:, 1:]])
+    np.testing.assert_allclose(across * fitted.marginal(0).pdf(7.9), joint, rtol=0.01)
+
+
+@pytest.mark.parametrize("circles", [3, 4])
+def test_several_periods_keep_their_mass_and_can_be_saved(circles, tmp_path):
+    rows = RNG(0).normal(0, 0.2, (1000, 4)) % 1
+    periodic = [j < circles for j in range(4)]
+    lepski.fit(rows, bounds=(0, 1), periodic=periodic).save(tmp_path / "fit")
+    points = stats.qmc.Sobol(4, seed=0).random(2**14)
+    assert lepski.load(tmp_path / "fit").pdf(points).mean() == pytest.approx(1, abs=0.01)

@@ -242,7 +242,7 @@ def test_a_distant_cluster_leaves_the_core_alone(distance):
     rows[2000:] += distance
     fitted = lepski.fit(rows)
     peak = (2 * np.pi) ** -2 / 21
-    assert fitted.pdf(np.zeros(4)) == pytest.approx(20 * peak, rel=0.15 if distance < 1e5 else 0.2)
+    assert fitted.pdf(np.zeros(4)) == pytest.approx(20 * peak, rel=0.15)
     assert fitted.mean() == pytest.approx(rows.mean(axis=0), rel=0.05)
 
 
@@ -258,8 +258,7 @@ def test_an_atom_is_reported(others):
     rows = np.vstack([np.zeros((700, 4)), normal_rows(others, 4), np.tile(np.eye(4), (50, 1))])
     fitted = lepski.fit(rows)
     assert fitted.atoms.shares.sum() >= 700 / len(rows)
-    # With two others the columns are discrete, and pdf gives their mass.
-    assert 0 < fitted.pdf(np.full(4, 1e-9)) < (1 if others > 2 else np.inf)
+    assert 0 < fitted.pdf(np.full(4, 1e-9)) < 1
 
 
 @pytest.mark.parametrize("periodic", [False, True])
@@ -283,8 +282,9 @@ def test_a_saved_fit_gives_the_same_values(options, tmp_path):
 def test_distant_bounds_cost_no_accuracy():
     rows, held = 30 + RNG(0).normal(size=(2, 1000, 5)).cumsum(axis=2)
     free, bounded = lepski.fit(rows), lepski.fit(rows, bounds=(0, None))
-    np.testing.assert_allclose(bounded.logpdf(held), free.logpdf(held), atol=1e-3)
-    np.testing.assert_allclose(bounded.cov(), free.cov(), rtol=0.015)
+    np.testing.assert_allclose(bounded.logpdf(held), free.logpdf(held), atol=1e-6)
+    # Covariances come from 840,000 draws, so that one draw moves them by 2e-6.
+    np.testing.assert_allclose(bounded.cov(), free.cov(), rtol=1e-5)
     assert bounded.pdf(held[0] - 40) == 0
 
 

@@ -347,14 +347,9 @@ TEST_CASE("every rule joins the ends of a period, with and without noise") {
     options.bounds[0] = {.lower = 0.0, .upper = period, .periodic = true};
     const Density fit = lepski::fit(Rows(rows, dimension), Noise::normal(noise), options);
     check_support(fit, 0.0, period);
-    // A forest does not wrap, so there the cut is checked on the marginal.
-    const bool forest =
-        dimension > 3 && options.rule == Rule::automatic && options.bandwidth.empty();
-    const Values inside = centre(dimension, forest ? 0.3 : 0.0);
-    check_height("pdf", fit, fit.pdf(inside)[0], true_pdf(inside));
-    const Density joined = forest ? fit.marginal(first_axis) : fit;
-    const double peak = joined.pdf(centre(joined.dimension()))[0];
-    check_near("pdf below the cut", joined.pdf(centre(joined.dimension(), period - 1e-6))[0], peak,
+    const double peak = fit.pdf(centre(dimension))[0];
+    check_height("pdf", fit, peak, true_pdf(centre(dimension)));
+    check_near("pdf below the cut", fit.pdf(centre(dimension, period - 1e-6))[0], peak,
                1e-3 * peak);
     check_near("mode", std::remainder(fit.modes()[0], period), 0.0, 0.3 * slack(fit));
     const Density first = fit.marginal(first_axis);

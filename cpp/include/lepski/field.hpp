@@ -50,11 +50,11 @@ struct Field {
   std::vector<Patch> patches;
   std::vector<NormalKernels> kernels;
   std::vector<Bounds> bounds;              ///< One for each axis, or empty.
-  std::vector<StudentMixture> mixtures{};  ///< Only in a field without bounds.
+  std::vector<StudentMixture> mixtures{};  ///< They wrap on periods, and take no other bounds.
 };
 
 /// The law of x, where the point z with z_j = transforms[j](x_j) has the density `latent`. Off the
-/// jumps its density is latent(z) prod_j dz_j/dx_j. A periodic axis is never transformed.
+/// jumps its density is latent(z) prod_j dz_j/dx_j. A period maps onto itself or the line.
 struct TransformedField {
   std::vector<Transform> transforms;  ///< One for each axis.
   Field latent;

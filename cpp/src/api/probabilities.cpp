@@ -170,7 +170,7 @@ double Density::moment(int order, double about) const {
     refuse("order must be from 0 to ", max_moment_order, "; got ", order);
   double total = 0.0;
   for (const LawTerm& term : state_->law().terms()) {
-    if (term.is_plain()) {
+    if (term.has_closed_moments()) {
       total += line_moment(term.latent(), order, about);
       continue;
     }

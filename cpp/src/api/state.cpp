@@ -137,7 +137,7 @@ std::size_t Density::State::count(std::span<const double> points) const {
 }
 
 const Moments& Density::State::moments(bool correlated) const {
-  correlated = correlated && !estimate.transformed.empty();
+  correlated = correlated && !std::ranges::all_of(law().terms(), &LawTerm::has_closed_moments);
   return moments_.get(correlated, [&] { return law_moments(law(), correlated); });
 }
 

@@ -113,7 +113,8 @@ void check(const Field& field, std::size_t dimension, double least) {
   for (const Patch& patch : field.patches) check(patch, dimension, least);
   for (const NormalKernels& kernels : field.kernels) check(kernels, dimension);
   for (const StudentMixture& mixture : field.mixtures) check(mixture, dimension);
-  require(field.mixtures.empty() || std::ranges::all_of(field.bounds, is_open), "bounds");
+  for (const Bounds& bounds : field.bounds)
+    require(field.mixtures.empty() || is_open(bounds) || bounds.periodic, "bounds");
 }
 
 void check(const Transform& transform) {
@@ -132,9 +133,10 @@ void check(const TransformedField& term, const Field& plain) {
     check(term.transforms[j]);
     const Bounds outer = bounds_on(plain, j);
     const Bounds inner = bounds_on(term.latent, j);
-    require(inner.periodic == outer.periodic &&
-                (!outer.periodic || (term.transforms[j].is_identity() &&
-                                     inner.lower == outer.lower && inner.upper == outer.upper)),
+    // A forest may cut a period open.
+    require(inner.periodic
+                ? outer.periodic && inner.lower == outer.lower && inner.upper == outer.upper
+                : !outer.periodic || !term.latent.mixtures.empty(),
             "period");
   }
 }

@@ -47,6 +47,9 @@ bool is_discrete(std::span<const Tie> ties, double step) {
   const double rest = rows_in(ties) - commonest;
   if (ties.size() <= 2) return commonest > 2.5 || ties.size() == 1;
   if (rest < 3.0 * static_cast<double>(ties.size()) - 1e-6) return false;
+  // Off a grid, values that were seen once promise new ones (Good 1953).
+  const auto once = std::ranges::count_if(ties, [](const Tie& tie) { return tie.rows < 1.5; });
+  if (step == 0.0 && 2 * once >= std::ssize(ties)) return false;
   double squares = -commonest * commonest;
   for (const Tie& tie : ties) squares += tie.rows * tie.rows;
   // Counts start at zero, or just above it, and nothing lies between them.

@@ -44,12 +44,18 @@ Transform normal_scores(const FittedLaw& law, const Bounds& support, double tole
     scores.slopes.assign(scores.knots.size(), 1.0 / law.columns()[0].width);
     return scores;
   }
-  // The law's own ends are knots too, so that a distant bound moves none of those between them.
+  // A distant bound has no more than the trace beyond it, and changes nothing.
   const double first = cumulative.invert(trace), last = cumulative.invert(1.0 - trace);
   std::vector<double> seeds;
   for (const auto& [bound, end] : {std::pair{support.lower, first}, {support.upper, last}}) {
-    if (std::isfinite(bound)) seeds.push_back(bound);
-    if (std::abs(end - bound) > 0.1 * (last - first)) seeds.push_back(end);
+    const bool distant = !support.periodic && std::abs(end - bound) > 0.1 * (last - first);
+    seeds.push_back(distant ? end : bound);
+  }
+  // It does cut a column's floor, which moves those ends. Knots further in keep the others still.
+  for (const double tail : {1e-5, 1.0 - 1e-5}) {
+    if (!law.terms().back().latent().mixtures.empty()) break;
+    const double x = cumulative.invert(tail);
+    if (std::min(x - seeds[0], seeds[1] - x) > 0.01 * (last - first)) seeds.push_back(x);
   }
   for (const Atom& atom : atoms) seeds.push_back(atom.point[0]);
   std::ranges::sort(seeds);
@@ -70,12 +76,13 @@ Transform normal_scores(const FittedLaw& law, const Bounds& support, double tole
         std::span(seeds).subspan(k - 1, 2), tolerance);
   }
   if (share_at(seeds.back()) > 0.0) add_knot(seeds.back(), 0.0);
-  // At a distant bound the law has no density, and so flat an end would throw its trace to
-  // infinity.
-  const double least = 1e-3 * (scores.values.back() - scores.values.front()) /
-                       (seeds.back() - seeds.front() + 1e-300);
-  for (double* slope : {&scores.slopes.front(), &scores.slopes.back()})
-    *slope = std::max(*slope, least);
+  // The law may have no density at a bound, and so flat an end would throw its trace to infinity.
+  const double mean =
+      (scores.values.back() - scores.values.front()) / (seeds.back() - seeds.front() + 1e-300);
+  for (const auto& [slope, bound] :
+       {std::pair{&scores.slopes.front(), seeds.front() == support.lower},
+        {&scores.slopes.back(), seeds.back() == support.upper}})
+    *slope = std::max(*slope, bound ? mean : 1e-3 * mean);
   return scores;
 }
 
@@ -87,6 +94,16 @@ Transform matching_margin(const Transform& scores, Field margin) {
   const Transform own =
       normal_scores(FittedLaw(margin, {}, {}, {}), bounds_on(margin, 0), tolerance);
   Transform result = undone_by(scores, own);
+  if (const Bounds bounds = bounds_on(margin, 0); bounds.periodic) {
+    // Scores are ill-conditioned at the ends, where the slopes must agree.
+    const double near = 1e-3 * (bounds.upper - bounds.lower);
+    for (std::size_t k = result.knots.size() - 1; k-- > 1;) {
+      if (result.knots[k] > bounds.lower + near && result.knots[k] < bounds.upper - near) continue;
+      for (std::vector<double>* part : {&result.knots, &result.values, &result.slopes})
+        part->erase(part->begin() + static_cast<std::ptrdiff_t>(k));
+    }
+    return result;
+  }
   // An atom at an end takes all that lies beyond it.
   const std::size_t last = result.knots.size() - 1;
   if (result.knots[0] == result.knots[1]) result.values[0] -= farthest_score;

@@ -15,6 +15,7 @@
 #include "field/pieces.hpp"
 #include "field/spline_axis.hpp"
 #include "field/student_box.hpp"
+#include "field/student_images.hpp"
 
 namespace lepski::inline field {
 namespace {
@@ -123,6 +124,23 @@ double kernels_mass(const NormalKernels& kernels, const Field& field, std::span<
   return total;
 }
 
+/// An axis that the box leaves whole need not be wrapped.
+double mixture_mass(const StudentMixture& mixture, const Field& field,
+                    std::span<const Bounds> box) {
+  if (!has_images(field)) return student_box_mass(mixture, box);
+  std::vector<Bounds> sides(box.begin(), box.end());
+  std::vector<Bounds> periods(box.size());
+  for (std::size_t j = 0; j < box.size(); ++j) {
+    const Bounds& bounds = field.bounds[j];
+    if (!bounds.periodic) continue;
+    const bool whole = box[j].lower <= bounds.lower && box[j].upper >= bounds.upper;
+    sides[j] = whole ? Bounds{} : intersection(bounds, box[j]);
+    if (sides[j].lower >= sides[j].upper) return 0.0;
+    if (!whole) periods[j] = bounds;
+  }
+  return student_box_mass(images_of(mixture, periods), sides);
+}
+
 }  // namespace
 
 std::vector<Bounds> unwrapped(const Bounds& side, const Bounds& bounds) {
@@ -150,7 +168,7 @@ double box_mass(const Field& field, std::span<const Bounds> box) {
     total += contracted(patch, factors);
   }
   for (const NormalKernels& kernels : field.kernels) total += kernels_mass(kernels, field, box);
-  for (const StudentMixture& mixture : field.mixtures) total += student_box_mass(mixture, box);
+  for (const StudentMixture& mixture : field.mixtures) total += mixture_mass(mixture, field, box);
   return total;
 }
 

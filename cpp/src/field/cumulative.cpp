@@ -10,6 +10,7 @@
 #include "field/field_queries.hpp"
 #include "field/normal_axis.hpp"
 #include "field/spline_axis.hpp"
+#include "field/student_images.hpp"
 
 namespace lepski::inline field {
 namespace {
@@ -71,7 +72,8 @@ double LeftMass::Run::uncut(double x) const {
 LeftMass::LeftMass(const Field& field, double sign) {
   const Bounds bounds = bounds_on(field, 0);
   for (const Patch& patch : field.patches) runs_.emplace_back(patch, bounds, sign);
-  for (const StudentMixture& mixture : field.mixtures) mixtures_.emplace_back(mixture, sign);
+  for (const StudentMixture& mixture : field.mixtures)
+    mixtures_.emplace_back(images_of(mixture, field.bounds), sign, mirrored(bounds, sign));
   for (const NormalKernels& kernels : field.kernels) {
     for (std::size_t kernel = 0; kernel < kernels.weights.size(); ++kernel) {
       normals_.push_back(NormalAxis::of(kernels, kernel, 0, mirrored(bounds, sign)));

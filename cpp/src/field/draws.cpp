@@ -138,6 +138,8 @@ std::vector<double> Sampler::draw(std::size_t count, std::uint64_t seed) const {
         draw_from_kernel(field, field.kernels[piece - field.patches.size()], index, random, point);
       } else if (piece < first_mixture + field.mixtures.size()) {
         draw_from_student(field.mixtures[piece - first_mixture], index, random, point);
+        for (std::size_t j = 0; j < field.bounds.size(); ++j)
+          point[j] = wrapped(point[j], field.bounds[j]);
       } else {
         std::ranges::copy(atoms_[index].point, point.begin());
       }

@@ -11,6 +11,7 @@
 #include "field/field_queries.hpp"
 #include "field/normal_axis.hpp"
 #include "field/patch_values.hpp"
+#include "field/student_images.hpp"
 
 namespace lepski::inline field {
 namespace {
@@ -124,7 +125,7 @@ Evaluator::Evaluator(const Field& field, std::vector<Patch> shortcuts)
     cost += sum.cost();
   }
   for (const StudentMixture& mixture : field.mixtures)
-    cost += student_sums_.emplace_back(mixture, field.dimension).cost();
+    cost += student_sums_.emplace_back(images_of(mixture, field.bounds), field.dimension).cost();
   if (!shortcuts_.empty()) cost = 1 + cost / 8;
   block_ = std::clamp<std::size_t>(200'000 / cost / 32 * 32, 32, 4096);  // Whole tiles of kernels.
 }

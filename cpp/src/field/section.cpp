@@ -16,6 +16,7 @@
 #include "field/patch_values.hpp"
 #include "field/pieces.hpp"
 #include "field/spline_axis.hpp"
+#include "field/student_images.hpp"
 #include "field/student_sum.hpp"
 #include "field/student_tail.hpp"
 #include "field/tabulate.hpp"
@@ -336,8 +337,11 @@ Field section_of(const Field& field, const Section& section) {
   for (const NormalKernels& kernels : field.kernels) {
     if (!kernels.weights.empty()) result.kernels.push_back(kernel_section(kernels, field, section));
   }
+  std::vector<Bounds> periods(field.dimension);
+  for (const std::size_t j : section.fixed) periods[j] = bounds_on(field, j);
   for (const StudentMixture& mixture : field.mixtures)
-    result.mixtures.push_back(mixture_section(mixture, field.dimension, section));
+    result.mixtures.push_back(
+        mixture_section(images_of(mixture, periods), field.dimension, section));
   std::vector<std::span<double>> log_weights;
   log_weights.reserve(result.kernels.size() + result.mixtures.size());
   for (NormalKernels& kernels : result.kernels) log_weights.emplace_back(kernels.weights);

@@ -95,8 +95,9 @@ Lanes StudentTail::quantile(const Lanes& probability) const {
   return result;
 }
 
-StudentLeftMass::StudentLeftMass(const StudentMixture& mixture, double sign)
+StudentLeftMass::StudentLeftMass(const StudentMixture& mixture, double sign, const Bounds& limits)
     : tail_(mixture.degrees),
+      limits_(limits),
       weights_(blocks_for(mixture.weights.size())),
       centres_(weights_.size()),
       units_(weights_.size()) {
@@ -106,9 +107,11 @@ StudentLeftMass::StudentLeftMass(const StudentMixture& mixture, double sign)
     units_[c / lane_count][c % lane_count] =
         1.0 / (mixture.factors[c] * std::sqrt(mixture.degrees));
   }
+  if (std::isfinite(limits.lower)) cut_ = (*this)(limits.lower);
 }
 
 double StudentLeftMass::operator()(double x) const {
+  x = std::clamp(x, limits_.lower, limits_.upper);
   Lanes sum{};
   for (std::size_t b = 0; b < weights_.size(); ++b) {
     Lanes v;
@@ -116,7 +119,7 @@ double StudentLeftMass::operator()(double x) const {
     const Lanes below = tail_.cdf(v);
     LEPSKI_EACH_LANE(i) sum[i] += weights_[b][i] * below[i];
   }
-  return std::reduce(sum.begin(), sum.end());
+  return std::max(std::reduce(sum.begin(), sum.end()) - cut_, 0.0);
 }
 
 StudentMixture pooled_on_line(const StudentMixture& mixture) {

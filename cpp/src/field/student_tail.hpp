@@ -32,13 +32,15 @@ class StudentTail {
 /// The mass of a mixture on the line to the left of a point.
 class StudentLeftMass {
  public:
-  /// With `sign` -1, of the mixture's mirror image.
-  StudentLeftMass(const StudentMixture& mixture, double sign);
+  /// With `sign` -1, of the mixture's mirror image. Only the mass inside `limits` counts.
+  StudentLeftMass(const StudentMixture& mixture, double sign, const Bounds& limits);
 
   [[nodiscard]] double operator()(double x) const;
 
  private:
   StudentTail tail_;
+  Bounds limits_;
+  double cut_ = 0.0;  ///< What lies left of the limits.
   std::vector<Lanes> weights_, centres_, units_;
 };
 

@@ -51,7 +51,10 @@ Moments axis_moments(const LawTerm& term) {
 void correlate(const LawTerm& term, std::uint64_t seed, Moments& known) {
   const std::size_t dimension = term.dimension();
   const auto whole = std::clamp(drawn_values / dimension, least_draws, most_draws);
-  const auto count = 1024 + static_cast<std::size_t>(term.mass() * static_cast<double>(whole));
+  // In whole blocks, so that a trace of mass does not change the draws.
+  const auto count =
+      1024 *
+      (1 + static_cast<std::size_t>(term.mass() * static_cast<double>(whole) / 1024.0 + 0.5001));
   std::vector<double> points = Sampler(term.latent(), {}).draw(count, seed);
   term.invert(points);
   Matrix sums(dimension);
@@ -145,7 +148,7 @@ Moments law_moments(const FittedLaw& law, bool correlated) {
   MomentSum sum(law.dimension());
   std::uint64_t seed = 0;
   for (const LawTerm& term : law.terms()) {
-    if (term.is_plain()) {
+    if (term.has_closed_moments()) {
       sum.add(term.latent());
       continue;
     }

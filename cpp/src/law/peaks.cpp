@@ -39,9 +39,9 @@ std::vector<double> own_heights(const FittedLaw& law, const LawTerm& term,
                                 std::span<const double> points) {
   std::vector<double> heights = term.evaluator(true).values(points);
   for (std::size_t j = 0; j < law.dimension(); ++j) {
-    if (law.is_discrete(j) || law.bounds()[j].periodic) continue;
+    if (law.is_discrete(j)) continue;
     for (std::size_t i = 0; i < heights.size(); ++i) {
-      const double z = points[i * law.dimension() + j];
+      const double z = wrapped(points[i * law.dimension() + j], bounds_on(term.latent(), j));
       const double x = term.transform(j).inverse(z);
       const auto [above, slope] = term.transform(j)(x);
       const bool on_atom = z < above && term.jumps(j).find(x);

@@ -12,6 +12,7 @@
 #include "field/box.hpp"
 #include "field/field_queries.hpp"
 #include "field/shortcuts.hpp"
+#include "field/student_images.hpp"
 
 namespace lepski::inline law {
 namespace {
@@ -135,6 +136,8 @@ const Transform& LawTerm::transform(std::size_t axis) const {
 }
 
 bool LawTerm::is_plain() const { return std::ranges::all_of(transforms_, &Transform::is_identity); }
+
+bool LawTerm::has_closed_moments() const { return is_plain() && !has_images(*latent_); }
 
 double LawTerm::mass() const {
   return mass_.get([&] { return field::mass(*latent_); });

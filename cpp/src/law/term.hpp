@@ -38,7 +38,8 @@ class LawTerm {
   [[nodiscard]] const Transform& transform(std::size_t axis) const;
   [[nodiscard]] const Jumps& jumps(std::size_t axis) const { return jumps_[axis]; }
   [[nodiscard]] bool has_transforms() const { return !transforms_.empty(); }
-  [[nodiscard]] bool is_plain() const;  ///< Any transforms are identities.
+  [[nodiscard]] bool is_plain() const;            ///< Any transforms are identities.
+  [[nodiscard]] bool has_closed_moments() const;  ///< It is plain, and wraps no mixture.
   [[nodiscard]] double mass() const;
 
   /// Of the latent field. Unless `exact`, it may take shortcuts (see shortcuts.hpp).

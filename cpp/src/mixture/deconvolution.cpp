@@ -182,4 +182,13 @@ std::vector<double> Deconvolution::lumpiness(std::size_t component) {
   return scores;
 }
 
+FarPoints Deconvolution::far_points(std::size_t component) const {
+  FarPoints found;
+  for (const Group& group : groups_) {
+    for (std::size_t k = component * group.parts(); k < (component + 1) * group.parts(); ++k)
+      group.expectation.add_far_points(k, found);
+  }
+  return found;
+}
+
 }  // namespace lepski::inline mixture

@@ -62,6 +62,7 @@ class Deconvolution {
   void assign(const StudentMixture& mixture);  ///< It must last until the next.
   const ComponentSums& sums(std::size_t component);
   [[nodiscard]] std::vector<double> lumpiness(std::size_t component);
+  [[nodiscard]] FarPoints far_points(std::size_t component) const;
 
  private:
   struct Group {

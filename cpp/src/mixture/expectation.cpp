@@ -20,6 +20,9 @@ constexpr double least_share = 0.05;
 // With fewer components than this, each reaches every block.
 constexpr std::size_t least_sparse = 6;
 
+// Student's law in four columns puts one row in 250,000 past this discount.
+constexpr double far_discount = 0.01;
+
 constexpr std::size_t tile_blocks = 16;
 
 using Bits = std::array<std::uint64_t, lane_count>;
@@ -435,6 +438,20 @@ void Expectation::add_lumpiness(std::size_t component, std::span<const double> c
     const auto sums = power_sums(reached_[component], &blocks_[j], &blocks_[dimension_], stride_,
                                  centre[j], &shares_[start], &discounts_[start], totals_.data());
     scores[j] += rows_per_weight_ * lumpiness(sums);
+  }
+}
+
+void Expectation::add_far_points(std::size_t component, FarPoints& found) const {
+  for (std::size_t r = 0, k = starts_[component]; r < reached_[component].size(); ++r, ++k) {
+    const std::size_t b = reached_[component][r];
+    const Lanes* block = &blocks_[b * stride_];
+    for (std::size_t i = 0; i < lane_count; ++i) {
+      if (discounts_[k][i] > far_discount || shares_[k][i] * totals_[b][i] < 0.5) continue;
+      found.weight += block[dimension_][i];
+      found.rows += rows_per_weight_ * block[dimension_][i];
+      for (std::size_t j = found.first.size(); j < dimension_; ++j)
+        found.first.push_back(block[j][i]);
+    }
   }
 }
 

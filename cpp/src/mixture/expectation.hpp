@@ -28,6 +28,12 @@ struct ComponentSums {
   void move_to_moments(std::span<double> centre, Matrix& scatter) const;
 };
 
+/// Points so far from their component that its EM steps all but ignore them.
+struct FarPoints {
+  double weight = 0.0, rows = 0.0;
+  std::vector<double> first;
+};
+
 /// The evidence that values are not one symmetric hump, from the weighted sums of their powers 0 to
 /// 4: Jarque and Bera's statistic, where only a flat top's kurtosis counts.
 double lumpiness(const std::array<double, 5>& sums);
@@ -63,6 +69,9 @@ class Expectation {
   /// Adds that of a component's rows on each axis, by the latest shares.
   void add_lumpiness(std::size_t component, std::span<const double> centre,
                      std::span<double> scores) const;
+
+  /// Adds the points that a component holds only because no other is nearer.
+  void add_far_points(std::size_t component, FarPoints& found) const;
 
  private:
   Expectation(const WeightedPoints& points, std::size_t count, double least_share);

@@ -10,6 +10,7 @@
 #include "base/random.hpp"
 #include "base/simd.hpp"
 #include "base/threads.hpp"
+#include "field/student_images.hpp"
 #include "field/student_sum.hpp"
 #include "mixture/noise_parts.hpp"
 #include "mixture/partial_sum.hpp"
@@ -48,8 +49,10 @@ constexpr std::size_t most_noise_parts = 12;
 /// Points whose columns have the median 0 and about the spread 1, and whose weights sum to 1.
 class Standardised {
  public:
-  explicit Standardised(const Sample& sample)
-      : data{pooled(sample), {}, {}}, centre_(sample.dimension()) {
+  Standardised(const Sample& sample, std::span<const Bounds> given)
+      : data{pooled(sample), {}, {}},
+        bounds(given.begin(), given.end()),
+        centre_(sample.dimension()) {
     WeightedPoints& points = data.points;
     data.gaps = has_gaps(points.points);
     log_volumes.resize(points.size());
@@ -63,6 +66,10 @@ class Standardised {
         if (!points.extents.empty())
           points.extents[e] = std::min(points.extents[e] / scales_[j], 1e100);
       }
+    }
+    for (std::size_t j = 0; j < bounds.size(); ++j) {
+      for (double* end : {&bounds[j].lower, &bounds[j].upper})
+        *end = (*end - centre_[j]) / scales_[j];
     }
     const double total = total_weight(points);
     for (double& weight : points.weights) weight /= total;
@@ -93,6 +100,7 @@ class Standardised {
   }
 
   GroupedPoints data;
+  std::vector<Bounds> bounds;
   std::vector<double> log_volumes;  ///< Of the unit on each point's observed axes.
 
  private:
@@ -157,7 +165,8 @@ LEPSKI_CLONES void average_logs(std::span<std::vector<double>> logs, const doubl
 /// one fold out. Four folds gain 0.03 nats a row over three.
 class Forest {
  public:
-  Forest(const Sample& sample, std::size_t trees) : frame_(sample), folds_(trees % 4 == 0 ? 4 : 3) {
+  Forest(const Sample& sample, std::size_t trees, std::span<const Bounds> bounds)
+      : frame_(sample, bounds), folds_(trees % 4 == 0 ? 4 : 3) {
     while (trees_.size() < trees) {
       std::vector<std::uint32_t> order(frame_.data.points.size());
       std::iota(order.begin(), order.end(), 0U);
@@ -229,7 +238,8 @@ class Forest {
       const StudentMixture mixture = with_tails(mixtures[t], tails);
       for (std::size_t g = 0; g < left_out_[t].size(); ++g) {
         const std::vector<std::uint32_t>& unseen = left_out_[t][g];
-        const StudentMixture observed = with_noise(mixture, frame_.data.noise[g]);
+        const StudentMixture observed =
+            images_of(with_noise(mixture, frame_.data.noise[g]), frame_.bounds);
         if (frame_.data.gaps) {
           PartialSum sum(observed, points.dimension);
           for (const std::uint32_t i : unseen) logs[t / folds_][i] = sum.condition(points.point(i));
@@ -258,8 +268,9 @@ class Forest {
 
 }  // namespace
 
-std::vector<ForestLevel> grow_forest(const Sample& sample, const ForestEffort& effort) {
-  Forest forest(sample, std::max<std::size_t>(effort.trees, 1));
+std::vector<ForestLevel> grow_forest(const Sample& sample, const ForestEffort& effort,
+                                     std::span<const Bounds> bounds) {
+  Forest forest(sample, std::max<std::size_t>(effort.trees, 1), bounds);
   std::vector<ForestLevel> levels;
   while (levels.size() < unsplit_levels) levels.push_back(forest.next_level(1));
   std::size_t best = levels.size() - 1;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "lepski/field.hpp"
@@ -32,6 +33,10 @@ std::vector<ForestLevel> grow_forest(const WeightedPoints& rows, const ForestEff
 
 /// The same under noise. The mixtures are for the true rows, and the held-out log-densities are
 /// those of the rows as observed, one group after another. A NaN is a cell that was not observed.
-std::vector<ForestLevel> grow_forest(const Sample& sample, const ForestEffort& effort);
+///
+/// The mixtures are scored as wrapped on any periodic `bounds`, within which the rows lie. EM takes
+/// those for plain bounds, so they should cut each circle where it is emptiest.
+std::vector<ForestLevel> grow_forest(const Sample& sample, const ForestEffort& effort,
+                                     std::span<const Bounds> bounds = {});
 
 }  // namespace lepski::inline mixture

@@ -119,6 +119,13 @@ void Tree::split(Deconvolution& expectation, std::span<const Shape> parents, std
       sources.push_back(c);
       continue;
     }
+    // No cut would reach a distant cluster until the rest had been cut several times over.
+    if (const FarPoints distant = expectation.far_points(c); distant.rows > fewest_split - 1e-6) {
+      add_component(next, mixture_.weights[c], centre_of(mixture_, c, dimension), parents[c].scale);
+      add_component(next, distant.weight, distant.first, parents[c].scale);
+      sources.insert(sources.end(), 2, c);
+      continue;
+    }
     std::vector<double> scores = expectation.lumpiness(c);
     for (double& score : scores) score = std::abs(random_.normal()) * (1.0 + score);
     const auto axis = static_cast<std::size_t>(std::ranges::max_element(scores) - scores.begin());

@@ -83,6 +83,9 @@ inline constexpr double least_second_frame = 0.15;
 /// In each of its trees. This bounds the cost of a query, since such tables are scored whole.
 inline constexpr std::size_t large_table_components = 320;
 
+/// Each axis that a forest wraps multiplies the cost of a query. With more, all are cut open.
+inline constexpr int most_wrapped_axes = 3;
+
 /// The forests that fill gaps in. Each row meets every component, so these bound the time.
 inline constexpr std::size_t trees_with_gaps = 4;
 inline constexpr std::size_t components_with_gaps = 64;

@@ -63,9 +63,9 @@ Transform own_transform(const Axis& axis, AxisScale scale, const Field& margin, 
 /// them.
 double set_transforms(std::span<const Candidate> candidates, const Axis& axis, std::size_t j,
                       std::span<TransformedField> terms, std::span<std::vector<Transform>> fitted) {
-  if (axis.model.support.periodic && candidates.front().scales[j] == own) return 1.0;
   const bool atoms = axis.model.has_atoms();
   const bool few = fitted[0].size() <= max_lattice_dimension;
+  if (few && axis.model.support.periodic) return 1.0;
   std::vector<TransformedField> margins;
   for (const auto& [scales, latent] : candidates) {
     Field margin = pooled_margin(latent, j);
@@ -151,7 +151,7 @@ std::vector<TransformedField> fitted_terms(const WeightedPoints& rows, std::vect
   });
   for (std::size_t k = 0; k < terms.size(); ++k) terms[k].latent = std::move(candidates[k].latent);
   if (const double share = std::ranges::min(shares); share < 1.0)
-    keep_thin_relations(terms, fitted, share);
+    keep_thin_relations(terms, fitted, share, canonical_order(rows));
   return terms;
 }
 

@@ -22,7 +22,7 @@ namespace {
 /// its scores are of the true rows.
 Axis fitted_axis(const Sample& column, const Bounds& bounds, const tuning::Refinement& constants) {
   const bool noisy = has_noise(column);
-  Axis axis(ColumnModel(pooled(column), noisy ? Bounds{} : bounds));
+  Axis axis(ColumnModel(pooled(column), noisy && !bounds.periodic ? Bounds{} : bounds));
   axis.noisy = noisy;
   if (!noisy) {
     axis.fit_alone(constants);

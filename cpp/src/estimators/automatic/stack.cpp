@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "estimators/automatic/constants.hpp"
+#include "estimators/automatic/shapes/periodic_cuts.hpp"
 #include "field/field_queries.hpp"
 #include "field/section.hpp"
 #include "sample/gaps.hpp"
@@ -75,10 +76,26 @@ LatticeFit Stack::add_lattice(AxisScale frame, Estimate& facts) {
   return fit;
 }
 
+std::vector<Bounds> Stack::periods() const {
+  std::vector<Bounds> bounds;
+  for (const Axis& axis : axes_) {
+    const bool wraps = axis.model.support.periodic && (axis.noisy || !axis.model.has_atoms());
+    bounds.push_back(wraps ? axis.model.support : Bounds{});
+  }
+  const auto count = std::ranges::count_if(bounds, &Bounds::periodic);
+  if (count == 0 || count > tuning::most_wrapped_axes || has_gaps(rows_->points)) bounds.clear();
+  return bounds;
+}
+
 void Stack::add_forests() {
+  const std::vector<Bounds> wrapped = periods();
   std::vector<Scales> frames;
-  for (const AxisScale frame : {AxisScale::own, AxisScale::tame, AxisScale::scores})
-    frames.push_back(scales_for(frame, false));
+  for (const AxisScale frame : {AxisScale::own, AxisScale::tame, AxisScale::scores}) {
+    Scales& scales = frames.emplace_back(scales_for(frame, false));
+    for (std::size_t j = 0; j < wrapped.size(); ++j) {
+      if (wrapped[j].periodic) scales[j] = AxisScale::own;
+    }
+  }
   const bool small = rows_->points.size() <= tuning::small_table_values;
   ForestEffort effort{.trees = small ? tuning::small_table_trees : tuning::trees};
   if (has_gaps(rows_->points)) {
@@ -118,7 +135,10 @@ void Stack::add_forest(const Scales& scales, const ForestEffort& effort) {
   for (const auto& [members, noise] : groups_)
     sample.groups.push_back({points_at(rows.rows, members), noise});
   if (groups_.empty()) sample.groups.push_back({rows.rows, {}});
-  std::vector<ForestLevel> levels = grow_forest(marginal_sample(sample, order), effort);
+  sample = marginal_sample(sample, order);
+  const std::vector<Bounds> bounds = picked(periods(), order);
+  const std::vector<Bounds> cuts = with_quiet_cuts(sample, bounds);
+  std::vector<ForestLevel> levels = grow_forest(sample, effort, cuts);
   for (auto& [mixture, held_out] : levels) {
     std::ranges::transform(held_out, rows.log_slopes, held_out.begin(), std::plus{});
     scores_.push_back(std::move(held_out));
@@ -126,7 +146,7 @@ void Stack::add_forest(const Scales& scales, const ForestEffort& effort) {
     const Field field{.dimension = order.size(),
                       .patches = {},
                       .kernels = {},
-                      .bounds = {},
+                      .bounds = bounds,
                       .mixtures = {std::move(mixture)}};
     candidates_.push_back({scales, section_of(field, back)});
     normalise(candidates_.back().latent);

@@ -47,6 +47,9 @@ class Stack {
   [[nodiscard]] Scales scales_for(AxisScale frame, bool wraps) const;
   const Dequantised& scored();
 
+  /// The bounds of the axes on which forests wrap, and open ones on the others; or nothing.
+  [[nodiscard]] std::vector<Bounds> periods() const;
+
   /// A frame that comes to the same as an earlier one is passed over.
   void add_forest(const Scales& scales, const ForestEffort& effort);
 

@@ -6,6 +6,7 @@
 #include "field/draws.hpp"
 #include "field/evaluator.hpp"
 #include "field/field_queries.hpp"
+#include "field/section.hpp"
 
 namespace lepski::inline automatic {
 namespace {
@@ -32,9 +33,16 @@ double loss_of(const TransformedField& term, std::span<const Transform> fitted) 
 }  // namespace
 
 void keep_thin_relations(std::vector<TransformedField>& terms,
-                         std::span<const std::vector<Transform>> fitted, double share) {
+                         std::span<const std::vector<Transform>> fitted, double share,
+                         std::span<const std::size_t> order) {
   for (std::size_t k = 0; k < fitted.size(); ++k) {
-    if (!(loss_of(terms[k], fitted[k]) > 0.1 - std::log(share))) continue;
+    const auto& [transforms, latent] = terms[k];
+    const Section sorted{.kept = {order.begin(), order.end()}, .fixed = {}, .values = {}};
+    const double loss = latent.mixtures.empty()
+                            ? loss_of(terms[k], fitted[k])
+                            : loss_of({picked(transforms, order), section_of(latent, sorted)},
+                                      picked(fitted[k], order));
+    if (!(loss > 0.1 - std::log(share))) continue;
     terms.push_back({fitted[k], terms[k].latent});
     scale(terms.back().latent, share);
     scale(terms[k].latent, 1.0 - share);
