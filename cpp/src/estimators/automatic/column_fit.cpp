@@ -124,7 +124,8 @@ Estimate fit_column(const ColumnModel& model, const tuning::Refinement& constant
         for (const double place : cuts) jumps.push_back(frame.inverse(place));
       }
     }
-    if (frames.size() > 1) {
+    const bool enough = curves.empty() && jumps.empty() && fit.leaves_little(effective_size(data));
+    if (frames.size() > 1 && !enough) {
       Placed placed{.rows = scored, .log_slopes = {}};
       for (double& x : placed.rows.points) {
         const Transform::Image image = frame(x);
@@ -136,6 +137,7 @@ Estimate fit_column(const ColumnModel& model, const tuning::Refinement& constant
     }
     if (!frame.is_identity()) widen_floor(fit.estimate.density);
     curves.push_back({{frame}, std::move(fit.estimate.density)});
+    if (enough) break;
   }
   if (curves.size() > 1) {
     const std::vector<double> weights = candidate_weights(scores, scored, std::array{1.0, 1.0});

@@ -36,14 +36,22 @@ inline constexpr double correction_optimism = 1.5;
 inline constexpr double lattice_prior_rows = 2.0;
 inline constexpr double forest_prior_rows = 1.0;
 
-/// The first lattice stands alone if its correction has fewer parameters than this, plus as many
-/// for each 100 of sqrt(n), and its optimism is under this many sqrt(n) for each column past the
-/// first. That makes simple laws ten times as quick. Always alone, irregular ones lose 20%.
-inline constexpr double most_accepted_correction = 3.0;
-inline constexpr double most_accepted_optimism = 0.85;
+/// The first lattice stands alone if its correction has fewer parameters than a + b sqrt(n) and its
+/// optimism is under c n^p. That makes simple laws several times as quick, and on a line it takes
+/// 3% off the error. Always alone, irregular laws in two columns lose 20%.
+struct Accepted {
+  double correction, correction_per_root, optimism, power;
+};
+inline constexpr std::array<Accepted, 3> accepted{
+    {{1.0, 0.0, 5.0, 0.08}, {3.0, 0.03, 0.85, 0.5}, {3.0, 0.03, 1.7, 0.5}}};
 
-/// Forests are grown from this optimism on, in the same unit. Always grown, they gain 0.007 nats a
-/// row on real pairs, but streak small samples and add 3% to the error on simulated laws.
+/// It never does in several columns whose tame scales gain more than this. At 0.25 the error is 4%
+/// higher.
+inline constexpr double most_gain_alone = 0.1;
+
+/// Forests are grown from an optimism of this many sqrt(n) for each column past the first. Always
+/// grown, they gain 0.007 nats a row on real pairs, but streak small samples and add 3% to the
+/// error on simulated laws.
 inline constexpr double forest_optimism = 1.6;
 
 /// A correction of this many parameters leaves a derivative 1 / e of the start's finest detail.
@@ -114,7 +122,8 @@ inline constexpr std::array cell_per_bandwidth{0.4, 0.45, 0.6};
 inline constexpr double noisy_cell_factor = 0.7;
 
 /// Clusters are fitted on coarser cells: this wide in bandwidths, clean and noisy, or up to
-/// `cluster_cell_stretch` times that to stay within this share of the most nodes.
+/// `cluster_cell_stretch` times that to stay within this share of the most nodes. Two clean columns
+/// take the second share too, which saves a third of their time for 1% of error.
 inline constexpr std::array cluster_cell{0.8, 0.6};
 inline constexpr std::array cluster_node_share{1.0 / 8, 1.0 / 20};
 inline constexpr double cluster_cell_stretch = 1.7;

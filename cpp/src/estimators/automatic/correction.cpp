@@ -122,18 +122,26 @@ Spectrum kept_bands(const Residual& residual, const BinnedGrid& grid,
                     const std::vector<Coordinates>& levels, const tuning::Refinement& constants,
                     double& freedom) {
   const std::size_t selected = selected_level(residual, grid, levels, constants);
-  Spectrum total;
-  for (std::size_t level = 1; level < levels.size(); ++level) {
-    check_interrupt();
+  std::vector<Spectrum> bands(levels.size());
+  std::vector<double> freedoms(levels.size());
+  const auto shrink = [&](std::size_t level) {
     // Finer bands have more places at which chance can pass a threshold.
     const std::size_t trusted = std::max<std::size_t>(selected, tuning::coarser_levels);
     const auto beyond = static_cast<double>(level - std::min(level, trusted));
     const Thresholds thresholds{
         .global = level <= selected ? constants.accepted_threshold : constants.rejected_threshold,
         .local = constants.local_threshold + constants.local_growth * beyond};
-    const Spectrum band =
+    bands[level] =
         shrunk_band(residual, grid, {.coarser = levels[level - 1], .finer = levels[level]},
-                    thresholds, constants, freedom);
+                    thresholds, constants, freedoms[level]);
+  };
+  parallel_for(levels.size() - 1, 1 + 8192 / grid.lattice.size() * levels.size(),
+               [&](std::size_t begin, std::size_t end, int /*thread*/) {
+                 for (std::size_t level = begin + 1; level <= end; ++level) shrink(level);
+               });
+  freedom += std::reduce(freedoms.begin(), freedoms.end());
+  Spectrum total;
+  for (const Spectrum& band : bands) {
     total.resize(std::max(total.size(), band.size()));
     for (std::size_t i = 0; i < band.size(); ++i) total[i] += band[i];
   }

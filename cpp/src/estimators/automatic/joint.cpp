@@ -86,19 +86,7 @@ double set_transforms(std::span<const Candidate> candidates, const Axis& axis, s
   return share;
 }
 
-/// The optimism against which a lattice's is judged. A simple law's grows about as sqrt(n).
-double usual_optimism(double size, std::size_t dimension) {
-  return std::sqrt(size) * static_cast<double>(dimension - 1);
-}
-
-/// Whether the first lattice leaves other candidates next to nothing to gain: the comparisons
-/// accepted its start, which has few parameters for so many rows, and its margins pass the check.
-bool is_enough(const LatticeFit& fit, const Candidate& candidate, std::span<const Axis> axes,
-               double size) {
-  if (!fit.resolved ||
-      fit.correction > tuning::most_accepted_correction * (1.0 + 0.01 * std::sqrt(size)) ||
-      fit.optimism > tuning::most_accepted_optimism * usual_optimism(size, axes.size()))
-    return false;
+bool has_faithful_margins(const Candidate& candidate, std::span<const Axis> axes) {
   for (std::size_t j = 0; j < axes.size(); ++j) {
     const TransformedField margin{{Transform{}}, pooled_margin(candidate.latent, j)};
     if (!axes[j].model.support.periodic && !is_faithful({&margin, 1}, axes[j].model)) return false;
@@ -116,15 +104,18 @@ std::vector<TransformedField> fitted_terms(const WeightedPoints& rows, std::vect
   const bool atoms = any([](const ColumnModel& model) { return model.has_atoms(); });
   double gain = 0.0;
   for (const Axis& axis : axes) gain += axis.model.scale.gain;
-  const bool wild = gain > tuning::most_gain_on_own_scale;
+
   const bool periodic = any([](const ColumnModel& model) { return model.support.periodic; });
   const bool few = axes.size() <= max_lattice_dimension;
   const double size = effective_size(rows);
 
   Stack stack(rows, axes, constants);
-  if (few && !atoms) {
-    const LatticeFit first = stack.add_lattice(wild ? tame : own, estimate);
-    if (!wild && is_enough(first, stack.candidates().front(), axes, size)) {
+  std::vector<AxisScale> frames{scores};
+  if (few && !atoms && gain > tuning::most_gain_alone) {
+    frames.insert(frames.begin(), gain > tuning::most_gain_on_own_scale ? tame : own);
+  } else if (few && !atoms) {
+    const LatticeFit first = stack.add_lattices({{own}}, estimate);
+    if (first.leaves_little(size) && has_faithful_margins(stack.candidates().front(), axes)) {
       estimate.edges = first.estimate.edges;
       return {{std::vector<Transform>(axes.size()), stack.candidates().front().latent}};
     }
@@ -134,12 +125,13 @@ std::vector<TransformedField> fitted_terms(const WeightedPoints& rows, std::vect
     estimate.edges.push_back(axis.alone.edges[0]);
     if (!few) estimate.bandwidth.push_back(axis.alone.bandwidth[0]);
   }
-  if (few) stack.add_lattice(scores, estimate);
+  if (few) stack.add_lattices(frames, estimate);
   // Forests gain what no lattice resolves, or what costs a lattice many parameters, unless they
   // would see only a share of the rows. They do not wrap.
   const bool intricate =
       few && size < 2.0 * tuning::most_scored_rows &&
-      stack.least_optimism() > tuning::forest_optimism * usual_optimism(size + 200.0, axes.size());
+      stack.least_optimism() >
+          tuning::forest_optimism * std::sqrt(size + 200.0) * static_cast<double>(axes.size() - 1);
   if (!few || (!periodic && (intricate || !stack.resolved()))) stack.add_forests();
 
   std::vector<Candidate> candidates = std::move(stack).stacked();

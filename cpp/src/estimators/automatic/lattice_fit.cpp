@@ -98,6 +98,12 @@ void reorder(std::vector<double>& vectors, std::span<const std::size_t> back) {
 
 }  // namespace
 
+bool LatticeFit::leaves_little(double rows) const {
+  const tuning::Accepted most = tuning::accepted[estimate.edges.size() - 1];
+  return resolved && correction < most.correction + most.correction_per_root * std::sqrt(rows) &&
+         optimism < most.optimism * std::pow(rows, most.power);
+}
+
 // The searches amplify rounding errors, so they always see the columns in one order.
 LatticeFit fit_on_lattices(Sample sample, const std::vector<Bounds>& bounds,
                            const Rounding& rounding, std::span<const int> order,

@@ -17,6 +17,10 @@ struct LatticeFit {
   double optimism = 0.0;
   double correction = 0.0;  ///< The degrees of freedom that the comparisons added to the start.
   bool resolved = true;     ///< See Plan.
+
+  /// Whether other fits to these `rows` would gain next to nothing: the comparisons accepted the
+  /// start, which has few parameters for so many.
+  [[nodiscard]] bool leaves_little(double rows) const;
 };
 
 /// The noise must be centred.

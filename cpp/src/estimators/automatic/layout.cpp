@@ -176,7 +176,8 @@ Shape cluster_shape(const Frame& frame, const Coordinates& bandwidth, bool noisy
     needed *= frame.extent(j) / (tuning::cluster_cell_stretch * cells[j]);
   const double share = noisy ? tuning::most_noisy_cluster_share[frame.dimension - 1]
                              : tuning::most_clean_cluster_share;
-  const double usual = most_nodes * tuning::cluster_node_share[noisy ? 1 : 0];
+  const double usual =
+      most_nodes * tuning::cluster_node_share[noisy || frame.dimension == 2 ? 1 : 0];
   return shape_for(frame, cells, 0.625 * tuning::fewest_axis_nodes[frame.dimension - 1],
                    std::clamp(needed, usual, most_nodes * share));
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/threads.hpp"
 #include "estimators/automatic/constants.hpp"
 #include "estimators/automatic/shapes/periodic_cuts.hpp"
 #include "field/field_queries.hpp"
@@ -49,31 +50,52 @@ void Stack::set_noise(const Sample& sample) {
   }
 }
 
-LatticeFit Stack::add_lattice(AxisScale frame, Estimate& facts) {
-  const Scales scales = scales_for(frame, true);
-  if (!candidates_.empty() && candidates_.back().scales == scales) return {};
-  if (!drawn_) drawn_ = dequantised(*rows_, columns_of(axes_), tuning::most_drawn_rows, false);
+LatticeFit Stack::lattice_on(const Scales& scales) const {
   std::vector<Bounds> bounds;
-  std::vector<double> resolution, slopes;
+  std::vector<double> resolution;
   for (std::size_t j = 0; j < axes_.size(); ++j) {
     const ColumnModel& model = axes_[j].model;
-    const Transform& transform = axes_[j].transform(scales[j]);
-    bounds.push_back(scales[j] == AxisScale::scores ? Bounds{}
-                                                    : transformed(model.support, transform));
+    bounds.push_back(scales[j] == AxisScale::scores
+                         ? Bounds{}
+                         : transformed(model.support, axes_[j].transform(scales[j])));
     resolution.push_back(scales[j] == AxisScale::own ? model.resolution() : 0.0);
+  }
+  return fit_on_lattices(placed(*drawn_, axes_, scales).rows, bounds, resolution, {}, *constants_);
+}
+
+std::vector<double> Stack::slopes_of(const Scales& scales) const {
+  std::vector<double> slopes;
+  for (std::size_t j = 0; j < axes_.size(); ++j) {
+    const ColumnModel& model = axes_[j].model;
     slopes.push_back(model.column.atoms.discrete
                          ? 1.0 / model.column.atoms.width
-                         : std::max(transform(model.median()).slope, 1e-100));
+                         : std::max(axes_[j].transform(scales[j])(model.median()).slope, 1e-100));
   }
-  LatticeFit fit =
-      fit_on_lattices(placed(*drawn_, axes_, scales).rows, bounds, resolution, {}, *constants_);
-  if (candidates_.empty()) set_bandwidths(facts, fit.estimate, slopes);
-  scores_.emplace_back();
-  optimisms_.push_back(fit.optimism);
-  resolved_ = resolved_ && fit.resolved;
-  prior_rows_.push_back(tuning::lattice_prior_rows);
-  candidates_.push_back({scales, std::move(fit.estimate.density)});
-  return fit;
+  return slopes;
+}
+
+LatticeFit Stack::add_lattices(std::span<const AxisScale> frames, Estimate& facts) {
+  const std::size_t first = candidates_.size();
+  for (const AxisScale frame : frames) {
+    Scales scales = scales_for(frame, true);
+    if (candidates_.empty() || candidates_.back().scales != scales)
+      candidates_.push_back({std::move(scales), {}});
+  }
+  if (candidates_.size() == first) return {};
+  if (!drawn_) drawn_ = dequantised(*rows_, columns_of(axes_), tuning::most_drawn_rows, false);
+  std::vector<LatticeFit> fits(candidates_.size() - first);
+  parallel_for(fits.size(), 1, [&](std::size_t k, std::size_t /*end*/, int /*thread*/) {
+    fits[k] = lattice_on(candidates_[first + k].scales);
+  });
+  if (first == 0) set_bandwidths(facts, fits[0].estimate, slopes_of(candidates_[0].scales));
+  for (std::size_t k = 0; k < fits.size(); ++k) {
+    scores_.emplace_back();
+    optimisms_.push_back(fits[k].optimism);
+    resolved_ = resolved_ && fits[k].resolved;
+    prior_rows_.push_back(tuning::lattice_prior_rows);
+    candidates_[first + k].latent = std::move(fits[k].estimate.density);
+  }
+  return std::move(fits[0]);
 }
 
 std::vector<Bounds> Stack::periods() const {

@@ -26,9 +26,9 @@ class Stack {
   /// Before any forest is added: the rows are these groups, pooled.
   void set_noise(const Sample& sample);
 
-  /// In at most three dimensions. The first lattice gives `facts` its bandwidths. What is returned
-  /// no longer has the density.
-  LatticeFit add_lattice(AxisScale frame, Estimate& facts);
+  /// In at most three dimensions, side by side. The first lattice of all gives `facts` its
+  /// bandwidths. The first of these is returned, without its density.
+  LatticeFit add_lattices(std::span<const AxisScale> frames, Estimate& facts);
 
   /// One on each frame. Each level of a forest is a candidate.
   void add_forests();
@@ -45,6 +45,11 @@ class Stack {
 
  private:
   [[nodiscard]] Scales scales_for(AxisScale frame, bool wraps) const;
+  [[nodiscard]] LatticeFit lattice_on(const Scales& scales) const;
+
+  /// Of each axis's transform, at the column's median.
+  [[nodiscard]] std::vector<double> slopes_of(const Scales& scales) const;
+
   const Dequantised& scored();
 
   /// The bounds of the axes on which forests wrap, and open ones on the others; or nothing.

@@ -142,7 +142,9 @@ std::vector<Window> scan(const WeightedPoints& data, const Counts& counts, const
     while (next < data.size() && data.points[next] <= x) ++next;
     below[k] = counts.below(x, next);
   }
-  const double least = tuning::jump_score;
+  // More windows give chance more tries.
+  const double least =
+      std::sqrt(tuning::jump_score * tuning::jump_score + 2.0 * std::log(bins / 128.0));
   std::vector<Window> found;
   for (int block = 1; 2 * blocks * block < bins; block += 1 + block / 2) {
     if (bin * block < least_block) continue;

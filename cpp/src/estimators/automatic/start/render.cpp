@@ -9,6 +9,7 @@
 #include "base/separable.hpp"
 #include "base/simd.hpp"
 #include "base/spline.hpp"
+#include "base/threads.hpp"
 #include "estimators/automatic/start/mixture_data.hpp"
 #include "grid/filters.hpp"
 
@@ -30,7 +31,7 @@ LEPSKI_CLONES void add_bell(double peak, double centre, double deviation,
 }
 
 void add_normal(NormalComponent component, const Coordinates& widening, const NodeGrid& nodes,
-                std::vector<double>& density) {
+                std::size_t first_line, std::span<double> density) {
   const std::size_t dimension = component.mean.size();
   const std::size_t last = dimension - 1;
   const std::vector<double>& along = nodes.places[last];
@@ -41,7 +42,7 @@ void add_normal(NormalComponent component, const Coordinates& widening, const No
                                static_cast<double>(dimension) * std::log(2.0 * std::numbers::pi));
   const std::size_t across = dimension == 3 ? nodes.places[1].size() : 1;
   for (std::size_t line = 0; line * along.size() < density.size(); ++line) {
-    const Shape index{line / across, line % across, 0};
+    const Shape index{(first_line + line) / across, (first_line + line) % across, 0};
     Coordinates z{};
     for (std::size_t j = 0; j < last; ++j) z[j] = nodes.places[j][index[j]] - component.mean[j];
     // The factor is triangular, so along a line only the last whitened coordinate changes.
@@ -53,15 +54,20 @@ void add_normal(NormalComponent component, const Coordinates& widening, const No
 }
 
 void add_warped(const WarpedMixture& clusters, const Coordinates& widening, const NodeGrid& nodes,
-                const Lattice& lattice, std::vector<double>& density) {
+                const Lattice& lattice, std::size_t first_line, std::span<double> density) {
   if (clusters.empty()) return;
-  Columns points{.dimension = lattice.dimension, .count = density.size()};
+  const std::size_t last = lattice.dimension - 1;
+  const std::vector<double>& along = nodes.places[last];
+  const std::size_t across = last == 2 ? lattice.shape[1] : 1;
   AxisFactors columns;
-  for (std::size_t j = 0; j < lattice.dimension; ++j) {
-    columns[j].assign(density.size(), 1.0);
-    multiply_along(columns[j], lattice.shape, j, nodes.places[j]);
-    points.values[j] = columns[j].data();
+  for (std::size_t line = first_line; columns[0].size() < density.size(); ++line) {
+    const Shape index{line / across, line % across, 0};
+    for (std::size_t j = 0; j < last; ++j)
+      columns[j].insert(columns[j].end(), along.size(), nodes.places[j][index[j]]);
+    columns[last].insert(columns[last].end(), along.begin(), along.end());
   }
+  Columns points{.dimension = lattice.dimension, .count = density.size()};
+  for (std::size_t j = 0; j <= last; ++j) points.values[j] = columns[j].data();
   for (WarpedComponent cluster : clusters) {
     for (std::size_t j = 0; j < lattice.dimension; ++j) {
       double variance = 1.0;
@@ -91,9 +97,15 @@ std::vector<double> rendered(const Clusters& clusters, const Coordinates& lost_v
     widening[j] += spline_variance * std::pow(grid.cell[j] / grid.frame.deviation[j], 2);
   }
   std::vector<double> masses(grid.lattice.size());
-  for (const NormalComponent& component : clusters.normal)
-    add_normal(component, widening, nodes, masses);
-  add_warped(clusters.warped, widening, nodes, grid.lattice, masses);
+  const std::size_t length = grid.lattice.shape[grid.lattice.dimension - 1];
+  parallel_for(masses.size() / length, 8192 / length + 1,
+               [&](std::size_t begin, std::size_t end, int /*thread*/) {
+                 const auto lines =
+                     std::span(masses).subspan(begin * length, (end - begin) * length);
+                 for (const NormalComponent& component : clusters.normal)
+                   add_normal(component, widening, nodes, begin, lines);
+                 add_warped(clusters.warped, widening, nodes, grid.lattice, begin, lines);
+               });
   multiply_separable(masses, grid.lattice.shape, nodes.widths);
   grid.fold(masses);
   normalise_masses(masses);
