@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/simd.hpp"
+
 namespace lepski::inline base {
 namespace {
 
@@ -25,15 +27,37 @@ void rotate(Matrix& matrix, Matrix& vectors, std::size_t p, std::size_t q) {
 
 }  // namespace
 
+namespace {
+
+/// Turns the upper triangle into L^T, row by row, so that the inner loop runs along memory.
+LEPSKI_CLONES bool factorise_upper(Matrix& upper) {
+  const std::size_t size = upper.size;
+  for (std::size_t i = 0; i < size; ++i) {
+    double* row = &upper.values[i * size];
+    for (std::size_t k = 0; k < i; ++k) {
+      const double* earlier = &upper.values[k * size];
+      const double factor = earlier[i];
+#pragma omp simd
+      for (std::size_t j = i; j < size; ++j) row[j] -= factor * earlier[j];
+    }
+    if (!(row[i] > 0.0)) return false;
+    const double scale = 1.0 / std::sqrt(row[i]);
+#pragma omp simd
+    for (std::size_t j = i; j < size; ++j) row[j] *= scale;
+  }
+  return true;
+}
+
+}  // namespace
+
 std::optional<Matrix> cholesky(const Matrix& matrix) {
   Matrix lower(matrix.size);
   for (std::size_t i = 0; i < matrix.size; ++i) {
-    for (std::size_t j = 0; j <= i; ++j) {
-      double rest = matrix(i, j);
-      for (std::size_t k = 0; k < j; ++k) rest -= lower(i, k) * lower(j, k);
-      if (i == j && !(rest > 0.0)) return std::nullopt;
-      lower(i, j) = i == j ? std::sqrt(rest) : rest / lower(j, j);
-    }
+    for (std::size_t j = 0; j <= i; ++j) lower(j, i) = matrix(i, j);
+  }
+  if (!factorise_upper(lower)) return std::nullopt;
+  for (std::size_t i = 0; i < matrix.size; ++i) {
+    for (std::size_t j = 0; j < i; ++j) std::swap(lower(i, j), lower(j, i));
   }
   return lower;
 }
