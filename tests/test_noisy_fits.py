@@ -207,10 +207,114 @@ def test_replicates_whose_error_grows_with_the_level(rng):
     assert len(f.modes()) == 1
 
 
-def test_replicates_warn_of_days_of_zero(rng):
-    table = rng.gamma(2, 0.3, (500, 2)) * (rng.random((500, 2)) < rng.beta(1, 4, (500, 1)))
+def diary(rng, subjects, days=2):
+    """The long-run means, and the readings, of a food that is eaten on a fifth of the days."""
+    chance = rng.beta(1, 4, (subjects, 1))
+    table = rng.gamma(2, 0.3, (subjects, days)) * (rng.random((subjects, days)) < chance)
+    return 0.6 * chance[:, 0], table
+
+
+def replicates_with_zeros(table):
     with pytest.warns(lepski.LepskiWarning, match="zero every time"):
-        lepski.replicates(table)
+        return lepski.replicates(table)
+
+
+def test_replicates_with_days_of_zero(rng):
+    x, table = diary(rng, 20_000)
+    f = pickle.loads(pickle.dumps(fit(*replicates_with_zeros(table))))
+    assert [f.mean(), f.std()] == approx([0.12, 0.098], rel=0.12)
+    assert f.cdf(-0.01) < 0.001
+    assert distance(f, x) < 0.1  # That of the means is 0.66.
+    assert not f.flags
+
+
+def test_days_of_zero_whose_chance_says_nothing_of_the_amount(rng):
+    chance, amount = rng.beta(2, 3, (5000, 1)), rng.lognormal(0, 0.45, (5000, 1))
+    table = amount * rng.lognormal(-0.18, 0.6, (5000, 4)) * (rng.random((5000, 4)) < chance)
+    table[rng.random(table.shape) < 0.2] = np.nan
+    f = fit(*replicates_with_zeros(table), nan_policy="omit")
+    assert distance(f, (chance * amount)[:, 0]) < 0.05
+
+
+def test_replicates_by_level_follow_weights_units_and_bounds(rng):
+    high = rng.random(4000) < 0.4
+    x = rng.lognormal(1.2 * high, 0.2)
+    table = x[:, None] * rng.gamma(8, 1 / 8, (4000, 3))
+    f = fit(*lepski.replicates(table))
+    assert f.modes() == approx([0.96, 3.2], rel=0.07)
+    assert f.derivative(0.8, 1) == approx((f.pdf(0.801) - f.pdf(0.799)) / 0.002, rel=0.2)
+    assert fit(*lepski.replicates(1e6 * table[::-1])).ppf(0.7) == approx(1e6 * f.ppf(0.7), rel=1e-3)
+    weighted = fit(*lepski.replicates(table), weights=np.where(high, 6, 1), bounds=(0.5, 6))
+    assert weighted.cdf([0.5, 1.8, 6]) == approx([0, 0.2, 1], abs=0.02)
+
+
+def test_subjects_who_never_read_more_than_zero(rng):
+    x = rng.lognormal(0, 0.4, 4000) * (rng.random(4000) < 0.7)
+    table = x[:, None] * rng.gamma(4, 1 / 4, (4000, 7)) * (rng.random((4000, 7)) < 0.8) / 0.8
+    assert fit(*replicates_with_zeros(table), atoms=[0]).atoms.shares == approx([0.3], abs=0.03)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_awkward_amounts_give_a_law_with_their_mean(seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.choice([40, 300]), rng.choice([2, 5, 40])
+    level = rng.lognormal(0, rng.choice([0, 0.5, 1.5]), (shape[0], 1))
+    table = level * rng.lognormal(0, rng.choice([0, 0.2, 1]), shape)
+    table *= rng.random(shape) < rng.beta(*rng.choice([0.3, 3], 2), (shape[0], 1))
+    table = table.round(rng.choice([0, 12]))
+    with warnings.catch_warnings(action="ignore", category=lepski.LepskiWarning):
+        f = fit(*lepski.replicates(table))
+    assert f.mean() == approx(table.mean(), rel=0.1)
+    assert 0 <= f.check_noise().pvalue <= 1
+
+
+@pytest.mark.parametrize("bars_from", ["true", "noisy"])
+def test_the_check_accepts_error_bars_that_grow_with_the_value(rng, bars_from):
+    for x in rng.lognormal(size=(10, 3000)):
+        z = x * rng.normal(1, 0.4, 3000)
+        assert (
+            fit(z, Normal(sd=0.4 * abs(x if bars_from == "true" else z))).check_noise().pvalue
+            > 0.01
+        )
+
+
+def test_the_check_accepts_replicates_by_level(rng):
+    assert fit(*replicates_with_zeros(diary(rng, 5000)[1])).check_noise().pvalue > 0.01
+
+
+def test_overstated_error_bars_that_grow_with_the_value_are_flagged(rng):
+    x = rng.normal(3 * rng.integers(0, 2, 5000), 0.1)
+    sd = 0.3 * np.exp(0.3 * x + rng.normal(0, 0.2, 5000))
+    assert not fit(rng.normal(x, sd), Normal(sd=sd)).flags
+    with pytest.warns(lepski.LepskiWarning, match="No law"):
+        fit(rng.normal(x, sd / 2.5), Normal(sd=sd))
+
+
+def test_exact_rows_on_a_point_of_two_columns(rng):
+    x = rng.gamma(4, size=(4000, 2)) * (rng.random((4000, 1)) < 0.6)
+    sd = np.ones(2) * (rng.random((4000, 1)) < 0.5)
+    with pytest.warns(lepski.LepskiWarning, match="draws as peaks"):
+        f = fit(rng.normal(x, sd), Normal(sd=sd))
+    assert f.probability([-0.5, -0.5], [0.5, 0.5]) == approx(0.4, abs=0.04)
+
+
+def test_zeros_with_no_relative_error_in_two_columns(rng):
+    x = rng.lognormal(0, 0.5, (4000, 2)) * (rng.random((4000, 2)) < 0.6)
+    f = fit(x * rng.normal(1, 0.2, x.shape), Normal(sd=0.2 * x))
+    assert f.marginal(0).atoms.shares == approx([np.mean(x[:, 0] == 0)], abs=0.005)
+
+
+def test_relative_errors_in_five_columns(rng):
+    x = rng.lognormal(0, 0.6, (1500, 5)) * rng.lognormal(0, 0.4, (1500, 1))
+    f = fit(x * rng.normal(1, 0.4, x.shape), Normal(sd=0.4 * x))
+    assert f.mean() == approx(x.mean(axis=0), rel=0.05)
+    assert distance(f.marginal(0), x[:, 0]) < 0.04
+
+
+def test_groups_with_unlike_laws_keep_their_shares_in_four_columns(rng):
+    poor = rng.random((3000, 1)) < 0.5
+    x, sd = rng.normal(2 * poor, 0.7, (3000, 4)), np.where(poor, 3, 0.1) * np.ones(4)
+    assert fit(rng.normal(x, sd), Normal(sd=sd)).mean() == approx(x.mean(axis=0), abs=0.12)
 
 
 def test_replicates_tell_their_deviation_and_reliability(rng):

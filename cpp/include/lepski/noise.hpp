@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -48,6 +49,19 @@ struct NoiseTerm {
   double power = 1.0;
 };
 
+/// The law of the mean of some readings, none negative, whose long-run mean is x. A reading is
+/// positive with the chance p = 1 - exp(-exp(chance_offset) x^chance_power). It then has a gamma
+/// law of mean a = x / p, and of variance exp(variance_offset) a^variance_power.
+struct LevelError {
+  double readings = 1.0;
+  double chance_offset = 0.0, chance_power = 0.0;
+  double variance_offset = 0.0, variance_power = 2.0;
+
+  [[nodiscard]] double chance(double level) const;
+  [[nodiscard]] double amount_variance(double amount) const;
+  [[nodiscard]] double variance(double level) const;  ///< Of the mean.
+};
+
 /// The constants of the papers' assumption on the noise (Lepski-Willer, Assumption 5).
 struct NoiseAssumption {
   std::vector<double> mu;  ///< One for each axis; zeros when alpha < 1.
@@ -65,6 +79,9 @@ struct Noise {
   double alpha = 1.0;          ///< The share of rows that carry the noise.
   std::vector<double> offset;  ///< One for each axis; empty only without noise.
   std::vector<NoiseTerm> terms;
+  /// Where the error of one column depends on X, as `replicates` may find. The default fit uses
+  /// this, and all else uses `terms`, which approximate it. Sums and maps drop it.
+  std::optional<LevelError> by_level{};
 
   /// Independent axes, with one parameter for each. An axis of width zero is exact.
   static Noise normal(const std::vector<double>& sd);

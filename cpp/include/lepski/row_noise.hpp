@@ -33,7 +33,8 @@ struct Replicated {
 };
 
 /// `table` is row-major over subjects, `readings` and `dimension`, with NaN in its gaps. The
-/// errors are independent, symmetric about zero, and share one law.
+/// errors are independent, symmetric about zero, and share one law, unless those of a single
+/// variable plainly change with its level.
 Replicated replicates(std::span<const double> table, std::size_t readings,
                       std::size_t dimension = 1);
 

@@ -6,6 +6,7 @@
 #include "base/bounds.hpp"
 #include "base/messages.hpp"
 #include "estimators/automatic/noisy/homogeneity.hpp"
+#include "estimators/automatic/noisy/levels.hpp"
 #include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
 
@@ -46,15 +47,17 @@ std::optional<Notice> misfit_of(const Density& density) {
   const Options& options = density.options();
   const Sample& sample = density.sample();
   if (options.rule != Rule::automatic || sample.dimension() > max_lattice_dimension) return {};
+  // A LevelError was fitted to these very rows.
+  if (has_level_errors(sample)) return {};
   const std::vector<double> widths = noise_width(sample);
   for (std::size_t axis = 0; axis < widths.size(); ++axis) {
     const Bounds bounds = options.bounds.empty() ? Bounds{} : options.bounds[axis];
     if (widths[axis] == 0.0 || bounds.periodic) continue;
     const Sample rows = with_centred_noise(marginal_sample(sample, {&axis, 1}));
     const Density column = density.marginal({&axis, 1});
-    // The full test costs more than the fit, and it takes the noise to be independent of X.
+    // The full test costs more than the fit.
     const Comparison comparison = compare_with_rows(cells_of(column, range_of(rows, 0)), rows);
-    if (!comparison.differs || !share_one_law(rows)) continue;
+    if (!comparison.differs) continue;
     if (!(column.check_noise().p_value < significance)) continue;
     return Notice{"noise_misfit",
                   "No law of the true values explains " + column_name(options.names, axis) +

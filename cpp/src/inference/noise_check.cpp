@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numbers>
 #include <numeric>
 #include <utility>
@@ -11,9 +12,12 @@
 #include "base/fft.hpp"
 #include "base/products.hpp"
 #include "base/threads.hpp"
+#include "estimators/automatic/noisy/homogeneity.hpp"
+#include "estimators/automatic/noisy/levels.hpp"
 #include "field/normal_axis.hpp"
 #include "grid/frequencies.hpp"
 #include "inference/constants.hpp"
+#include "noise/level_error.hpp"
 #include "sample/marginal.hpp"
 #include "sample/rounding.hpp"
 #include "sample/statistics.hpp"
@@ -110,40 +114,64 @@ std::vector<double> bin_masses(std::span<const double> edges, const Bounds& boun
   return masses;
 }
 
-Curve curve_of(const FittedColumn& column, std::span<const Shift> shifts) {
+std::size_t bin_of(const Curve& curve, double value) {
+  const auto inner = std::span(curve.edges).subspan(1, curve.edges.size() - 2);
+  return static_cast<std::size_t>(std::ranges::lower_bound(inner, value) - inner.begin());
+}
+
+Curve observed_curve(const FittedColumn& column) {
   Curve curve{edges_for(*column.sample), {}, {}, {}};
   const std::size_t bins = curve.edges.size() - 1;
   const double weight = total_weight(*column.sample);
-  const auto inner = std::span(curve.edges).subspan(1, bins - 1);
   curve.observed.resize(bins);
   curve.error.resize(bins);
   for (const auto& [data, noise] : column.sample->groups) {
     for (std::size_t i = 0; i < data.size(); ++i) {
-      const auto bin =
-          static_cast<std::size_t>(std::ranges::lower_bound(inner, data.points[i]) - inner.begin());
+      const std::size_t bin = bin_of(curve, data.points[i]);
       curve.observed[bin] += data.weights[i] / weight;
       curve.error[bin] += data.squared_weights[i] / (weight * weight);
     }
   }
   for (double& error : curve.error) error = std::sqrt(error);
-  const Bounds bounds = column.law->bounds()[0];
-  curve.expected = bin_masses(curve.edges, bounds, [&](double edge) {
+  return curve;
+}
+
+std::vector<double> fitted_masses(const Curve& curve, const FittedLaw& law,
+                                  std::span<const Shift> shifts) {
+  const Bounds bounds = law.bounds()[0];
+  return bin_masses(curve.edges, bounds, [&](double edge) {
     check_interrupt();
     double sum = 0.0;
     for (const auto& [value, share] : shifts) {
       const double x = wrapped(edge - value, bounds);
       const double turns = bounds.periodic ? (edge - value - x) / (bounds.upper - bounds.lower) : 0;
-      sum += share * (column.law->cdf(x) + std::round(turns));
+      sum += share * (law.cdf(x) + std::round(turns));
     }
     return sum;
   });
-  return curve;
 }
 
-/// The bins' masses under the fit, and under a point mass at each of many places: the fit's
-/// quantiles, and wherever the noise's median carries a value into a bin.
-std::vector<std::vector<double>> components_for(const Curve& curve, const FittedLaw& law,
-                                                std::span<const Shift> shifts) {
+using Components = std::vector<std::vector<double>>;
+
+/// Two of the fit's quantiles for each bin, and two places that a shift by `median` carries into
+/// it.
+std::vector<double> places_for(const Curve& curve, const FittedLaw& law, double median) {
+  const Bounds bounds = law.bounds()[0];
+  const auto bins = static_cast<double>(curve.observed.size());
+  std::vector<double> places;
+  for (std::size_t k = 0; k < curve.observed.size(); ++k) {
+    for (const double part : {0.25, 0.75}) {
+      for (const double place : {law.quantile((static_cast<double>(k) + part) / bins),
+                                 std::lerp(curve.edges[k], curve.edges[k + 1], part) - median})
+        places.push_back(std::clamp(wrapped(place, bounds), bounds.lower, bounds.upper));
+    }
+  }
+  return places;
+}
+
+/// Adds the bins' masses under this noise on a point, at each place whose bin `is_reached`.
+void add_points(Components& components, const Curve& curve, const FittedLaw& law,
+                std::span<const Shift> shifts, const auto& is_reached) {
   std::vector<double> below{0.0};
   for (const Shift& shift : shifts) below.push_back(below.back() + shift.share);
   const auto noise_cdf = [&](double y) {
@@ -155,30 +183,63 @@ std::vector<std::vector<double>> components_for(const Curve& curve, const Fitted
   const Bounds bounds = law.bounds()[0];
   const int turns = bounds.periodic ? tuning::most_turns : 0;
   const double period = bounds.periodic ? bounds.upper - bounds.lower : 0.0;
-  std::vector<std::vector<double>> components{curve.expected};
-  const auto bins = static_cast<double>(curve.observed.size());
-  for (std::size_t k = 0; k < curve.observed.size(); ++k) {
-    for (const double part : {0.25, 0.75}) {
-      for (const double place : {law.quantile((static_cast<double>(k) + part) / bins),
-                                 std::lerp(curve.edges[k], curve.edges[k + 1], part) - median}) {
-        const double x = std::clamp(wrapped(place, bounds), bounds.lower, bounds.upper);
-        components.push_back(bin_masses(curve.edges, bounds, [&](double edge) {
-          double sum = 0.0;
-          for (int turn = -turns; turn <= turns; ++turn) sum += noise_cdf(edge - x + turn * period);
-          return sum;
-        }));
-      }
+  for (const double x : places_for(curve, law, median)) {
+    if (!is_reached(bin_of(curve, x + median))) continue;
+    components.push_back(bin_masses(curve.edges, bounds, [&](double edge) {
+      double sum = 0.0;
+      for (int turn = -turns; turn <= turns; ++turn) sum += noise_cdf(edge - x + turn * period);
+      return sum;
+    }));
+  }
+}
+
+/// Where the size of the noise depends on X, or was computed from the noisy value, the rows of one
+/// size have no law of their own to test. Each place then takes the finest noise of any row in its
+/// bin. Mixtures of those can stand for every wider noise, so no true one is rejected.
+void add_finest_points(Components& components, const Curve& curve, const FittedColumn& column) {
+  const std::vector<Group>& groups = column.sample->groups;
+  std::vector<double> widths(groups.size() + 1, infinity);
+  std::vector<std::size_t> finest(curve.observed.size(), groups.size());
+  for (std::size_t g = 0; g < groups.size(); ++g) {
+    widths[g] = groups[g].noise.width(1)[0];
+    for (const double z : groups[g].data.points) {
+      std::size_t& own = finest[bin_of(curve, z)];
+      if (widths[g] < widths[own]) own = g;
     }
   }
-  return components;
+  for (std::size_t g = 0; g < groups.size(); ++g) {
+    if (std::ranges::find(finest, g) == finest.end()) continue;
+    add_points(components, curve, *column.law, pooled_shifts({{groups[g]}}),
+               [&](std::size_t bin) { return finest[bin] == g; });
+  }
+}
+
+/// Under a LevelError, the law of the means at each level is known.
+void add_levels(Components& components, const Curve& curve, const FittedColumn& column) {
+  std::map<double, double> shares;
+  for (const auto& [data, noise] : column.sample->groups)
+    shares[noise.by_level->readings] += total_weight(data) / total_weight(*column.sample);
+  LevelError error = *column.sample->groups.front().noise.by_level;
+  for (const double level : places_for(curve, *column.law, 0.0)) {
+    check_interrupt();
+    components.push_back(bin_masses(curve.edges, {}, [&](double edge) {
+      double sum = 0.0;
+      for (const auto& [readings, share] : shares) {
+        error.readings = readings;
+        sum += share * chances_below(error, level, {&edge, 1}, 1e-3).front();
+      }
+      return sum;
+    }));
+  }
 }
 
 /// The likeliest mixture of the components: Kiefer and Wolfowitz's (1956) estimate, by EM steps
-/// from half the weight on the first.
+/// from even weights, with `first` more on the first.
 std::vector<double> nearest_mixture(std::span<const std::vector<double>> components,
-                                    std::span<const double> observed) {
-  std::vector<double> weights(components.size(), 0.5 / static_cast<double>(components.size() - 1));
-  weights[0] = 0.5;
+                                    std::span<const double> observed, double first) {
+  std::vector<double> weights(components.size(),
+                              (1.0 - first) / static_cast<double>(components.size()));
+  weights[0] += first;
   for (int step = 0;; ++step) {
     std::vector<double> mixture(observed.size(), 1e-100);
     for (std::size_t c = 0; c < components.size(); ++c) {
@@ -192,9 +253,27 @@ std::vector<double> nearest_mixture(std::span<const std::vector<double>> compone
   }
 }
 
+/// Sets the curve's expected masses, and returns those of the law that is nearest to the rows.
+std::vector<double> nearest_masses(Curve& curve, const FittedColumn& column) {
+  const Sample& sample = *column.sample;
+  const bool by_level = has_level_errors(sample);
+  if (by_level || !share_one_law(with_centred_noise(sample))) {
+    Components components;
+    (by_level ? add_levels : add_finest_points)(components, curve, column);
+    return curve.expected = nearest_mixture(components, curve.observed, 0.0);
+  }
+  const std::vector<Shift> shifts = pooled_shifts(sample);
+  curve.expected = fitted_masses(curve, *column.law, shifts);
+  if (!has_noise(sample)) return curve.observed;
+  Components components{curve.expected};
+  add_points(components, curve, *column.law, shifts, [](std::size_t) { return true; });
+  return nearest_mixture(components, curve.observed, 0.5);
+}
+
 /// A bin's expected share is a mean over the m draws that an estimated law rests on, so its
 /// variance is at most n / m times that of the observed share.
 double variance_factor(const Sample& sample) {
+  if (has_level_errors(sample)) return effective_size(sample) / trusted_size(sample);
   double draws = infinity;
   for (const Group& group : sample.groups) {
     for (const NoiseTerm& term : group.noise.terms) {
@@ -233,12 +312,8 @@ NoiseCheck check_columns(std::span<const FittedColumn> columns) {
   NoiseCheck check{-infinity, 1.0, {}};
   double tests = 0.0;
   for (const FittedColumn& column : columns) {
-    const std::vector<Shift> shifts = pooled_shifts(*column.sample);
-    const Curve& curve = check.curves.emplace_back(curve_of(column, shifts));
-    const std::vector<double> nearest =
-        has_noise(*column.sample)
-            ? nearest_mixture(components_for(curve, *column.law, shifts), curve.observed)
-            : curve.observed;
+    Curve& curve = check.curves.emplace_back(observed_curve(column));
+    const std::vector<double> nearest = nearest_masses(curve, column);
     const double factor = variance_factor(*column.sample);
     // Wide bins show a misfit that is broad, and narrow ones a misfit that is sharp.
     for (std::size_t run = 1; run == 1 || 6 * run <= curve.observed.size(); run *= 2) {

@@ -15,7 +15,8 @@ struct FittedColumn {
   const FittedLaw* law;
 };
 
-/// Chi-square tests at several bin widths, joined by Bonferroni's bound. The curves show the fit.
+/// Chi-square tests at several bin widths, joined by Bonferroni's bound. The curves show the fit,
+/// or the nearest law if the noise depends on X.
 /// The tests are of the law that is nearest to the rows, so the fit's own smoothing fails none.
 NoiseCheck check_columns(std::span<const FittedColumn> columns);
 

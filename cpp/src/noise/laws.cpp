@@ -167,6 +167,7 @@ Noise operator+(Noise first, const Noise& second) {
   if (first.alpha != second.alpha) {
     refuse("noises that are added must share one alpha; got ", first.alpha, " and ", second.alpha);
   }
+  first.by_level.reset();
   first.terms.insert(first.terms.end(), second.terms.begin(), second.terms.end());
   return first.shifted(second.offset);
 }

@@ -96,6 +96,11 @@ std::vector<double> Noise::packed() const {
     numbers.insert(numbers.end(), {term.shape, term.draws, term.power});
     if (term.law == Law::table) append_table(numbers, *term.table);
   }
+  if (by_level) {
+    numbers.insert(numbers.end(),
+                   {by_level->readings, by_level->chance_offset, by_level->chance_power,
+                    by_level->variance_offset, by_level->variance_power});
+  }
   return numbers;
 }
 
@@ -106,6 +111,11 @@ Noise Noise::unpacked(std::span<const double> numbers) {
   require(noise.alpha >= 0.0 && noise.alpha <= 1.0);
   for (std::size_t left = reader.count(reader.left()); left > 0; --left) {
     noise.terms.push_back(read_term(reader, noise.offset.size()));
+  }
+  if (reader.left() > 0) {
+    const auto own = reader.take(5);
+    require(noise.offset.size() == 1 && own[0] >= 1.0 && own[0] < 1e9);
+    noise.by_level = {own[0], own[1], own[2], own[3], own[4]};
   }
   require(reader.left() == 0);
   return noise;

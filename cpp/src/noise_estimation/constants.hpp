@@ -46,4 +46,23 @@ inline constexpr double largest_error_bar = 5.0;
 /// Subjects with more readings than this share a law with those of a like count.
 inline constexpr std::size_t most_exact_readings = 12;
 
+// Readings of an amount.
+
+/// With fewer zeros than this, the positive readings alone give the variance function.
+inline constexpr double least_zero_share = 0.02;
+
+/// At a power of 1 the chance of a positive reading is that of a Poisson event, and the amounts of
+/// rare eaters are all alike. A little more lets the chance stay proportional to the level.
+inline constexpr double most_chance_power = 1.5;
+
+/// Of an amount, over its squared mean. It keeps identical portions from having no variance.
+inline constexpr double least_relative_variance = 1e-4;
+
+/// Where the middle 90% of the log-means spans more errors than this, a spline on the log scale
+/// would lose more detail than the error hides.
+inline constexpr double most_errors_in_range = 30.0;
+
+/// Subjects share an error bar within this step in its log.
+inline constexpr double amount_bar_step = 0.35;
+
 }  // namespace lepski::inline noise_estimation::tuning

@@ -8,6 +8,7 @@
 #include "base/threads.hpp"
 #include "lepski/row_noise.hpp"
 #include "noise/table.hpp"
+#include "noise_estimation/amounts.hpp"
 #include "noise_estimation/constants.hpp"
 #include "noise_estimation/empirical.hpp"
 #include "noise_estimation/variance_function.hpp"
@@ -77,15 +78,6 @@ Noise mean_of(double readings, Noise paired) {
   return paired;
 }
 
-/// Equal for counts that share a law: those within about a fifth of each other, once they are
-/// large.
-std::size_t class_of(std::size_t count) {
-  if (count <= noise_estimation::tuning::most_exact_readings) return count;
-  const double excess =
-      std::log2(static_cast<double>(count) / noise_estimation::tuning::most_exact_readings);
-  return noise_estimation::tuning::most_exact_readings + 1 + static_cast<std::size_t>(4.0 * excess);
-}
-
 RowNoise by_count(std::span<const std::size_t> counts, const Noise& paired) {
   struct Class {
     double subjects = 0.0, inverse_counts = 0.0;
@@ -125,6 +117,25 @@ void find_readings(std::span<const double> row, std::size_t dimension, std::size
   }
 }
 
+Readings readings_of(std::span<const double* const> values) {
+  Readings own;
+  for (const double* value : values) {
+    own.readings += 1.0;
+    own.mean += *value;
+  }
+  own.mean /= std::max(own.readings, 1.0);
+  for (const double* value : values) own.squares += std::pow(*value - own.mean, 2);
+  return own;
+}
+
+Subject subject_of(std::vector<const double*> values) {
+  Subject subject{readings_of(values)};
+  subject.negative = std::ranges::any_of(values, [](const double* value) { return *value < 0.0; });
+  std::erase_if(values, [](const double* value) { return *value <= 0.0; });
+  subject.positive = readings_of(values);
+  return subject;
+}
+
 }  // namespace
 
 Replicated replicates(std::span<const double> table, std::size_t readings, std::size_t dimension) {
@@ -151,10 +162,7 @@ Replicated replicates(std::span<const double> table, std::size_t readings, std::
       means.push_back(sum / static_cast<double>(present.size()));
     }
     add_differences(present, dimension, differences);
-    if (dimension > 1) continue;
-    Subject& own =
-        subjects.emplace_back(Subject{means.back(), static_cast<double>(present.size())});
-    for (const double* reading : present) own.squares += std::pow(*reading - own.mean, 2);
+    if (dimension == 1) subjects.push_back(subject_of(present));
   }
   if (differences.subjects < noise_estimation::tuning::least_draws) {
     refuse("table has ", differences.subjects,
@@ -162,8 +170,8 @@ Replicated replicates(std::span<const double> table, std::size_t readings, std::
            noise_estimation::tuning::least_draws,
            " are needed. Rows are subjects, and columns are readings");
   }
-  if (std::optional<RowNoise> noise = noise_by_level(subjects))
-    return {std::move(means), std::move(*noise)};
+  if (std::optional<RowNoise> bars = noise_by_level(subjects))
+    return {std::move(means), noise_of_amounts(subjects).value_or(std::move(*bars))};
   Rows rows(differences.halves, dimension);
   rows.weights = differences.weights;
   const Noise paired = estimate_law(summarise(rows), differences.degrees_of_freedom, true);

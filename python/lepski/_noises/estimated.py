@@ -79,7 +79,8 @@ def replicates(table: Any) -> tuple[Any, _ReplicateNoise]:
 
     The errors must be independent. They are taken to be symmetric about zero and of one law, whose
     shape is estimated, and subjects with more readings count for more in the fit. If the error of a
-    single variable changes with the level, each subject gets the error bar of its level instead.
+    single variable changes with the level, as with foods that are eaten on some days only, that is
+    estimated instead, and the fit is the law of the subjects' long-run means.
 
     Parameters
     ----------
@@ -112,8 +113,9 @@ def replicates(table: Any) -> tuple[Any, _ReplicateNoise]:
     if np.nanmin(readings) == 0 and (zeros := np.mean(means == 0)) > _MOST_ZEROS:
         warnings.warn(
             f"{zeros:.0%} of the subjects read zero every time, as with foods eaten on few days. "
-            "A fit cannot tell such subjects from those who never read more, so its shape and "
-            "spread are not those of the long-run means. noise.sd and noise.reliability hold.",
+            "The default fit of these means alone allows for that, though its shape then rests on "
+            "a model. Intervals, posteriors, other rules and fits beside other columns take the "
+            "error as normal, and can mislead.",
             LepskiWarning,
             stacklevel=2,
         )

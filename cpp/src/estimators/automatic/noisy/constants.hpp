@@ -31,8 +31,10 @@ inline constexpr double shrunk_variance_ratio = 1.4;
 /// keeps that bias.
 inline constexpr std::array<double, 3> stratum_rows = {150.0, 500.0, 1500.0};
 
-/// Past this false skewness a stratum's fit grows spikes. If most are, the rows are shrunk instead.
+/// Past this false skewness a stratum's fit grows spikes. If such strata hold the second share
+/// of the rows, the rows are shrunk instead.
 inline constexpr double most_false_skewness = 0.25;
+inline constexpr double most_skewed_share = 0.25;
 
 /// X is taken to supply at least this share of a stratum's variance.
 inline constexpr double least_signal_share = 0.02;
@@ -55,5 +57,24 @@ inline constexpr double roughness_cost = 5.0;
 /// A point mass that nobody declared needs this gain in log-likelihood, and this share of the rows.
 inline constexpr double found_atom_cost = 5.0;
 inline constexpr double least_found_share = 0.05;
+
+/// The spline of the log-levels is fitted with so many roughnesses, each twice the last. The least
+/// is the deviation of the change in its slope or curvature over one deviation of the log-levels.
+/// Each doubling costs this log-evidence.
+inline constexpr int spline_penalties = 12;
+inline constexpr double least_spline_roughness = 0.1;
+inline constexpr double spline_roughness_cost = 1.0;
+
+/// Subjects are worth at most so many for each reading: the first without zeros, the second if
+/// nearly all are zeros. On fifteen simulated designs, twice the second gave Poisson counts a false
+/// shoulder.
+inline constexpr double trusted_amounts = 5000.0;
+inline constexpr double trusted_zeros = 100.0;
+
+/// Any level gives any bin of means this chance, so that a wild reading bends nothing.
+inline constexpr double stray_chance = 1e-7;
+
+/// The law of the levels is handed on as so many quantiles, which a clean fit then follows.
+inline constexpr std::size_t level_quantiles = 4096;
 
 }  // namespace lepski::inline automatic::tuning

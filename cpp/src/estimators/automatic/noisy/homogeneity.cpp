@@ -105,7 +105,7 @@ class Pool {
   double precision_ = 0.0, fourth_ = 0.0, doubt_ = 0.0;
 };
 
-bool differ(std::span<const Reading> groups, std::span<const std::size_t> order) {
+bool differ(std::span<const Reading> groups, std::span<const std::size_t> order, double threshold) {
   for (std::size_t cut = 1; cut < order.size(); ++cut) {
     Pool finer, coarser;
     for (std::size_t k = 0; k < order.size(); ++k)
@@ -113,7 +113,7 @@ bool differ(std::span<const Reading> groups, std::span<const std::size_t> order)
     if (!finer.tells() || !coarser.tells()) continue;
     const double power = std::min(std::norm(finer.value()), std::norm(coarser.value()));
     if (std::norm(finer.value() - coarser.value()) >
-        tuning::transform_threshold * (finer.variance(power) + coarser.variance(power)))
+        threshold * (finer.variance(power) + coarser.variance(power)))
       return true;
   }
   return false;
@@ -124,6 +124,9 @@ bool differ(std::span<const Reading> groups, std::span<const std::size_t> order)
 bool share_one_law(const Sample& sample) {
   if (sample.groups.size() == 1) return true;
   const std::size_t dimension = sample.dimension();
+  // The comparisons grow as the square of the columns, so past three the threshold keeps pace.
+  const double threshold = tuning::transform_threshold +
+                           4.0 * std::log(std::max(1.0, static_cast<double>(dimension) / 3.0));
   std::vector<std::vector<std::size_t>> orders(dimension);
   for (std::size_t j = 0; j < dimension; ++j) {
     orders[j].resize(sample.groups.size());
@@ -133,7 +136,8 @@ bool share_one_law(const Sample& sample) {
   }
   for (std::size_t axis = 0; axis < dimension; ++axis) {
     for (const std::vector<Reading>& groups : readings_of(sample, axis, ladder_for(sample, axis))) {
-      if (std::ranges::any_of(orders, [&](const auto& order) { return differ(groups, order); }))
+      if (std::ranges::any_of(orders,
+                              [&](const auto& order) { return differ(groups, order, threshold); }))
         return false;
     }
   }

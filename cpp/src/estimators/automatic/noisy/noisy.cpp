@@ -10,16 +10,20 @@
 #include <utility>
 
 #include "base/bounds.hpp"
+#include "base/messages.hpp"
 #include "column/table.hpp"
 #include "estimators/automatic/candidates.hpp"
 #include "estimators/automatic/column_fit.hpp"
+#include "estimators/automatic/joint.hpp"
 #include "estimators/automatic/noisy/constants.hpp"
 #include "estimators/automatic/noisy/exact_levels.hpp"
 #include "estimators/automatic/noisy/homogeneity.hpp"
+#include "estimators/automatic/noisy/levels.hpp"
 #include "estimators/automatic/noisy/point_masses.hpp"
 #include "estimators/automatic/noisy/strata.hpp"
 #include "estimators/automatic/noisy_forest.hpp"
 #include "field/field_queries.hpp"
+#include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
 #include "sample/weighted_points.hpp"
 
@@ -34,6 +38,7 @@ void move_onto(std::vector<Entry>& entries, std::vector<Entry>& more) {
 void add_field(Field& sum, Field part, double share) {
   scale(part, share);
   move_onto(sum.patches, part.patches);
+  move_onto(sum.mixtures, part.mixtures);
   // A piece that is one value has a floor of no width.
   std::erase_if(part.kernels, [](const NormalKernels& own) { return own.factor(0, 0) == 0.0; });
   move_onto(sum.kernels, part.kernels);
@@ -83,9 +88,29 @@ Estimate sum_of(std::vector<Piece> pieces) {
   return sum;
 }
 
+/// For each noisy column, the values that its exact cells show to be atoms.
+std::vector<std::vector<double>> atoms_by_column(const Sample& sample) {
+  const std::vector<double> widths = noise_width(sample);
+  std::vector<std::vector<double>> atoms(widths.size());
+  for (std::size_t j = 0; j < widths.size(); ++j) {
+    const auto is_exact = [&](const Group& group) {
+      return group.noise.alpha < 1.0 || group.noise.width(widths.size())[j] == 0.0;
+    };
+    if (widths[j] > 0.0 && std::ranges::any_of(sample.groups, is_exact))
+      atoms[j] = exact_atoms(marginal_sample(sample, {&j, 1}), {});
+  }
+  return atoms;
+}
+
+bool has_atoms_in_space(const Sample& sample) {
+  return sample.dimension() > 1 &&
+         !std::ranges::all_of(atoms_by_column(sample), std::ranges::empty);
+}
+
 /// Equal rows of continuous values are copies of one draw. Rows that may be exact are merged only
-/// `after_atoms` have been taken from them.
+/// `after_atoms` have been taken from them, which in several columns they never are.
 Sample with_copies_merged(Sample sample, const Rounding& rounding, bool after_atoms) {
+  if (has_atoms_in_space(sample)) return sample;
   for (auto& [data, noise] : sample.groups) {
     if (std::ranges::min(rounding.resolution) > 0.0 || data.rows != data.size()) continue;
     if (after_atoms != (noise.none() || noise.alpha < 1.0)) continue;
@@ -139,6 +164,10 @@ struct Fitter {
 
   /// Rows that share one law. Only with `seek` are atoms sought that no row or caller points to.
   [[nodiscard]] Estimate one_law(const Sample& sample, bool seek) const {
+    if (sample.dimension() > 1 && !has_noise(sample) && order.empty())
+      return fit_jointly(pooled(sample), bounds, *constants);
+    if (sample.dimension() > max_lattice_dimension)
+      return fit_noisy_forests(sample, bounds, *constants);
     const Bounds own = line_bounds();
     if (sample.dimension() > 1 || own.periodic) return smooth(sample).estimate;
     if (!has_noise(sample) && order.empty())
@@ -158,10 +187,20 @@ struct Fitter {
     return with_atoms(sample, split_off_atoms(sample, known.values, own), 0.0);
   }
 
+  [[nodiscard]] Estimate of_shrunk_rows(const Sample& sample) const {
+    const std::vector<Stratum> strata = strata_of(
+        sample, tuning::shrunk_radius, sample.groups.size(), tuning::shrunk_variance_ratio);
+    const Sample rows{{{shrunk_rows(strata, bounds, atoms_by_column(sample)), {}}}};
+    // Shrinking moves rounded values off their grid, where they would pass for atoms.
+    const bool rounded = std::ranges::max(rounding.resolution) > 0.0;
+    return rounded && sample.dimension() <= max_lattice_dimension ? smooth(rows).estimate
+                                                                  : one_law(rows, false);
+  }
+
   /// Fits of rows whose law depends on their noise, with their shares of the weight `total`.
   [[nodiscard]] std::vector<Piece> pieces_of(const Sample& sample, double total) const {
     const double size = effective_size(sample);
-    const std::size_t rank = sample.dimension() - 1;
+    const std::size_t rank = std::min(sample.dimension(), max_lattice_dimension) - 1;
     const std::size_t most = std::clamp<std::size_t>(
         std::llround(size / tuning::stratum_rows[rank]), 2, tuning::most_strata[rank]);
     const std::vector<Stratum> strata =
@@ -171,17 +210,9 @@ struct Fitter {
       if (stratum.false_skewness > tuning::most_false_skewness)
         skewed += total_weight(stratum.rows);
     }
-    if (skewed > 0.5 * total_weight(sample) && declared.empty() &&
-        std::ranges::none_of(bounds, &Bounds::periodic)) {
-      const Sample rows{{{shrunk_rows(strata_of(sample, tuning::shrunk_radius, sample.groups.size(),
-                                                tuning::shrunk_variance_ratio),
-                                      bounds),
-                          {}}}};
-      // Shrinking moves rounded values off their grid, where they would pass for atoms.
-      const bool rounded = std::ranges::max(rounding.resolution) > 0.0;
-      return {
-          {rounded ? smooth(rows).estimate : one_law(rows, false), total_weight(sample) / total}};
-    }
+    if (skewed > tuning::most_skewed_share * total_weight(sample) && declared.empty() &&
+        std::ranges::none_of(bounds, &Bounds::periodic))
+      return {{of_shrunk_rows(sample), total_weight(sample) / total}};
     // Each stratum's smoothing widens it, and that would add up where sampling errors cancel.
     tuning::Refinement strict = *constants;
     strict.noisy_slack = 0.0;
@@ -212,9 +243,17 @@ struct Fitter {
     return sum;
   }
 
+  [[nodiscard]] Estimate by_levels(const Sample& sample) const {
+    PointMasses law = law_of_levels(sample, declared, line_bounds());
+    const Fitter exact{bounds, {{0.0}, {0.0}}, {}, order, constants};
+    return law.atoms.empty() ? exact.one_law(law.rest, false)
+                             : exact.with_atoms(sample, std::move(law), 0.0);
+  }
+
   [[nodiscard]] Estimate whole(const Sample& sample) const {
     const std::optional<ExactLevels> split =
-        order.empty() ? exact_levels(sample, bounds) : std::nullopt;
+        order.empty() && sample.dimension() <= max_lattice_dimension ? exact_levels(sample, bounds)
+                                                                     : std::nullopt;
     if (!split) return by_strata(sample);
     Fitter others = *this;
     const auto drop = [&](auto& entries) {
@@ -241,6 +280,7 @@ struct Fitter {
 void set_common_value(Estimate& estimate, const CommonValue& value, const Bounds& bounds) {
   Field& density = estimate.density;
   density.patches.clear();
+  estimate.transformed.clear();
   density.kernels = {{.factor = Matrix(1, value.error),
                       .centres = {std::clamp(value.mean, bounds.lower, bounds.upper)},
                       .weights = {1.0},
@@ -254,20 +294,37 @@ void set_common_value(Estimate& estimate, const CommonValue& value, const Bounds
   estimate.notices.push_back({"no_spread", message.str()});
 }
 
+void note_blurred_atoms(Estimate& estimate, const Sample& sample, const Options& options) {
+  const std::vector<std::vector<double>> atoms = atoms_by_column(sample);
+  for (std::size_t j = 0; j < atoms.size(); ++j) {
+    const bool kept = j < estimate.columns.size() && !estimate.columns[j].values.empty();
+    if (atoms[j].empty() || kept) continue;
+    estimate.notices.push_back(
+        {"blurred_atoms",
+         "The exact values of " + column_name(options.names, j) +
+             " pile up on single points, which a fit of several noisy columns draws as peaks. For "
+             "their shares, fit that column alone, or the exact rows alone."});
+    return;
+  }
+}
+
 }  // namespace
 
 Estimate fit_noisy(Sample sample, const Options& options, std::span<const int> order,
                    const tuning::Refinement& constants) {
-  sample = with_tame_noise(std::move(sample));
-  if (sample.dimension() > max_lattice_dimension)
-    return fit_noisy_forests(std::move(sample), options.bounds, constants);
+  const bool by_levels =
+      has_level_errors(sample) && std::ranges::none_of(options.bounds, &Bounds::periodic);
+  if (!by_levels) sample = with_tame_noise(std::move(sample));
   const Rounding rounding = find_rounding(sample);
-  sample = with_copies_merged(std::move(sample), rounding, false);
+  // A forest allows for copies, and for exact columns, by itself.
+  if (!by_levels && sample.dimension() <= max_lattice_dimension)
+    sample = with_copies_merged(std::move(sample), rounding, false);
   const Fitter fitter{options.bounds, rounding, options.atoms, order, &constants};
-  Estimate estimate = fitter.whole(sample);
+  Estimate estimate = by_levels ? fitter.by_levels(sample) : fitter.whole(sample);
   estimate.rounding = rounding.step;
+  if (sample.dimension() > 1) note_blurred_atoms(estimate, sample, options);
   const bool one_curve = sample.dimension() == 1 && order.empty() && estimate.atoms.empty() &&
-                         !fitter.line_bounds().periodic;
+                         !fitter.line_bounds().periodic && !by_levels;
   if (const auto value = one_curve ? common_value(sample) : std::nullopt)
     set_common_value(estimate, *value, fitter.line_bounds());
   return estimate;

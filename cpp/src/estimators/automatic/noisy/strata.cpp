@@ -305,7 +305,8 @@ std::vector<Stratum> strata_of(const Sample& sample, double radius, std::size_t 
   }
 }
 
-WeightedPoints shrunk_rows(std::span<const Stratum> strata, std::span<const Bounds> bounds) {
+WeightedPoints shrunk_rows(std::span<const Stratum> strata, std::span<const Bounds> bounds,
+                           std::span<const std::vector<double>> atoms) {
   WeightedPoints rows;
   for (const Stratum& stratum : strata) {
     auto [data, noise] = stratum.rows.groups.front();
@@ -314,6 +315,11 @@ WeightedPoints shrunk_rows(std::span<const Stratum> strata, std::span<const Boun
       const Bounds& own = bounds[i % data.dimension];
       const double inside = std::clamp(data.points[i], own.lower, own.upper);
       data.points[i] = std::clamp(2.0 * inside - data.points[i], own.lower, own.upper);
+    }
+    const std::vector<double>& given = stratum.rows.groups.front().data.points;
+    for (std::size_t i = 0; i < given.size(); ++i) {
+      if (std::ranges::binary_search(atoms[i % data.dimension], given[i]))
+        data.points[i] = given[i];
     }
     measure_range(data);
     append(rows, data);

@@ -34,7 +34,9 @@ std::vector<Stratum> strata_of(const Sample& sample, double radius, std::size_t 
                                double least_ratio);
 
 /// Rows without noise that have the mean and covariance of X in each stratum: the constrained Bayes
-/// estimates of Louis (1984). Their law is right to first order in the noise's variance.
-WeightedPoints shrunk_rows(std::span<const Stratum> strata, std::span<const Bounds> bounds);
+/// estimates of Louis (1984). Their law is right to first order in the noise's variance. Cells
+/// on the `atoms` of their column stay there.
+WeightedPoints shrunk_rows(std::span<const Stratum> strata, std::span<const Bounds> bounds,
+                           std::span<const std::vector<double>> atoms);
 
 }  // namespace lepski::inline automatic
