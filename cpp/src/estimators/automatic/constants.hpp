@@ -89,7 +89,7 @@ inline constexpr std::size_t pilot_forest_rows = 4096;
 inline constexpr double least_second_frame = 0.15;
 
 /// In each of its trees. This bounds the cost of a query, since such tables are scored whole.
-inline constexpr std::size_t large_table_components = 320;
+inline constexpr std::size_t large_table_components = 256;
 
 /// Each axis that a forest wraps multiplies the cost of a query. With more, all are cut open.
 inline constexpr int most_wrapped_axes = 3;
