@@ -83,6 +83,13 @@ def test_a_normal_law_is_fitted_as_well_as_by_a_normal_law(n, d):
     assert lepski.fit(rows).logpdf(held).mean() > plain - 0.1
 
 
+def test_a_normal_law_keeps_its_thin_directions():
+    mixing = np.eye(30) / 2 + RNG(130).normal(size=(30, 30)) / 30**0.5
+    rows, held = np.split(RNG(0).normal(size=(5000, 30)) @ mixing, [1000])
+    plain = stats.multivariate_normal(rows.mean(0), np.cov(rows.T)).logpdf(held).mean()
+    assert lepski.fit(rows).logpdf(held).mean() > plain - 0.06
+
+
 def test_a_total_of_skewed_columns_stays_thin_and_faithful():
     rng = RNG(0)
     parts = rng.lognormal(size=(4000, 4))

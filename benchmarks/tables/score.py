@@ -16,7 +16,7 @@ from scipy.signal import find_peaks
 import lepski
 
 HERE = Path(__file__).parent
-JOBS = ("faithful", "likelihood", "wide")
+JOBS = ("faithful", "likelihood", "wide", "speed")
 
 
 def gap(cdf, column):
@@ -127,6 +127,31 @@ def wide(folder):
     return gains
 
 
+def speed(sets, verbose=False):
+    """Print the CPU time of fits of up to 20,000 rows, over that of GaussianMixture(20)."""
+    from sklearn.mixture import GaussianMixture
+    from threadpoolctl import threadpool_limits
+
+    def seconds(call, rows, **options):
+        start = time.process_time()
+        call(rows, **options)
+        return time.process_time() - start
+
+    ratios = {}
+    with threadpool_limits(1):
+        for columns in sets:
+            if len(rows := columns.rows()) > 20_000:
+                continue
+            standard = (rows - rows.mean(axis=0)) / rows.std(axis=0)
+            peer = seconds(GaussianMixture(20, random_state=0).fit, standard)
+            ratios[columns.name] = seconds(lepski.fit, rows, threads=1) / peer
+    ratios = pd.Series(ratios)
+    if verbose:
+        print(ratios[ratios > 3].round(1).to_string())
+    print(f"median {ratios.median():.1f}, worst {ratios.max():.1f}", end=", ")
+    print(f"over 3 on {(ratios > 3).sum()} of {len(ratios)}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -157,6 +182,8 @@ def main():
         faithful(chosen(listed()), options.verbose)
     if "likelihood" in jobs:
         likelihood(chosen(listed()), options.verbose)
+    if "speed" in jobs:
+        speed(chosen(listed()), options.verbose)
     if "wide" in jobs:
         wide(options.wide)
 

@@ -78,9 +78,9 @@ inline constexpr std::size_t trees = 8;
 inline constexpr std::size_t small_table_trees = 12;
 inline constexpr std::size_t small_table_values = 6000;
 
-/// A forest's margins must lie this many times nearer to the rows than a lattice's. At 1, the means
-/// of skewed columns are 1.5 standard errors too low.
-inline constexpr double forest_strictness = 2.5;
+/// A forest's margin must lie within Kolmogorov's band over this of the column's own fit. The means
+/// of skewed columns are then up to 0.9 standard errors off, and 1.4 at 2.5.
+inline constexpr double forest_strictness = 4.0;
 
 /// A larger table is thinned to the first. A pilot on the second then picks the frames that share
 /// the trees, and drops a runner-up with less than this weight.

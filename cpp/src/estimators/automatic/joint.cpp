@@ -14,6 +14,7 @@
 #include "estimators/automatic/thin_relations.hpp"
 #include "field/box.hpp"
 #include "field/field_queries.hpp"
+#include "field/normal_axis.hpp"
 #include "field/section.hpp"
 #include "sample/statistics.hpp"
 #include "sample/weighted_points.hpp"
@@ -45,16 +46,31 @@ bool is_faithful(std::span<const TransformedField> margins, const ColumnModel& m
                      model.column.band / strictness);
 }
 
+/// Whether the margins are as good as the column's own fit. So near a distance to the rows
+/// themselves would fail half the columns of the true law.
+bool is_near_own_fit(std::span<const TransformedField> margins, const Axis& axis) {
+  const FittedLaw law(margins);
+  for (int k = -24; k <= 24; ++k) {
+    const double z = 0.1 * k;
+    const double gap = law.cdf(axis.scores.inverse(z)) - normal_mass(Bounds{}.lower, z);
+    if (std::abs(gap) > axis.model.column.band / tuning::forest_strictness) return false;
+  }
+  return true;
+}
+
 /// The transform that a candidate was fitted under, with its tails brought within the support.
-Transform own_transform(const Axis& axis, AxisScale scale, const Field& margin, bool few) {
+/// That may take the `matching` one, which is then left there.
+Transform own_transform(const Axis& axis, AxisScale scale, const Field& margin, bool few,
+                        Transform& matching) {
   const Transform& natural = axis.transform(scale);
   const Bounds limits = transformed(axis.model.support, natural);
   // Student tails would inflate the moments.
   const bool stretched = scale == scores || (few && !margin.mixtures.empty());
   const bool inside =
       !stretched && (is_open(limits) || box_mass(margin, {&limits, 1}) > mass(margin) - 1e-7);
-  return inside ? natural
-                : matching_tails(natural, matching_margin(axis.scores, margin), axis.scores);
+  if (inside) return natural;
+  matching = matching_margin(axis.scores, margin);
+  return matching_tails(natural, matching, axis.scores);
 }
 
 /// Gives each candidate its transform on one axis. If the column has atoms, or if the candidates
@@ -69,16 +85,22 @@ double set_transforms(std::span<const Candidate> candidates, const Axis& axis, s
   std::vector<TransformedField> margins;
   for (const auto& [scales, latent] : candidates) {
     Field margin = pooled_margin(latent, j);
-    Transform transform = atoms ? Transform{} : own_transform(axis, scales[j], margin, few);
+    Transform transform =
+        atoms ? Transform{}
+              : own_transform(axis, scales[j], margin, few, terms[margins.size()].transforms[j]);
     margins.push_back({{std::move(transform)}, std::move(margin)});
   }
 
   const bool kept =
-      !atoms && is_faithful(margins, axis.model, few ? 1.0 : tuning::forest_strictness);
+      !atoms && (few || is_near_own_fit(margins, axis)) && is_faithful(margins, axis.model);
   for (std::size_t k = 0; k < candidates.size(); ++k) {
-    terms[k].transforms[j] =
-        kept ? margins[k].transforms[0] : matching_margin(axis.scores, margins[k].latent);
-    fitted[k][j] = atoms ? terms[k].transforms[j] : margins[k].transforms[0];
+    Transform& chosen = terms[k].transforms[j];
+    if (kept) {
+      chosen = margins[k].transforms[0];
+    } else if (chosen.is_identity()) {
+      chosen = matching_margin(axis.scores, margins[k].latent);
+    }
+    fitted[k][j] = atoms ? chosen : margins[k].transforms[0];
   }
   if (kept || atoms) return 1.0;
   double share = 0.99;
