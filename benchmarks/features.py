@@ -79,6 +79,17 @@ def with_replicates(data):
     return lambda: lepski.fit(*lepski.replicates(table))
 
 
+def with_gaps(data):
+    gaps = rng().random(data.shape) < 0.15
+    gaps[:, 0] = False
+    return partial(lepski.fit, np.where(gaps, np.nan, data), nan_policy="partial")
+
+
+def regressing(data):
+    x, y = rng().normal(data, SD), rng().normal(np.tanh(data).sum(axis=1))
+    return lambda: lepski.regress(x, y, lepski.Normal(sd=SD)).confidence_interval(x[:100])
+
+
 def asking(question):
     """question(fit, data), on a default fit to the data."""
     return lambda data: partial(question, lepski.fit(data), data)
@@ -124,7 +135,12 @@ def add_inputs():
     feature("bounds", lambda x: partial(lepski.fit, np.abs(x), bounds=(0, None)))
     feature("periodic", lambda x: partial(lepski.fit, x % 6, bounds=(0, 6), periodic=True))
     feature("rounded", lambda x: partial(lepski.fit, x.round(1)))
-    feature("atom", lambda x: partial(lepski.fit, x.clip(0)), (1,))
+    feature("atom", lambda x: partial(lepski.fit, x.clip(0)))
+    feature("yes or no", lambda x: partial(lepski.fit, np.c_[x[:, 1:], x[:, 0] > 1]))
+    feature("counts", lambda x: partial(lepski.fit, x, counts=rng().integers(1, 9, len(x))))
+    feature("chain", fitting(chain=True))
+    feature("clusters", lambda x: partial(lepski.fit, x, clusters=np.arange(len(x)) // 20))
+    feature("missing cells", with_gaps, (2, 3))
     feature("float32", lambda x: partial(lepski.fit, x.astype(np.float32)))
     feature("data frame", lambda x: partial(lepski.fit, pd.DataFrame(x)), (2,))
     feature("chunks", lambda x: partial(lepski.fit, iter(np.array_split(x, 10))))
@@ -144,6 +160,8 @@ def add_noises():
     feature("noise on half", deconvolving(lepski.Normal(sd=SD), normal, alpha=0.5))
     for rule in ("global", "pointwise", "plugin"):
         feature(f"noise, rule={rule}", deconvolving(lepski.Normal(sd=SD), normal, rule=rule))
+    feature("noise on an atom", deconvolving(lepski.Normal(sd=SD), normal, atoms=[0]), (1,))
+    feature("regress", regressing, (1, 2))
     feature("noise by error bars", with_error_bars)
     feature("noise by covariances", partial(with_error_bars, correlated=True), (2, 3))
     feature("noise by control", with_control)
@@ -161,6 +179,8 @@ def add_queries():
         "rvs, as many as rows": lambda f, x: f.rvs(len(x), random_state=0),
         "cdf of 1,000 rows": lambda f, x: f.cdf(x[:1000]),
         "moments": lambda f, x: (f.mean(), f.cov()),
+        "entropy": lambda f, x: f.entropy(),
+        "expect": lambda f, x: f.expect(np.cos),
         "modes": lambda f, x: f.modes(),
         "region": lambda f, x: f.region(0.9),
         "probability_interval": lambda f, x: f.probability_interval(0 * x[0], 0 * x[0] + 1),
@@ -176,6 +196,8 @@ def add_queries():
     feature("conditional", asking(lambda f, x: f.conditional({0: 0.5}).mean()), (2, 3))
     feature("plot", asking(lambda f, x: f.plot(ax=Figure().subplots())), (1, 2))
     feature("check_noise", asking_under_noise(lambda f, x: f.check_noise()))
+    feature("posterior of each row", asking_under_noise(lambda f, x: f.posterior(x).mean()))
+    feature("bootstrap", asking(lambda f, x: f.bootstrap(lepski.Density.mean)), (1,), FEW_ROWS)
 
 
 def add_many_dimensions():
