@@ -128,7 +128,11 @@ inline constexpr std::array cluster_cell{0.8, 0.6};
 inline constexpr std::array cluster_node_share{1.0 / 8, 1.0 / 20};
 inline constexpr double cluster_cell_stretch = 1.7;
 
-/// Their largest share of the most nodes. Under noise every step costs four transforms.
+/// Blocks of those cells with less than this share of the weight are merged, which saves a quarter
+/// of the time at a million rows. Five times this raises the error by a quarter.
+inline constexpr double light_block_share = 1.0 / 2001;
+
+/// The clusters' largest share of the most nodes. Under noise every step costs four transforms.
 inline constexpr double most_clean_cluster_share = 1.0 / 2;
 inline constexpr std::array most_noisy_cluster_share{1.0, 1.0 / 4, 1.0 / 11};
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/simd.hpp"
 #include "estimators/automatic/constants.hpp"
@@ -11,11 +12,44 @@
 namespace lepski::inline automatic {
 namespace {
 
+struct Cell {
+  double weight = 0.0;
+  Coordinates sum{};
+};
+
+/// Merges each block of 2, and then of 4, cells a side that holds less than `least` weight. Most
+/// cells are in the tails, where clusters are broad. Blocks are laid from the middle, so that
+/// mirrored rows give mirrored blocks.
+void merge_light_blocks(std::vector<Cell>& cells, const Lattice& lattice, double least) {
+  std::vector<std::size_t> occupied;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (cells[i].weight > 0.0) occupied.push_back(i);
+  }
+  const Shape& shape = lattice.shape;
+  for (const std::size_t side : {2U, 4U}) {
+    std::vector<std::size_t> blocks;
+    std::vector<double> weights(cells.size());
+    for (const std::size_t i : occupied) {
+      const Shape index{i / (shape[1] * shape[2]), i / shape[2] % shape[1], i % shape[2]};
+      std::size_t first = 0;
+      for (std::size_t j = 0; j < max_lattice_dimension; ++j)
+        first = first * shape[j] + index[j] -
+                std::min(index[j], (index[j] + side - shape[j] / 2 % side) % side);
+      weights[blocks.emplace_back(first)] += cells[i].weight;
+    }
+    for (std::size_t k = 0; k < occupied.size(); ++k) {
+      if (weights[blocks[k]] >= least || blocks[k] == occupied[k]) continue;
+      const Cell cell = std::exchange(cells[std::exchange(occupied[k], blocks[k])], {});
+      cells[blocks[k]].weight += cell.weight;
+      for (std::size_t j = 0; j < max_lattice_dimension; ++j)
+        cells[blocks[k]].sum[j] += cell.sum[j];
+    }
+    std::ranges::sort(occupied);
+    occupied.erase(std::ranges::unique(occupied).begin(), occupied.end());
+  }
+}
+
 CoarseData centroids(const Sample& part, const BinnedGrid& grid) {
-  struct Cell {
-    double weight = 0.0;
-    Coordinates sum{};
-  };
   const Lattice& lattice = grid.lattice;
   const std::size_t dimension = lattice.dimension;
   const Basis duals = lattice.duals();
@@ -53,6 +87,7 @@ CoarseData centroids(const Sample& part, const BinnedGrid& grid) {
   const NodeCoordinates nodes(grid);
   const double total = total_weight(part);
   const double size = effective_size(part);
+  merge_light_blocks(cells, lattice, tuning::light_block_share * total);
   CoarseData coarse;
   for (const auto& [weight, sum] : cells) {
     if (weight == 0.0) continue;
