@@ -18,7 +18,7 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -30,13 +30,13 @@ import lepski
 
 RULES = {"global": "global", "default": "auto"}
 SIZES = (10**3, 10**6, 10**7)
-# The least speed-up over the fastest peer at each of SIZES. A name fixes the peer.
+# The least speed-up over the fastest peer at each of SIZES.
 TARGETS = {
-    ("global", 1): (2, 4, 5),
-    ("global", 2): (2, 8, 15),
-    ("default", 1): ((5, "arviz"), 2.5, 4),
-    ("default", 2): ((1, "getdist"), 3, 10),
-    ("default", 3): (2, 100),
+    ("default", 1): (2, 4, 5),
+    ("default", 2): (2, 4, 12),
+    ("default", 3): (3, 120),
+    ("global", 1): (5, 5, 5),
+    ("global", 2): (8, 10, 20),
 }
 
 
@@ -50,53 +50,55 @@ def judged(ratio, *, least=0.0, most=np.inf):
     return f"{ratio:.3g}×", target + ("" if least <= ratio <= most else " (missed)")
 
 
-def time_contestants(setup, rows, dimension, extra=()):
+def time_contestants(setup, law, rows, dimension):
     from peers import BY_DIMENSION, PEERS
 
-    data = draw(setup.law, rows, dimension)
-    calls = {name: PEERS[name](data) for name in (*BY_DIMENSION[dimension], *extra)}
+    data = draw(law, rows, dimension)
+    calls = {name: PEERS[name](data) for name in BY_DIMENSION[dimension]}
     rules = [rule for rule in RULES if (rule, dimension) in TARGETS]
-    times = setup.time(calls | {rule: fit_and_grid(data, rule=RULES[rule]) for rule in rules})
-    return times, min(BY_DIMENSION[dimension], key=times.get)
+    return setup.time(calls | {rule: fit_and_grid(data, rule=RULES[rule]) for rule in rules})
 
 
 def against_peers(setup):
-    title = "Fit and values on a grid, one thread"
-    print_header(title, "rule", "rows", "lepski", "peer", "peer's time", "speed-up", "target")
-    measured = {}
+    title = "Fit and values on a grid, one thread: our time, and the fastest peer's over ours"
+    print_header(title, "rule", "rows", *setup.laws, "target")
+    contest = cache(partial(time_contestants, setup))
     for (rule, dimension), targets in TARGETS.items():
-        for rows, target in zip(SIZES, targets, strict=False):
+        for rows, least in zip(SIZES, targets, strict=False):
             if rows > setup.max_rows:
                 continue
-            if (rows, dimension) not in measured:
-                extra = ["arviz"] if (rows, dimension) == (SIZES[0], 1) else []
-                measured[rows, dimension] = time_contestants(setup, rows, dimension, extra)
-            times, fastest = measured[rows, dimension]
-            least, peer = target if isinstance(target, tuple) else (target, fastest)
-            cells = f"{rows:,}", duration(times[rule]), peer, duration(times[peer])
-            ratio = times[peer] / times[rule]
-            print_row(f"{rule}, {dimension}-D", *cells, *judged(ratio, least=least))
+            cells, ratios = [], []
+            for law in setup.laws:
+                times = contest(law, rows, dimension)
+                peer = min(set(times) - set(RULES), key=times.get)
+                ratios.append(times[peer] / times[rule])
+                cells.append(f"{duration(times[rule])}, {ratios[-1]:.3g}× {peer}")
+            verdict = judged(min(ratios), least=least)[1]
+            print_row(f"{rule}, {dimension}-D", f"{rows:,}", *cells, verdict)
 
 
-def with_noise(setup, rows, dimension, sd=0.45):
-    clean = draw(setup.law, rows, dimension)
+def with_noise(law, rows, dimension, sd=0.45):
+    clean = draw(law, rows, dimension)
     return clean, clean + np.random.default_rng(1).normal(0, sd, clean.shape), sd
 
 
 def deconvolution(setup):
     rows = min(10**6, setup.max_rows)
-    title = f"Deconvolution of normal noise, {rows:,} rows"
-    print_header(title, "rule", "no noise", "noise", "cost", "target")
+    title = f"Deconvolution of normal noise, {rows:,} rows: its time, and that over a clean fit's"
+    print_header(title, "rule", *setup.laws, "target")
     for rule, dimension in TARGETS:
-        clean, noisy, sd = with_noise(setup, rows, dimension)
-        plain, deconvolved = setup.time(
-            {
-                "plain": fit_and_grid(clean, rule=RULES[rule]),
-                "noise": fit_and_grid(noisy, rule=RULES[rule], noise=lepski.Normal(sd=sd)),
-            }
-        ).values()
-        cells = duration(plain), duration(deconvolved), *judged(deconvolved / plain, most=2)
-        print_row(f"{rule}, {dimension}-D", *cells)
+        cells, costs = [], []
+        for law in setup.laws:
+            clean, noisy, sd = with_noise(law, rows, dimension)
+            plain, deconvolved = setup.time(
+                {
+                    "plain": fit_and_grid(clean, rule=RULES[rule]),
+                    "noise": fit_and_grid(noisy, rule=RULES[rule], noise=lepski.Normal(sd=sd)),
+                }
+            ).values()
+            costs.append(deconvolved / plain)
+            cells.append(f"{duration(deconvolved)}, {costs[-1]:.2g}×")
+        print_row(f"{rule}, {dimension}-D", *cells, judged(max(costs), most=2)[1])
 
 
 def against_pygmmis(setup):
@@ -105,7 +107,7 @@ def against_pygmmis(setup):
     rows = min(10**5, setup.max_rows)
     title = f"Deconvolution in 2-D, {rows:,} rows"
     print_header(title, "components", "pygmmis", "lepski", "speed-up", "target")
-    _, noisy, sd = with_noise(setup, rows, 2)
+    _, noisy, sd = with_noise(setup.law, rows, 2)
     for components in (2, 10):
         calls = {
             "pygmmis": extreme_deconvolution(noisy, sd**2 * np.eye(2), components),
@@ -117,14 +119,17 @@ def against_pygmmis(setup):
 
 
 def two_threads(setup):
-    rows = min(10**7, setup.max_rows)
-    print_header(f"Two threads, {rows:,} rows", "rule", "one", "two", "gain", "target")
-    for rule, dimension in TARGETS:
-        data = draw(setup.law, rows, dimension)
-        calls = {count: fit_and_grid(data, count, rule=RULES[rule]) for count in (1, 2)}
-        one, two = setup.time(calls).values()
-        cells = duration(one), duration(two), *judged(one / two, least=1)
-        print_row(f"{rule}, {dimension}-D", *cells)
+    title = "Default fits on two threads: the time on one, and the gain"
+    print_header(title, "columns", "rows", *setup.laws, "target, past 50 ms")
+    for dimension, rows in ((1, 10**7), (2, 10**6), (3, 10**3), (3, 10**6), (8, 10**4)):
+        cells, gains = [], [np.inf]
+        for law in setup.laws:
+            data = draw(law, min(rows, setup.max_rows), dimension)
+            calls = {count: partial(lepski.fit, data, threads=count) for count in (1, 2)}
+            one, two = setup.time(calls).values()
+            cells.append(f"{duration(one)}, {one / two:.2f}×")
+            gains += [one / two] * (one > 0.05)
+        print_row(dimension, f"{len(data):,}", *cells, judged(min(gains), least=1.5)[1])
 
 
 def queries(setup):
@@ -204,7 +209,7 @@ def scaling(setup):
     for dimension, ax in enumerate(figure.subplots(1, 3, sharey=True), start=1):
         largest = min(setup.max_rows, 10**7 if dimension < 3 else 10**6)
         sizes = [10**power for power in range(3, 8) if 10**power <= largest]
-        times = [time_contestants(setup, rows, dimension)[0] for rows in sizes]
+        times = [time_contestants(setup, setup.law, rows, dimension) for rows in sizes]
         for name in times[0]:
             ours = name in RULES
             color = "k" if ours else f"C{list(PEERS).index(name)}"
@@ -236,7 +241,13 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("sections", nargs="*", help=f"any of: {', '.join(SECTIONS)}")
-    parser.add_argument("--law", choices=LAWS, default=LAWS[0], help="the law of the rows")
+    parser.add_argument(
+        "--laws",
+        nargs="+",
+        choices=LAWS,
+        default=["mixture", "curved", "heavy"],
+        help="of the rows; a table with room for one takes the first",
+    )
     parser.add_argument("--max-rows", type=int, default=10**8, help="leave out larger inputs")
     parser.add_argument("--budget", type=float, default=1.0, help="seconds for each timing")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
@@ -244,12 +255,13 @@ def main():
     setup = parser.parse_args()
     if unknown := set(setup.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
+    setup.law = setup.laws[0]
     clock = time.process_time if setup.cpu_time else time.perf_counter
     setup.time = partial(best_times, budget=setup.budget, clock=clock)
 
     processor = re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[1]
     packages = ["numpy", "KDE-diffusion", "KDEpy", "getdist", "arviz", "fastkde", "pygmmis"]
-    print(f"{processor or platform.machine()}, {os.cpu_count()} cores; law: {setup.law}.")
+    print(f"{processor or platform.machine()}, {os.cpu_count()} cores.")
     print(f"Python {platform.python_version()},", ", ".join(f"{p} {version(p)}" for p in packages))
     for name in setup.sections or SECTIONS:
         SECTIONS[name](setup)
