@@ -92,7 +92,7 @@ std::vector<double> Density::pdf(std::span<const double> points) const {
   state_->count(points);
   if (estimate().is_proper()) return state_->law().values(points);
   std::vector<double> result = state_->surface_values().values(points);
-  add_direct_values(estimate().surface, points, result);
+  state_->add_direct_sum(estimate().surface, points, result);
   return result;
 }
 
@@ -111,8 +111,8 @@ std::vector<double> Density::pdf_grid(std::span<const std::vector<double>> axes)
   constexpr std::size_t block = 1 << 18;
   for (std::size_t begin = 0; surface.direct && begin < result.size(); begin += block) {
     const std::size_t end = std::min(begin + block, result.size());
-    add_direct_values(surface, grid_points(axes, begin, end),
-                      std::span(result).subspan(begin, end - begin));
+    state_->add_direct_sum(surface, grid_points(axes, begin, end),
+                           std::span(result).subspan(begin, end - begin));
   }
   return result;
 }
@@ -138,7 +138,7 @@ std::vector<double> Density::derivative(std::span<const double> points,
   state_->require_rows("derivative");
   const Surface& surface = state_->derivative({order.begin(), order.end()});
   std::vector<double> result = values(surface.field, points);
-  add_direct_values(surface, points, result);
+  state_->add_direct_sum(surface, points, result);
   return result;
 }
 

@@ -121,6 +121,15 @@ const std::vector<BandwidthMap>& Density::State::local_bandwidths() const {
   return equivalent_bandwidths_.get([&] { return bandwidths_of(*mapped_term(), sample); });
 }
 
+void Density::State::add_direct_sum(const Surface& surface, std::span<const double> points,
+                                    std::span<double> sums) const {
+  if (!surface.direct) return;
+  constexpr std::size_t many = 1000;
+  const PreparedSum& direct =
+      direct_sums_.get(&surface, [&] { return prepared(*surface.direct, many); });
+  add_direct_values(direct, surface.field, points, sums);
+}
+
 const Surface& Density::State::derivative(const std::vector<int>& order) const {
   return derivatives_.get(order, [&] {
     Surface surface = estimate_for(sample, batches, options, order).surface;

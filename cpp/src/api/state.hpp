@@ -33,6 +33,10 @@ struct Density::State {
   /// What `pdf` of a named rule shows, apart from any direct sum.
   [[nodiscard]] const Evaluator& surface_values() const;
 
+  /// Of the estimate's surface or of a derivative's, if it has one.
+  void add_direct_sum(const Surface& surface, std::span<const double> points,
+                      std::span<double> sums) const;
+
   /// The heaviest term with patches, if there is one.
   [[nodiscard]] const LawTerm* mapped_term() const;
 
@@ -71,6 +75,7 @@ struct Density::State {
   Lazy<FittedLaw> law_;
   Lazy<Evaluator> surface_values_;
   LazyMap<std::vector<int>, Surface> derivatives_;
+  LazyMap<const Surface*, PreparedSum> direct_sums_;
   Lazy<std::vector<BandwidthMap>> equivalent_bandwidths_;
   LazyMap<bool, Moments> moments_;
   Lazy<double> copies_;

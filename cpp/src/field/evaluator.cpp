@@ -264,23 +264,22 @@ std::vector<double> Evaluator::grid(std::span<const std::vector<double>> axes) c
   return sums;
 }
 
-void add_direct_values(const Surface& surface, std::span<const double> points,
-                       std::span<double> sums) {
-  if (!surface.direct) return;
-  const std::size_t dimension = surface.field.dimension;
+void add_direct_values(const PreparedSum& direct, const Field& field,
+                       std::span<const double> points, std::span<double> sums) {
+  const std::size_t dimension = field.dimension;
   std::vector<double> kept;
   std::vector<std::size_t> places;
   for (std::size_t i = 0; i < sums.size(); ++i) {
     bool inside = true;
     for (std::size_t j = 0; j < dimension; ++j) {
-      const Bounds bounds = bounds_on(surface.field, j);
+      const Bounds bounds = bounds_on(field, j);
       const double x = kept.emplace_back(wrapped(points[i * dimension + j], bounds));
       inside = inside && is_inside(bounds, x);
     }
     if (inside) places.push_back(i);
     kept.resize(places.size() * dimension);
   }
-  const std::vector<double> found = surface.direct->values(kept);
+  const std::vector<double> found = direct(kept);
   for (std::size_t k = 0; k < places.size(); ++k) sums[places[k]] += found[k];
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "field/direct/prepared_sum.hpp"
 #include "field/kernel_sum.hpp"
 #include "field/student_sum.hpp"
 #include "lepski/estimate.hpp"
@@ -44,9 +45,9 @@ class Evaluator {
   std::size_t block_ = 1;  ///< How many points to take at once.
 };
 
-/// Adds the surface's direct sum, if it has one, at the points that lie inside its field's bounds.
-void add_direct_values(const Surface& surface, std::span<const double> points,
-                       std::span<double> sums);
+/// Adds the direct sum at the points that lie inside the field's bounds.
+void add_direct_values(const PreparedSum& direct, const Field& field,
+                       std::span<const double> points, std::span<double> sums);
 
 /// The points numbered `begin` to `end` in the row-major product of `axes`.
 std::vector<double> grid_points(std::span<const std::vector<double>> axes, std::size_t begin,

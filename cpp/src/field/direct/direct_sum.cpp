@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <memory>
 
 #include "base/threads.hpp"
 #include "field/direct/constants.hpp"
+#include "field/direct/prepared_sum.hpp"
 #include "field/direct/summation.hpp"
 #include "select/candidates.hpp"
 #include "select/printed_majorants.hpp"
@@ -81,17 +83,23 @@ class LocalSelector {
 
 }  // namespace
 
-std::vector<double> DirectSum::values(std::span<const double> points) const {
-  const std::size_t count = points.size() / sample.dimension();
-  if (local.candidates.empty()) {
-    Summation summation(*this, count);
-    return summation.at(summation.smoother(bandwidth), points).values;
+PreparedSum field::prepared(const DirectSum& sum, std::size_t queries) {
+  if (sum.local.candidates.empty()) {
+    auto summation = std::make_shared<Summation>(sum, queries);
+    return [summation, smoother = summation->smoother(sum.bandwidth)](
+               std::span<const double> points) { return summation->at(smoother, points).values; };
   }
-  std::vector<double> found(count);
-  LocalSelector(*this, count).for_each(points, [&](std::size_t q, std::size_t, double estimate) {
-    found[q] = estimate;
-  });
-  return found;
+  return
+      [selector = std::make_shared<LocalSelector>(sum, queries)](std::span<const double> points) {
+        std::vector<double> found(points.size() / selector->candidates().axes.size());
+        selector->for_each(
+            points, [&](std::size_t q, std::size_t, double estimate) { found[q] = estimate; });
+        return found;
+      };
+}
+
+std::vector<double> DirectSum::values(std::span<const double> points) const {
+  return prepared(*this, points.size() / sample.dimension())(points);
 }
 
 std::vector<double> DirectSum::bandwidths_at(std::span<const double> points) const {
