@@ -205,9 +205,13 @@ def test_framingham_usual_pressure(read_data):
     assert fit.mean() == pytest.approx(130, abs=1)
     assert fit.var() == pytest.approx(312, abs=15)
     assert len(fit.modes()) == 1
-    # No sharper than a normal peak with a standard deviation of 4 mmHg.
+    # No sharper than a normal peak with a standard deviation of 5 mmHg. The stated error is
+    # too large at low pressures, which steepens that flank. The visits' own errors give over 7.
     pdf = fit.pdf(np.arange(60, 260))
-    assert np.max(np.abs(np.diff(pdf, 2))) < pdf.max() / 4**2
+    assert np.max(np.abs(np.diff(pdf, 2))) < pdf.max() / 5**2
+    visits = table.to_numpy().reshape(-1, 2, 2).mean(axis=2)
+    pdf = lepski.fit(*lepski.replicates(visits)).pdf(np.arange(60, 260))
+    assert np.max(np.abs(np.diff(pdf, 2))) < pdf.max() / 7**2
 
 
 @pytest.mark.parametrize("column", ["SBP11", "SBP12", "SBP21", "SBP22"])

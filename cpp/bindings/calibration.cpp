@@ -32,6 +32,8 @@ const std::map<std::string, double Refinement::*>& members() {
       LEPSKI_CONSTANT(firm_evidence),
       LEPSKI_CONSTANT(parameter_cost),
       LEPSKI_CONSTANT(warp_cost),
+      LEPSKI_CONSTANT(noisy_warp_cost),
+      LEPSKI_CONSTANT(noisy_shrinkage),
       LEPSKI_CONSTANT(cluster_temperature),
       LEPSKI_CONSTANT(prior_rows),
       LEPSKI_CONSTANT(progress_tolerance),

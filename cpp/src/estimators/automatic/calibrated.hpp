@@ -22,19 +22,20 @@ struct Refinement {
   double small_sample_cost = 30.0;  ///< Guard: added over n, so that few rows give one mode.
   double shape_cost = -0.5;         ///< For each free skew or tail: real laws are seldom normal.
   double peak_cost = 0.5;           ///< For a curve with exponential tails.
-  double hidden_cut_cost = 4.0;     ///< For each cut, times the share of detail that is hidden.
+  double hidden_cut_cost = 5.0;     ///< For each cut, times the share of detail that is hidden.
   double temperature = 2.2;         ///< Of the weights that average the mixtures.
   double patience = 3.0;            ///< Growth ends this far below the best log-evidence.
   /// Guard: the log-evidence at which fewer curves keep an eighth of the weight, under noise.
   double doubt = 10.0;
   /// Guard: under noise, more curves may move the density from one curve's by this many variances,
   /// until the log-evidence for them nears `firm_evidence`.
-  double restraint = 12.0;
-  double firm_evidence = 7.5;
+  double restraint = 8.0;
+  double firm_evidence = 6.0;
 
   // The start in two and three dimensions.
   double parameter_cost = 1.5;  ///< Taken off the log-likelihood.
   double warp_cost = 1.0;       ///< The same for a bend, skew, tail or turn.
+  double noisy_warp_cost = 0.7;
   double cluster_temperature = 10.0;
   double prior_rows = 1.0;  ///< Rows' worth of a round shape in each cluster.
   /// Fitting stops at a step that gains less than `tolerance` plus this share of the gain so far.
@@ -42,9 +43,10 @@ struct Refinement {
   double tolerance = 0.3;
 
   // Shrinkage to the kernel estimate.
-  double shrinkage = 0.3;        ///< Scales the start's variance.
-  double most_shrinkage = 0.5;   ///< The largest share of the kernel estimate.
-  double free_parameters = 2.0;  ///< A normal law's, which the kernel estimate shares.
+  double shrinkage = 0.3;         ///< Scales the start's variance.
+  double noisy_shrinkage = 0.18;  ///< With `noisy_warp_cost`, worth 2% in two columns.
+  double most_shrinkage = 0.5;    ///< The largest share of the kernel estimate.
+  double free_parameters = 2.0;   ///< A normal law's, which the kernel estimate shares.
 
   // The correction. Thresholds count standard errors (global) and variances (local).
   double window = 3.0;  ///< The deviation of the window for a band's energy, in bandwidths.

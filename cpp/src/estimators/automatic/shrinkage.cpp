@@ -40,7 +40,8 @@ std::vector<double> shrunk_to_kernel_estimate(Start start, const BinnedGrid& gri
   const std::vector<double> apart =
       smoothed(lattice, forward_fft(lattice, squares), scaled(bandwidth, constants.window));
   // Each parameter adds about the density's own square, over n, to the variance.
-  const double scale = constants.shrinkage * parameters * inflation / grid.observed.size;
+  const double scale = (grid.noisy() ? constants.noisy_shrinkage : constants.shrinkage) *
+                       parameters * inflation / grid.observed.size;
   for (std::size_t i = 0; i < masses.size(); ++i) {
     const double variance = scale * masses[i] * masses[i];
     const double share = constants.most_shrinkage * variance /

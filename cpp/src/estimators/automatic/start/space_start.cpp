@@ -18,7 +18,8 @@ namespace {
 /// Normal mixtures of growing size and, while they are small, their warped versions.
 class ClusterSearch {
  public:
-  ClusterSearch(MixtureData data, std::size_t most_clusters, const tuning::Refinement& constants)
+  ClusterSearch(MixtureData data, std::size_t most_clusters, double warp_cost,
+                const tuning::Refinement& constants)
       : settings_{.parameter_cost = constants.parameter_cost,
                   .temperature = constants.cluster_temperature,
                   .prior_rows = constants.prior_rows,
@@ -27,7 +28,7 @@ class ClusterSearch {
                   .most_components = most_clusters},
         normal_parameters_(static_cast<double>(normal_parameters(data.dimension))),
         warped_parameters_(static_cast<double>(WarpedComponent::parameter_count(data.dimension))),
-        shape_cost_(constants.warp_cost * (warped_parameters_ - normal_parameters_)),
+        shape_cost_(warp_cost * (warped_parameters_ - normal_parameters_)),
         most_warped_(most_clusters > tuning::most_tail_clusters ? tuning::most_warped_clusters : 1),
         em_(std::move(data), settings_) {
     grow_mixtures(em_, settings_, [&](const NormalMixture& mixture, double score) {
@@ -112,7 +113,9 @@ Start space_start(const Sample& part, const BinnedGrid& grid, const Shape& coars
     auto [data, lost_variance] = coarse_data(
         rows, grid.noisy() ? bin_on_grid(rows, frame, coarse) : empty_grid(frame, coarse));
     const auto [clusters, parameters] =
-        ClusterSearch(std::move(data), most_clusters, constants).average();
+        ClusterSearch(std::move(data), most_clusters,
+                      grid.noisy() ? constants.noisy_warp_cost : constants.warp_cost, constants)
+            .average();
     return Start{.masses = rendered(clusters, lost_variance, nodes, grid),
                  .parameters = parameters};
   };
