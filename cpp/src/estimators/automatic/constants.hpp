@@ -183,7 +183,7 @@ inline constexpr double lightest_tail = -0.1;
 inline constexpr double hidden_rounding = 0.2;
 
 // Cuts. They take 9% off the error on irregular laws under noise, and 20% if half the rows are
-// exact. Halving any of these moves it by about 1%.
+// exact. The loss is flat near these values.
 
 /// A cut curve's priors: its log-width's mean grows by this for each cut, and these are the
 /// deviations of its log-width and its mode.
