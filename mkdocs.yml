@@ -27,6 +27,7 @@ nav:
   - Methods and measurements:
       - The default estimator: default.md
       - Accuracy: accuracy.md
+      - Coverage of intervals: coverage.md
       - Speed: speed.md
       - The named rules: rules.md
       - The papers: papers.md

@@ -1,6 +1,6 @@
 """Dependent rows: the error and the coverage on Markov chains, and the coverage on survey clusters.
 
-    python benchmarks/chains.py [--runs 40] [--match sticky]
+    python benchmarks/chains.py [--runs 20] [--match sticky]
 
 prints the tables of docs/coverage.md. It needs getdist. The truth is exact.
 """
@@ -139,7 +139,7 @@ def survey_row(name: str, runs: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=40, help="for each law")
+    parser.add_argument("--runs", type=int, default=20, help="for each law")
     parser.add_argument("--match", default="", help="only cases such as 'sticky' or 'unequal'")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", lepski.LepskiWarning)

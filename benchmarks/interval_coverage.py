@@ -1,6 +1,6 @@
 """Coverage of the confidence intervals, and the verdicts of the noise check, by simulation.
 
-    python benchmarks/interval_coverage.py [--runs 72] [--match laplace]
+    python benchmarks/interval_coverage.py [--runs 36] [--match laplace]
 
 prints every cell, and the tables of docs/coverage.md. The truth is exact.
 """
@@ -243,7 +243,7 @@ def wrong_noise_rows(runs: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=72, help="for each law; fewer past one axis")
+    parser.add_argument("--runs", type=int, default=36, help="for each law; fewer past one axis")
     parser.add_argument("--match", default="", help="only cases such as '2 laplace' or 'wrong'")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", lepski.LepskiWarning)
