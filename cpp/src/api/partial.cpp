@@ -199,28 +199,27 @@ Density fit_partial(const Rows& rows, const Noise& noise, ErrorBars bars, const 
   return fit_partial(rows, RowNoise{{noise}, {}}, std::move(bars), options, dependence);
 }
 
-Density fit_partial(const Rows& given, const RowNoise& noise, ErrorBars bars,
-                    const Options& options, const Dependence& dependence) {
-  check_shape(given.count, given.dimension);
-  check_dependence(dependence, given.count);
-  const Options checked = checked_options(options, given.dimension);
+Density fit_partial(const Rows& rows, const RowNoise& noise, ErrorBars bars, const Options& options,
+                    const Dependence& dependence) {
+  check_shape(rows.count, rows.dimension);
+  check_dependence(dependence, rows.count);
+  const Options checked = checked_options(options, rows.dimension);
   const ScopedExecution execution(checked.threads);
-  check_counts(given);
-  const Cells cells(given, bars, checked.names);
-  const Rows stand_ins(cells.values, given.dimension);
+  check_counts(rows);
+  const Cells cells(rows, bars, checked.names);
+  const Rows stand_ins(cells.values, rows.dimension);
   scan(stand_ins, checked.names);
   const RowNoise own = labelled(stand_ins, noise, bars);
   if (std::ranges::count(cells.observed, false) == 0)
-    return fit_labelled(given, own, options, dependence);
-  if (static_cast<double>(total_count(given) * given.dimension) > most_values &&
-      !given.counts.empty())
+    return fit_labelled(rows, own, options, dependence);
+  if (static_cast<double>(total_count(rows) * rows.dimension) > most_values && !rows.counts.empty())
     refuse("counts add up to too many rows to fill their gaps one by one. Pass them as weights");
-  const bool single_precision = std::holds_alternative<const float*>(given.data);
+  const bool single_precision = std::holds_alternative<const float*>(rows.data);
 
   std::vector<std::size_t> origins;
-  Sample sample = sample_of(given, cells, own, false, origins);
+  Sample sample = sample_of(rows, cells, own, false, origins);
   check_sample(sample, checked, single_precision);
-  sample = sample_of(given, cells, own, true, origins);
+  sample = sample_of(rows, cells, own, true, origins);
   const double share = least_paired_share(pooled(sample), checked.names);
   if (std::ranges::any_of(sample.groups, [](const Group& g) { return has_gaps(g.data.points); })) {
     if (checked.rule != Rule::automatic) {
@@ -233,7 +232,7 @@ Density fit_partial(const Rows& given, const RowNoise& noise, ErrorBars bars,
   }
   const Density complete = std::visit(
       [&](const auto* type) { return fit_complete(sample, origins, options, dependence, type); },
-      given.data);
+      rows.data);
   // Drawn cells are no evidence, so intervals must take the rows for fewer.
   return {with_inflated_variance(complete.sample(), 1.0 / share), complete.options(),
           complete.estimate(), complete.batches()};

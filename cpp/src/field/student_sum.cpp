@@ -19,19 +19,27 @@ LEPSKI_CLONES void block_log_values(const StudentSum& sum, const Lanes* block, L
     const std::size_t count = std::min(batch, sum.size() - first);
     const Lanes before = closest;
     with_constant(sum.dimension(), [&](auto axes) LEPSKI_INLINE_LAMBDA {
-      for (std::size_t k = 0; k < count; ++k) sum.closeness(axes, first + k, block, closeness[k]);
+      for (std::size_t k = 0; k < count; ++k) {
+        Lanes own;
+        sum.closeness(axes, first + k, block, own);
+        LEPSKI_EACH_LANE(i) {
+          closeness[k][i] = own[i];
+          closest[i] = own[i] > closest[i] ? own[i] : closest[i];
+        }
+      }
     });
-    for (std::size_t k = 0; k < count; ++k)
-      LEPSKI_EACH_LANE(i) closest[i] = closeness[k][i] > closest[i] ? closeness[k][i] : closest[i];
     Lanes unit;
     Lanes value;
     LEPSKI_EACH_LANE(i) unit[i] = 1.0 / closest[i];
     sum.raise(before, unit, value);
     LEPSKI_EACH_LANE(i) total[i] *= value[i];
+    Lanes added{};
     for (std::size_t k = 0; k < count; ++k) {
-      sum.raise(closeness[k], unit, value);
-      LEPSKI_EACH_LANE(i) total[i] += value[i];
+      Lanes own;
+      sum.raise(closeness[k], unit, own);
+      LEPSKI_EACH_LANE(i) added[i] += own[i];
     }
+    LEPSKI_EACH_LANE(i) total[i] += added[i];
   }
   sum.log_value(closest, total, logs);
 }
