@@ -106,9 +106,13 @@ Quadrature Jumps::rule_of_size(std::size_t jump, std::size_t nodes) const {
   const AxisLaw& law = axis_law();
   const Bounds span = spans_[jump];
   const double mass = share(jump);
+  // The nodes' places need not be exact, and the search for them takes hundreds of values.
+  const Cumulative& rough =
+      pooled_.get([&] { return Cumulative(pooled_margin(law.field, 0), {}); });
+  const double rough_mass = rough.between(span.lower, span.upper);
   const auto quantile = [&](double probability) {
     return first_true(
-        [&](double z) { return law.cumulative.between(span.lower, z) >= probability * mass; },
+        [&](double z) { return rough.between(span.lower, z) >= probability * rough_mass; },
         span.lower, span.upper);
   };
   const double tail = std::max(std::exp(-static_cast<double>(nodes)), 1e-9);

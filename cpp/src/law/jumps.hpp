@@ -56,6 +56,7 @@ class Jumps {
   std::vector<double> points_;
   std::vector<Bounds> spans_;
   Lazy<AxisLaw> axis_law_;
+  Lazy<Cumulative> pooled_;
   Lazy<Evaluator> density_;
   Lazy<std::vector<double>> draws_;
   std::vector<LazyMap<std::size_t, Quadrature>> rules_;
