@@ -79,8 +79,8 @@ inline constexpr std::size_t small_table_trees = 12;
 inline constexpr std::size_t small_table_values = 6000;
 
 /// A forest's margin must lie within Kolmogorov's band over this of the column's own fit. The means
-/// of skewed columns are then up to 0.9 standard errors off, and 1.4 at 2.5.
-inline constexpr double forest_strictness = 4.0;
+/// of skewed columns are then up to 0.7 standard errors off. At 16 a normal law loses 0.1 nats.
+inline constexpr double forest_strictness = 6.0;
 
 /// A larger table is thinned to the first. A pilot on the second then picks the frames that share
 /// the trees, and drops a runner-up with less than this weight.
@@ -89,7 +89,7 @@ inline constexpr std::size_t pilot_forest_rows = 4096;
 inline constexpr double least_second_frame = 0.15;
 
 /// In each of its trees. This bounds the cost of a query, since such tables are scored whole.
-inline constexpr std::size_t large_table_components = 256;
+inline constexpr std::size_t large_table_components = 192;
 
 /// Each axis that a forest wraps multiplies the cost of a query. With more, all are cut open.
 inline constexpr int most_wrapped_axes = 3;
