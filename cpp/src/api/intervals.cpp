@@ -161,6 +161,24 @@ std::vector<double> quantile_limits(const Density& density, const Density::State
   return points_at(outer);
 }
 
+/// On each axis, an atom at either end of a clean column's rows, or no limit.
+Sides floors_and_caps(const Density& density) {
+  Sides limits(density.dimension());
+  const std::vector<double> noise = noise_width(density.sample());
+  for (std::size_t j = 0; j < density.estimate().columns.size(); ++j) {
+    const ColumnAtoms& atoms = density.estimate().columns[j];
+    if (atoms.discrete || atoms.values.empty() || noise[j] > 0.0) continue;
+    double least = infinity, most = -infinity;
+    for (const Group& group : density.sample().groups) {
+      least = std::min(least, group.data.lower[j]);
+      most = std::max(most, group.data.upper[j]);
+    }
+    if (atoms.values.front() <= least) limits[j].lower = least;
+    if (atoms.values.back() >= most) limits[j].upper = most;
+  }
+  return limits;
+}
+
 /// The limits of the other columns' density, among the rows on some levels of the discrete ones.
 Intervals band_within(const Density& density, const Section& section,
                       std::span<const double> points, double level) {
@@ -261,9 +279,11 @@ Intervals Density::pdf_interval(std::span<const double> points, double level) co
           ? band_by_levels(*this, *state_, points, level)
           : state_->error_model().band(
                 points, estimate().is_proper() ? fit : state_->law().values(points), deviations);
+  const Sides ends = floors_and_caps(*this);
   for (std::size_t k = 0; k < points.size(); ++k) {
     const Bounds bounds = options().bounds.empty() ? Bounds{} : options().bounds[k % dimension()];
-    if (!is_inside(bounds, wrapped(points[k], bounds)) && fit[k / dimension()] == 0.0)
+    const bool past_end = !bounds.periodic && !is_inside(ends[k % dimension()], points[k]);
+    if (past_end || (!is_inside(bounds, wrapped(points[k], bounds)) && fit[k / dimension()] == 0.0))
       intervals.lower[k / dimension()] = intervals.upper[k / dimension()] = 0.0;
   }
   widen(intervals, fit);
