@@ -21,7 +21,7 @@ def test_area_is_mass_on_any_scale(rng, scale):
     lepski.fit(rng.lognormal(3, 1, 5000), bounds=(0, None)).plot(ax=ax)
     page = ax.xaxis.get_transform().transform
     x, y = artist(ax, "fit").get_data()
-    heights, edges, _ = artist(ax, "observed").get_data()
+    heights, edges, _ = artist(ax, "rows").get_data()
     assert np.trapezoid(y, page(x)) == pytest.approx(1, abs=0.01)
     assert heights @ np.diff(page(edges)) == pytest.approx(1, abs=0.01)
 

@@ -8,7 +8,7 @@ from matplotlib.colors import LogNorm
 
 import laws
 import lepski
-from artists import artist, contours, enclosed
+from artists import artist, contours, enclosed, entries
 
 pytestmark = pytest.mark.usefixtures("close_figures")
 
@@ -91,3 +91,43 @@ def test_a_light_line_is_a_tick():
     ax = laws.HandmadeLaw([term], columns=[laws.column([0]), laws.column()]).density().plot()
     assert list(artist(ax, "atom").get_xdata()) == [0]
     assert not ax.findobj(LineCollection)
+
+
+def heaped_counts(rng, size):
+    """Mostly zero, with close levels below 20 and lone ones above."""
+    levels = np.r_[0:21, 25, 30, 40, 60]
+    weights = np.r_[130, np.ones(19), 25, 2, 10, 10, 4]
+    return rng.choice(levels, size, p=weights / weights.sum())
+
+
+def test_a_heavy_disc_is_large_and_whole_among_close_levels(rng):
+    counts = heaped_counts(rng, 2000)
+    ax = lepski.fit(np.c_[counts > 0, counts]).plot()
+    (discs,) = ax.collections
+    sizes = discs.get_sizes()
+    assert sizes[0] / sizes.sum() == pytest.approx(np.mean(counts == 0), abs=0.02)
+    radius = sizes[0] ** 0.5 / 2 * ax.figure.dpi / 72
+    assert 0.05 * ax.bbox.height < radius < ax.transData.transform([0, 0])[1] - ax.bbox.y0
+
+
+def test_nothing_is_drawn_between_distant_levels(rng):
+    counts = heaped_counts(rng, 2000)
+    ax = lepski.fit(np.c_[counts, rng.normal(size=2000)]).plot()
+    assert not contours(ax)
+    spans = {round(np.median(ring[:, 0])): np.ptp(ring[:, 0]) for ring in outlines(ax)}
+    assert spans.keys() <= set(counts)
+    assert 0 < spans[40] < 1
+    assert spans[0] > 0.05 * np.ptp(ax.get_xlim())
+
+
+def test_light_atoms_that_add_up_stay_in_view(rng):
+    column = np.r_[rng.random(1840), np.repeat([1.3, 1.6], 80)]
+    assert lepski.fit(np.c_[column, rng.normal(size=2000)]).plot(False).get_xlim()[1] > 1.6
+
+
+def test_drawn_cells_are_not_called_observed(rng):
+    data = rng.normal(size=(400, 2))
+    data[:150, 1] = np.nan
+    density = lepski.fit(data, nan_policy="partial")
+    assert "observed" not in entries(density.plot())
+    np.testing.assert_array_equal(artist(density.plot(data), "rows").get_offsets(), data[150:])

@@ -150,10 +150,10 @@ def _draw_pair(ax: Axes, member: _Member, across: int, up: int) -> None:
     axes, views = (member.axes[across], member.axes[up]), (member.views[across], member.views[up])
     law, look = member.law.marginal(axes)._in_numbers(), member.look
     rows = member.rows.columns(*axes)
-    if rows is not None and not all(view.has_few_levels for view in views):
+    if rows is not None and not all(view.discrete for view in views):
         draw_dots(ax, *views, rows)
         look = look._replace(strength=0.55)
-    if not any(view.has_few_levels for view in views):
+    if not any(view.discrete for view in views):
         draw_contours(ax, plane_of(law, *views), look)
     draw_lines_and_points(ax, law, *views, look)
 

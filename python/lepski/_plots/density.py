@@ -76,10 +76,9 @@ def _plot_pair(
     explained: bool,
 ) -> None:
     (across, up), look = layer.views, layer.look
-    table = across.has_few_levels and up.has_few_levels
+    table, spread = across.discrete and up.discrete, not (across.discrete or up.discrete)
     if rows is not None and (layer.asked_for_rows or not table):
         layer.rows = draw_dots(ax, across, up, rows)
-    spread = not (across.has_few_levels or up.has_few_levels)
     if heat is not None:
         plane = plane_of(law, across, up, 240)
         mesh, clipped = draw_heat_map(ax, plane, look, heat)
@@ -89,7 +88,7 @@ def _plot_pair(
         bar.set_label(density_title([across.ruler, up.ruler]), parse_math=False)
     if spread:
         draw_contours(ax, plane if heat is not None else plane_of(law, across, up), look)
-    if heat is None or look.levels or not (across.discrete or up.discrete):
+    if heat is None or look.levels or spread:
         draw_lines_and_points(ax, law, across, up, look)
     layer.frame(ax, up.limits)
     if explained:
@@ -198,5 +197,5 @@ def plot_density(
         label_plainly((ax.xaxis, ax.yaxis)[j])
     write_titles(ax, title)
     # A table of discs leaves no corner free.
-    add_legend(ax, beside=not (single or heatmap) and all(view.has_few_levels for view in views))
+    add_legend(ax, beside=not (single or heatmap) and all(view.discrete for view in views))
     return ax

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.collections import LineCollection, PolyCollection
 
 from lepski._plots.panels import PLAIN, atoms_label, percent
-from lepski._plots.view import HEAVY_ATOM, PROFILE_HEIGHT, thresholds
+from lepski._plots.view import DISC_DIAMETER, HEAVY_ATOM, PROFILE_HEIGHT, thresholds
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,9 +28,9 @@ class Line(NamedTuple):
 
 
 def _lines_of(law: Fitted, axis: int, view: View) -> list[Line]:
-    """Those in view that are drawn in full: a few levels, or the heavy atoms."""
-    drawn = view.has_few_levels if view.discrete else view.shares >= HEAVY_ATOM
-    drawn &= view.holds(view.values) & (view.shares > 0)
+    """Those in view that are drawn in full: the levels, or the heavy atoms."""
+    drawn = (view.discrete | (view.shares >= HEAVY_ATOM)) & (view.shares > 0)
+    drawn &= view.holds(view.values)
     pairs = zip(view.values[drawn], view.shares[drawn], strict=True)
     return [Line(value, share, law.conditional({axis: value})) for value, share in pairs]
 
@@ -56,6 +56,16 @@ def _runs(inside: Any) -> Any:
     return np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
 
 
+def _sides(ax: Axes) -> Floats:
+    """The width and the height, in points."""
+    return np.asarray(np.array(ax.bbox.size) * 72 / ax.figure.dpi)
+
+
+def _outline_widths(breadths: Any, look: Look) -> Floats:
+    """Thinner round a small shape, or the outline would give it more ink than its mass."""
+    return np.asarray(np.minimum(0.7 * look.outline["linewidth"], 0.05 + np.divide(breadths, 3)))
+
+
 def _draw_violins(
     ax: Axes, lines: list[Line], axis: int, view: View, along: View, look: Look
 ) -> None:
@@ -68,11 +78,13 @@ def _draw_violins(
     stacked = np.array(profiles)[:, along.holds(cells.centres)]
     if not stacked.any():
         return
-    widest = 0.45 * view.room if view.discrete else PROFILE_HEIGHT * np.ptp(view.ends)
+    widest = PROFILE_HEIGHT * float(np.ptp(view.ends))
+    if view.discrete:  # A heavy level among close ones overlaps them rather than vanish.
+        widest = max(0.45 * view.room, 0.5 * widest * max(line.share for line in lines) ** 0.5)
     # The scale leaves out the tip of a spike, which is cut off at the full width.
     masses = stacked * cells.widths[along.holds(cells.centres)]
     scale = widest / min(stacked.max(), 3 * thresholds(stacked, masses, [0.5])[0])
-    shapes, shades, outlines = [], [], []
+    shapes, shades, outlines, breadths = [], [], [], []
     for line, profile in zip(lines, profiles, strict=True):
         if not profile.any():
             continue
@@ -89,14 +101,16 @@ def _draw_violins(
             for start, stop in _runs(depths == depth + 1):
                 shapes.append(_ring(points[:, start : stop + 1]))
                 shades.append(look.shade(depth))
-        outlines += [_ring(points[:, start : stop + 1]) for start, stop in _runs(profile >= end)]
+        for start, stop in _runs(profile >= end):
+            outlines.append(_ring(points[:, start : stop + 1]))
+            breadths.append(2 * half.max() / np.ptp(view.ends) * _sides(ax)[axis])
         if not view.discrete:
             _write_share(ax, view, line, axis, look)
     bands = PolyCollection(
         shapes, facecolors=shades, linewidths=0, antialiaseds=False, **look.common
     )
     ax.add_collection(bands, False)
-    outline = {**look.outline, "linewidth": 0.7 * look.outline["linewidth"]}
+    outline = {**look.outline, "linewidth": _outline_widths(breadths, look)}
     ax.add_collection(LineCollection(outlines, **outline), False)
 
 
@@ -126,26 +140,22 @@ def _ring(sides: Floats) -> Floats:
 def _draw_discs(
     ax: Axes, masses: dict[tuple[float, ...], float], views: tuple[View, View], look: Look
 ) -> None:
-    """A disc's area is its point's share of the mass."""
-    points, shares = np.array(list(masses)), np.array(list(masses.values()))
+    """A disc's area is its point's share of the mass. Heavy ones lie behind, and may overlap."""
+    heaviest_first = sorted(masses, key=masses.__getitem__, reverse=True)
+    points, shares = np.array(heaviest_first), np.array([masses[p] for p in heaviest_first])
     x, y = (view.ruler.coordinates(points[:, j]) for j, view in enumerate(views))
-    sides = np.array(ax.bbox.size) * 72 / ax.figure.dpi  # In points.
-    rooms = [
-        0.9 * side * view.room / np.ptp(view.ends)
-        for side, view in zip(sides, views, strict=True)
-        if view.has_few_levels
-    ]
+    sides = _sides(ax)
+    diameter = DISC_DIAMETER * sides.min() * shares.max() ** 0.5
     colors, label = [look.tint(look.fill * look.strength)], "atom"
-    if len(rooms) == 2:
-        diameter, label = min(*rooms, 0.25 * sides.min()), ""
+    if all(view.discrete for view in views):  # A table fills the room that it has.
+        rooms = 0.9 * sides * [view.room / np.ptp(view.ends) for view in views]
+        diameter, label = max(diameter, min(*rooms, 0.25 * sides.min())), ""
         if look.levels:
             depths = (shares[:, None] >= thresholds(shares, shares, look.levels)).sum(axis=1)
             colors = [look.shade(depth - 1) for depth in depths]
-    else:
-        diameter = min([*rooms, 0.08 * sides.min() * shares.max() ** 0.25])
-    outline = look.outline
-    style = {"edgecolors": [look.tint(1)], "linewidths": 0.7 * outline["linewidth"], "zorder": 2}
     sizes = diameter**2 * shares / shares.max()
+    widths = _outline_widths(sizes**0.5, look)
+    style: dict[str, Any] = {"edgecolors": [look.tint(1)], "linewidths": widths, "zorder": 2}
     ax.scatter(x, y, sizes, facecolors=colors, label=label, **style | look.common)
 
 
@@ -155,12 +165,11 @@ def draw_lines_and_points(ax: Axes, law: Fitted, across: View, up: View, look: L
     for axis, (view, along) in enumerate([(across, up), (up, across)]):
         _mark_light_lines(ax, axis, view, look)
         lines = _lines_of(law, axis, view)
-        if lines and not along.has_few_levels:
+        if lines and not along.discrete:
             _draw_violins(ax, lines, axis, view, along, look)
-        if along.has_few_levels or not along.discrete:
-            for line in lines:
-                for value, share in zip(*line.law.atoms, strict=True):
-                    point = (line.value, value) if axis == 0 else (value, line.value)
-                    masses[point] = line.share * share
+        for line in lines:
+            for value, share in zip(*line.law.atoms, strict=True):
+                point = (line.value, value) if axis == 0 else (value, line.value)
+                masses[point] = line.share * share
     if masses:
         _draw_discs(ax, masses, (across, up), look)

@@ -51,7 +51,7 @@ def tell_rows_apart(ax: Axes) -> None:
     """Several sets of rows take their fits' colours. Bars, which would hide the curves, go."""
     drawn = [(layer, layer.rows) for layer in layers_on(ax) if layer.rows is not None]
     for layer, rows in drawn if len(drawn) > 1 else ():
-        rows.set_label("_observed")
+        rows.set_label("_rows")
         if not isinstance(rows, StepPatch):
             rows.set_facecolor(layer.look.tint(1))
         elif layer.asked_for_rows:

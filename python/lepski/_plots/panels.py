@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.collections import PathCollection
+from matplotlib.legend_handler import HandlerPathCollection
 from matplotlib.ticker import (
     LogFormatterSciNotation,
     LogLocator,
@@ -84,5 +86,6 @@ def add_legend(ax: Axes, beside: bool = False) -> None:
             handlelength=1.4,
             handletextpad=0.5,
             labelspacing=0.25,
+            handler_map={PathCollection: HandlerPathCollection(sizes=[16])},  # Not a disc's size.
             **place,
         )

@@ -1,4 +1,4 @@
-"""The observed rows, drawn behind a fit."""
+"""The rows, drawn behind a fit."""
 
 from __future__ import annotations
 
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from lepski._results.fitted import Fitted
 
 _MOST_DOTS = 3000
-_BEHIND: dict[str, Any] = {"label": "observed", "zorder": 0.5}
+# Not "observed": a fit to rows with gaps keeps them with a draw in each gap.
+_BEHIND: dict[str, Any] = {"label": "rows", "zorder": 0.5}
 
 
 def rows_to_draw(density: Fitted, data: object) -> Rows:
@@ -68,7 +69,7 @@ def draw_histogram(ax: Axes, curve: Curve, rows: Rows, gain: float = 1.0) -> Ste
     """Bars on the curve's scale. An atom's share of the rows is left to its own mark."""
     view, values, weights = curve.view, rows.points[:, 0], rows.weights
     if view.discrete:
-        edges = view.ruler.at(view.slots(0.85 if view.has_few_levels else 0.999).ravel())
+        edges = view.ruler.at(view.slots(0.85).ravel())
         widths = np.ones(len(edges) - 1)
         nearest = np.searchsorted((view.values[1:] + view.values[:-1]) / 2, values)
         values = np.where(
@@ -90,7 +91,7 @@ def draw_histogram(ax: Axes, curve: Curve, rows: Rows, gain: float = 1.0) -> Ste
 def _jittered(view: View, values: Floats, rng: np.random.Generator) -> Floats:
     """Coordinates. Those of a discrete column are spread, or they would lie on one another."""
     if view.discrete:
-        reach = view.room * (0.15 if view.has_few_levels else 0.5)
+        reach = 0.15 * view.room
         values = view.ruler.at(
             view.ruler.positions(values) + rng.uniform(-reach, reach, len(values))
         )

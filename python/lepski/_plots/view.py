@@ -20,7 +20,9 @@ _SHARES = (np.arange(1000) + 0.5) / 1000
 _MARGIN = 0.04  # Of the view's width.
 HEAVY_ATOM = 0.05  # From this share up, an atom is always in view, and labelled.
 PROFILE_HEIGHT = 0.08  # Of mass on a line, as a share of the view.
-_MOST_SEPARATE_LEVELS = 20  # More do not fit side by side in a panel.
+# The diameter of a disc that holds all of the mass, as a share of the view. Chosen by eye: a disc
+# of 1% is then 5 points wide on a default figure.
+DISC_DIAMETER = 0.2
 
 
 class Rows(NamedTuple):
@@ -70,11 +72,6 @@ class View(NamedTuple):
         return self.ruler.positions([self.lower, self.upper])
 
     @property
-    def has_few_levels(self) -> bool:
-        """Whether the column is discrete, with room to draw each level by itself."""
-        return self.discrete and self.holds(self.values).sum() <= _MOST_SEPARATE_LEVELS
-
-    @property
     def has_whole_levels(self) -> bool:
         """Whether a tick between two whole numbers would mark nothing."""
         return self.discrete and not (self.ruler.coordinates(self.values) % 1).any()
@@ -118,19 +115,15 @@ class View(NamedTuple):
         return np.asarray(middles[:, None] + np.outer(rooms, [-share / 2, share / 2]))
 
     def cells(self, count: int) -> Cells:
-        """The intervals between `nodes`. Levels have one each, and gaps between if few."""
+        """The intervals between `nodes`. Levels have one each, and the gaps between are empty."""
         ruler = self.ruler
         if not self.discrete:
             borders = np.unique(ruler.positions(self.nodes(count)))
             centres, lengths = ruler.at(_middles(borders)), np.diff(ruler.at(borders))
         else:
             step = self.shares.max() / self.law.pdf(self.values).max()
-            centres, lengths = self.values, np.full(len(self.values), step)
             borders = self.slots(0.999).ravel()
-            if self.has_few_levels:
-                centres, lengths = centres.repeat(2)[:-1], np.resize([step, 0], len(borders) - 1)
-            else:
-                borders = np.r_[borders[0], _middles(ruler.positions(centres)), borders[-1]]
+            centres, lengths = self.values.repeat(2)[:-1], np.resize([step, 0], len(borders) - 1)
         return Cells(ruler.at(borders), centres, np.diff(borders), lengths / np.diff(borders))
 
     def share_outside(self, limits: Sequence[float]) -> float:
@@ -169,6 +162,8 @@ def _natural_limits(view: View, rows: Rows | None, paired: bool) -> Floats:
     """The bulk of the fit and of the rows, and a margin that stops at the law's bounds."""
     ruler, values = view.ruler, view.values
     samples = [view.quantiles]
+    if len(values) and not view.discrete:  # Light atoms may hold much of the mass together.
+        samples.append(view.law.ppf(_SHARES))
     if rows is not None:
         spread = np.isin(rows.points[:, 0], values, invert=True) | view.discrete
         if spread.any():
@@ -186,6 +181,9 @@ def _natural_limits(view: View, rows: Rows | None, paired: bool) -> Floats:
         reach = PROFILE_HEIGHT * (high - low)
         low, high = min([low, *np.subtract(marks, reach)]), max([high, *np.add(marks, reach)])
     limits = ruler.at([low - margin, high + margin])
+    if paired and view.discrete and marks:  # Room for the discs of heavy levels.
+        radii = 0.6 * DISC_DIAMETER * (high - low) * view.shares[view.shares >= HEAVY_ATOM] ** 0.5
+        limits = ruler.at([min(low - margin, *marks - radii), max(high + margin, *marks + radii)])
     for side, bound in enumerate(view.law.bounds[0]):
         # A mark on the frame would be half hidden, and noisy rows may lie past a bound.
         end = (low, high)[side]
