@@ -333,3 +333,11 @@ def test_noise_that_no_law_explains_is_flagged(rng):
         assert "noise_misfit" in fit(z, Normal(sd=0.7)).flags
     with pytest.warns(lepski.LepskiWarning, match="bounds leave out"):
         fit(rng.normal(1, 1, 5000), Normal(sd=0.3), bounds=(0, None))
+
+
+def test_many_rows_with_widely_spread_error_bars_share_one_law(rng):
+    bars = 0.4 * rng.lognormal(0, 0.7, (400_000, 2))
+    f = fit(rng.normal(rng.normal(size=bars.shape), bars), Normal(sd=bars))
+    points = rng.normal(size=(500, 2))
+    truth = stats.norm.pdf(points).prod(axis=1)
+    assert np.mean(abs(f.pdf(points) / truth - 1)) < 0.03

@@ -2,9 +2,8 @@
 //
 // benchmarks/calibration/default.py searched them on some hundreds of random laws
 // (benchmarks/accuracy/family.py, seed 1). Its loss is flat near these values. The constants marked
-// "guard" were then raised until the checks in benchmarks/accuracy/checks.py held, and the costs of
-// a curve were moved, along that flat loss, until no case of score.py fell below half its best
-// peer.
+// "guard" were then raised until the checks in benchmarks/accuracy/checks.py held. The costs of
+// a curve were then moved along that flat loss, with the worst cases of score.py in view.
 #pragma once
 
 namespace lepski::inline automatic::tuning {

@@ -14,8 +14,11 @@ inline constexpr double swamping_ratio = 4.0;
 /// overlap heavily, so chance passes in well under one sample of a hundred.
 inline constexpr double transform_threshold = 12.0;
 
-/// A group's law has its rows' mean variance, which moves its transform by up to this much.
+/// A group's law has its rows' mean variance, which moves its transform D by up to the first, plus
+/// the second times |D| ln^2 |D|. By Taylor's formula that is half the squared relative spread of
+/// the variances. Without it, a million rows of one law seem to have several.
 inline constexpr double transform_allowance = 0.005;
+inline constexpr double spread_allowance = 0.15;
 
 /// Every group lies within a radius of a stratum's centre, in log error bars, which is also the
 /// deviation of the tapers. Strata that are fitted have this times n^(-1/4), as the groups do, and

@@ -18,7 +18,7 @@ constexpr std::size_t most_octaves = 20;
 /// One group at one frequency.
 struct Reading {
   Complex rows, noise;  ///< Their characteristic functions.
-  double noise_variance = 0.0, size = 0.0;
+  double noise_error = 0.0, size = 0.0;
 };
 
 /// Frequencies an octave apart, and the point that phases are taken about.
@@ -72,8 +72,13 @@ std::vector<std::vector<Reading>> readings_of(const Sample& sample, std::size_t 
     variance.resize(octaves);
     const double total = total_weight(data);
     const double size = effective_size(data);
-    for (std::size_t k = 0; k < octaves; ++k)
-      readings[k].push_back({sums[k] / total, transform[k], variance[k], size});
+    for (std::size_t k = 0; k < octaves; ++k) {
+      const double modulus = std::abs(transform[k]);
+      double error = std::sqrt(variance[k]) + tuning::transform_allowance;
+      if (sample.groups.size() > 1)
+        error += tuning::spread_allowance * modulus * std::pow(std::log(modulus + 1e-300), 2);
+      readings[k].push_back({sums[k] / total, transform[k], error, size});
+    }
   }
   return readings;
 }
@@ -86,8 +91,7 @@ class Pool {
     sum_ += group.size * std::conj(group.noise) * group.rows;
     precision_ += group.size * power;
     fourth_ += group.size * power * power;
-    doubt_ += group.size * std::sqrt(power) *
-              (std::sqrt(group.noise_variance) + tuning::transform_allowance);
+    doubt_ += group.size * std::sqrt(power) * group.noise_error;
   }
 
   /// The estimate is about normal only if it is worth some clean rows.

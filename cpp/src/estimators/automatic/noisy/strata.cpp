@@ -201,12 +201,12 @@ void shrink(WeightedPoints& data, Matrix noise) {
   }
 }
 
-/// The rows of the stratum about centre `k`, by normal tapers that add up to 1.
-Stratum stratum(const Sample& sample, const Matrix& distances, std::span<const std::size_t> centres,
-                std::size_t k, double radius) {
+/// Each group's share in the stratum about centre `k`, by normal tapers that add up to 1.
+std::vector<double> shares_in(const Matrix& distances, std::span<const std::size_t> centres,
+                              std::size_t k, double radius) {
   constexpr double faint = 5.0;
-  Sample members;
-  for (std::size_t g = 0; g < sample.groups.size(); ++g) {
+  std::vector<double> shares(distances.size);
+  for (std::size_t g = 0; g < shares.size(); ++g) {
     const double least = nearest(distances, g, centres);
     const auto taper = [&](std::size_t centre) {
       const double exponent = 0.5 * (distances(g, centre) - least) / (radius * radius);
@@ -214,7 +214,29 @@ Stratum stratum(const Sample& sample, const Matrix& distances, std::span<const s
     };
     double sum = 0.0;
     for (const std::size_t centre : centres) sum += taper(centre);
-    const double share = taper(centres[k]) / sum;
+    shares[g] = taper(centres[k]) / sum;
+  }
+  return shares;
+}
+
+/// Each group as one point with its weight and range, which is all that has_shape looks at.
+Sample in_outline(const Sample& sample) {
+  Sample outline;
+  for (const auto& [data, noise] : sample.groups) {
+    WeightedPoints& point = outline.groups.emplace_back().data;
+    point.dimension = data.dimension;
+    point.points = point.lower = data.lower;
+    point.upper = data.upper;
+    point.weights = {total_weight(data)};
+    point.squared_weights = {std::reduce(data.squared_weights.begin(), data.squared_weights.end())};
+  }
+  return outline;
+}
+
+Sample members_of(const Sample& sample, std::span<const double> shares) {
+  Sample members;
+  for (std::size_t g = 0; g < sample.groups.size(); ++g) {
+    const double share = shares[g];
     if (share == 0.0) continue;
     WeightedPoints& data = members.groups.emplace_back(sample.groups[g]).data;
     data.columns.clear();
@@ -222,6 +244,10 @@ Stratum stratum(const Sample& sample, const Matrix& distances, std::span<const s
     for (double& weight : data.weights) weight *= share;
     for (double& square : data.squared_weights) square *= share;
   }
+  return members;
+}
+
+Stratum stratum(const Sample& members) {
   const Group merged{pooled(members), mean_noise(members)};
   return {.rows = {{merged}}, .false_skewness = false_skewness(members, merged)};
 }
@@ -285,20 +311,21 @@ std::vector<Stratum> strata_of(const Sample& sample, double radius, std::size_t 
       std::ranges::max_element(sample.groups, {},
                                [](const Group& group) { return total_weight(group.data); }) -
       sample.groups.begin());
+  const Sample outline = in_outline(sample);
   for (;; radius *= 1.2) {
     std::vector<std::size_t> centres = covering(distances, heaviest, radius);
-    const auto around = [&](std::size_t k) {
-      return stratum(sample, distances, centres, k, radius);
+    const auto around = [&](const Sample& rows, std::size_t k) {
+      return members_of(rows, shares_in(distances, centres, k, radius));
     };
     for (std::size_t k = centres.size(); k-- > 0 && centres.size() > 1;) {
-      if (!has_shape(around(k).rows))
+      if (!has_shape(around(outline, k)))
         centres.erase(centres.begin() + static_cast<std::ptrdiff_t>(k));
     }
     if (centres.size() > most) continue;
     std::vector<Stratum> strata;
     double narrow = 0.0;
     for (std::size_t k = 0; k < centres.size(); ++k) {
-      const Sample& rows = strata.emplace_back(around(k)).rows;
+      const Sample& rows = strata.emplace_back(stratum(around(sample, k))).rows;
       if (is_too_narrow(rows, least_ratio)) narrow += total_weight(rows);
     }
     if (strata.size() == 1 || narrow < 0.05 * total_weight(sample)) return strata;
