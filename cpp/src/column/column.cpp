@@ -92,12 +92,15 @@ std::pair<double, double> heap_grid(std::vector<Tie> spikes) {
 class Layers {
  public:
   /// `band` is the half-width of Kolmogorov's, as a weight.
-  Layers(std::vector<Tie> ties, const Bounds& support, double band)
+  Layers(std::vector<Tie> ties, const Bounds& support, double band, std::span<const double> known)
       : support_(support),
         band_(band),
         widest_heap_(tuning::widest_heap * spread_of(ties)),
         least_atom_rows_(
             std::max(tuning::least_atom_rows, tuning::least_atom_share * rows_in(ties)) - 1e-6) {
+    for (Tie& tie : ties) {
+      if (tie.weight > 0.0 && std::ranges::binary_search(known, tie.value)) atoms.push_back(tie.split_off(1.0));
+    }
     while (!ties.empty()) {
       for (Tie& tie : ties) {
         tie.lower = std::max(tie.lower, support_.lower);
@@ -268,7 +271,7 @@ double copies_in(const WeightedPoints& continuous, const WeightedPoints& column)
 
 }  // namespace
 
-Column::Column(const WeightedPoints& column, const Bounds& bounds)
+Column::Column(const WeightedPoints& column, const Bounds& bounds, const ColumnAtoms& known)
     : band(std::max(tuning::kolmogorov_quantile / std::sqrt(effective_size(column)),
                     tuning::narrowest_band)) {
   std::vector<Tie> ties = ties_of(column);
@@ -280,7 +283,7 @@ Column::Column(const WeightedPoints& column, const Bounds& bounds)
   atoms.width = step > 0.0 ? step : 0.01 * spread_of(ties);
 
   std::vector<Tie> found;
-  atoms.discrete = tied && is_discrete(ties, step);
+  atoms.discrete = known.discrete || (tied && is_discrete(ties, step));
   if (!atoms.discrete) {
     std::vector<Tie> cells = ties;
     if (step > 0.0) {
@@ -296,7 +299,7 @@ Column::Column(const WeightedPoints& column, const Bounds& bounds)
     }
     const Bounds range{cells.front().lower, cells.back().upper};
     Layers layers(std::move(cells), bounds.periodic ? range : intersection(range, bounds),
-                  band * total_weight(column));
+                  band * total_weight(column), known.values);
     continuous = points_of(layers, column, merged);
     dispersion = layers.dispersion;
     heap_width = heap_width_of(layers);

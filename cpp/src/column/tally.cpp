@@ -99,6 +99,7 @@ std::vector<Tie> ties_of(const WeightedPoints& column) {
 
 void lay_on_grid(std::vector<Tie>& ties, double step) {
   std::vector<Tie> laid;
+ const auto is_whole = [&](double gap) { return gap > 0.5 * step && std::abs(std::remainder(gap, step)) < 0.15 * step; };
   const auto lay = [&](Tie tie, double below, double above) {
     tie.lower = tie.value - 0.5 * std::min(step, below);
     tie.upper = tie.value + 0.5 * std::min(step, above);
@@ -114,6 +115,8 @@ void lay_on_grid(std::vector<Tie>& ties, double step) {
       if (value > laid.back().value) lay({.value = value}, step, step);
     }
     lay(ties[i], gap_at(ties, i), gap_at(ties, i + 1));
+    // A value between the grid's was not rounded to it.
+    laid.back().rounded = is_whole(gap_at(ties, i)) || is_whole(gap_at(ties, i + 1));
   }
   ties = std::move(laid);
 }

@@ -10,7 +10,7 @@ namespace lepski::inline automatic {
 
 /// All that is known of a column before any fit.
 struct ColumnModel {
-  ColumnModel(const WeightedPoints& rows, const Bounds& given);
+  ColumnModel(const WeightedPoints& rows, const Bounds& given, const ColumnAtoms& known = {});
 
   Column column;
   Bounds bounds;

@@ -28,10 +28,10 @@ void for_each_axis(std::size_t dimension, const auto& work) {
   parallel_for(dimension, 1, [&](std::size_t j, std::size_t /*end*/, int /*thread*/) { work(j); });
 }
 
-std::vector<Axis> axes_of(const WeightedPoints& rows, std::span<const Bounds> bounds) {
-  std::vector<std::optional<ColumnModel>> models(rows.dimension);
+std::vector<Axis> axes_of(const WeightedPoints& rows, std::span<const Bounds> bounds, std::span<const ColumnAtoms> known) {
+ std::vector<std::optional<ColumnModel>> models(rows.dimension);
   for_each_axis(rows.dimension, [&](std::size_t j) {
-    models[j].emplace(projected(rows, {&j, 1}), bounds.empty() ? Bounds{} : bounds[j]);
+    models[j].emplace(projected(rows, {&j, 1}), bounds.empty() ? Bounds{} : bounds[j], known[j]);
   });
   std::vector<Axis> axes;
   axes.reserve(models.size());
@@ -173,7 +173,7 @@ std::vector<TransformedField> fitted_terms(const WeightedPoints& rows, std::vect
 
 Estimate fit_jointly(const WeightedPoints& given, const std::vector<Bounds>& bounds,
                      const tuning::Refinement& constants) {
-  std::vector<Axis> axes = axes_of(given, bounds);
+  std::vector<Axis> axes = axes_of(given, bounds, std::vector<ColumnAtoms>(given.dimension));
   Estimate estimate;
   for (const Axis& axis : axes) {
     estimate.columns.push_back(axis.model.column.atoms);
@@ -190,7 +190,14 @@ Estimate fit_jointly(const WeightedPoints& given, const std::vector<Bounds>& bou
       std::ranges::transform(axes, supports.begin(), [](const Axis& axis) {
         return axis.model.column.atoms.discrete ? axis.model.bounds : axis.model.support;
       });
-      axes = axes_of(rows, supports);
+      // And the rest of the line through a point atom is still mass on that line.
+      std::vector<ColumnAtoms> known(axes.size());
+      for (std::size_t j = 0; j < axes.size(); ++j) {
+        known[j].discrete = estimate.columns[j].discrete;
+        for (const Atom& atom : estimate.atoms) known[j].values.push_back(atom.point[j]);
+        std::ranges::sort(known[j].values);
+      }
+      axes = axes_of(rows, supports, known);
     }
     allow_for_copies(rows, columns_of(axes));
     terms = fitted_terms(rows, axes, constants, estimate);
