@@ -99,7 +99,8 @@ class Layers {
         least_atom_rows_(
             std::max(tuning::least_atom_rows, tuning::least_atom_share * rows_in(ties)) - 1e-6) {
     for (Tie& tie : ties) {
-      if (tie.weight > 0.0 && std::ranges::binary_search(known, tie.value)) atoms.push_back(tie.split_off(1.0));
+      if (tie.weight > 0.0 && std::ranges::binary_search(known, tie.value))
+        atoms.push_back(tie.split_off(1.0));
     }
     while (!ties.empty()) {
       for (Tie& tie : ties) {

@@ -14,7 +14,8 @@ namespace lepski::inline column {
 
 class Column {
  public:
-  /// The `known` values are atoms however few rows hold them, as in what is left of a larger column.
+  /// The `known` values are atoms however few rows hold them, as in what is left of a larger
+  /// column.
   Column(const WeightedPoints& column, const Bounds& bounds, const ColumnAtoms& known = {});
 
   ColumnAtoms atoms;

@@ -99,7 +99,9 @@ std::vector<Tie> ties_of(const WeightedPoints& column) {
 
 void lay_on_grid(std::vector<Tie>& ties, double step) {
   std::vector<Tie> laid;
- const auto is_whole = [&](double gap) { return gap > 0.5 * step && std::abs(std::remainder(gap, step)) < 0.15 * step; };
+  const auto is_whole = [&](double gap) {
+    return gap > 0.5 * step && std::abs(std::remainder(gap, step)) < 0.15 * step;
+  };
   const auto lay = [&](Tie tie, double below, double above) {
     tie.lower = tie.value - 0.5 * std::min(step, below);
     tie.upper = tie.value + 0.5 * std::min(step, above);

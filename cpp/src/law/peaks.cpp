@@ -159,13 +159,19 @@ std::vector<Hill> hills_of(const FittedLaw& law, double min_share) {
   return hills;
 }
 
+void set_heights(std::span<Hill> hills, const Heights& heights) {
+  std::vector<double> tops;
+  for (const Hill& hill : hills) tops.insert(tops.end(), hill.top.begin(), hill.top.end());
+  const std::vector<double> found = heights(tops);
+  for (std::size_t k = 0; k < hills.size(); ++k) hills[k].height = found[k];
+}
+
 /// A climb's steps soon grow too short to change a level, so one that did is begun again.
 void climb_levels(const FittedLaw& law, std::span<Hill> hills, const Heights& heights) {
   for (int pass = 0; pass < max_level_passes && !hills.empty(); ++pass) {
     std::vector<double> starts;
     for (const Hill& hill : hills) starts.insert(starts.end(), hill.top.begin(), hill.top.end());
-    const std::vector<double> found = heights(starts);
-    for (std::size_t k = 0; k < hills.size(); ++k) hills[k].height = found[k];
+    set_heights(hills, heights);
     climb(hills, heights);
     std::size_t moved = 0;
     for (std::size_t k = 0; k < hills.size(); ++k) {
@@ -190,6 +196,12 @@ std::vector<double> find_modes(const FittedLaw& law, const Heights& heights, dou
       plain ? rough_hills(law.terms()[0].latent(), heights, {.spare = 0.1 * min_share})
             : hills_of(law, min_share);
   if (plain) keep_heaviest(hills, min_share / 2);
+  if (law.discrete_axes() > 0 && hills.size() > max_costly_hills) {
+    // A join costs a twentieth of a climb, and most hills lie on the slopes of others.
+    set_heights(hills, numbered);
+    join_hills(hills, numbered, numbered_bounds(law), transformed_dip);
+    keep_heaviest(hills, min_share / 4);
+  }
   climb_levels(law, hills, numbered);
   join_hills(hills, numbered, numbered_bounds(law), plain ? plain_dip : transformed_dip);
   std::vector<double> modes;

@@ -68,7 +68,8 @@ Bounds transformed(const Bounds& bounds, const Transform& transform) {
   return {transform(bounds.lower).value, transform(bounds.upper).value, bounds.periodic};
 }
 
-ColumnModel::ColumnModel(const WeightedPoints& rows, const Bounds& given, const ColumnAtoms& known) : column(rows, given, known),
+ColumnModel::ColumnModel(const WeightedPoints& rows, const Bounds& given, const ColumnAtoms& known)
+    : column(rows, given, known),
       bounds(given),
       support(support_of(column, given)),
       scale(tame_scale(column, given)) {}

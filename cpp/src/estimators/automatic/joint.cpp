@@ -28,8 +28,9 @@ void for_each_axis(std::size_t dimension, const auto& work) {
   parallel_for(dimension, 1, [&](std::size_t j, std::size_t /*end*/, int /*thread*/) { work(j); });
 }
 
-std::vector<Axis> axes_of(const WeightedPoints& rows, std::span<const Bounds> bounds, std::span<const ColumnAtoms> known) {
- std::vector<std::optional<ColumnModel>> models(rows.dimension);
+std::vector<Axis> axes_of(const WeightedPoints& rows, std::span<const Bounds> bounds,
+                          std::span<const ColumnAtoms> known) {
+  std::vector<std::optional<ColumnModel>> models(rows.dimension);
   for_each_axis(rows.dimension, [&](std::size_t j) {
     models[j].emplace(projected(rows, {&j, 1}), bounds.empty() ? Bounds{} : bounds[j], known[j]);
   });
