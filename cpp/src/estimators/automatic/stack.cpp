@@ -60,7 +60,15 @@ LatticeFit Stack::lattice_on(const Scales& scales) const {
                          : transformed(model.support, axes_[j].transform(scales[j])));
     resolution.push_back(scales[j] == AxisScale::own ? model.resolution() : 0.0);
   }
-  return fit_on_lattices(placed(*drawn_, axes_, scales).rows, bounds, resolution, {}, *constants_);
+  LatticeFit fit =
+      fit_on_lattices(placed(*drawn_, axes_, scales).rows, bounds, resolution, {}, *constants_);
+  // Far scores lie in a sliver along a column's edge, where a wide floor would draw a streak.
+  NormalKernels& floor = fit.estimate.density.kernels.back();
+  for (std::size_t j = 0; j < axes_.size(); ++j) {
+    if (scales[j] == AxisScale::scores) floor.factor(j, j) = 1.0 / floor.scales[0];
+  }
+  normalise(fit.estimate.density);
+  return fit;
 }
 
 std::vector<double> Stack::slopes_of(const Scales& scales) const {
