@@ -168,3 +168,18 @@ def test_a_rate_shared_within_towns_makes_no_slivers(rng):
     town = rng.integers(0, 80, 600)
     rows = np.c_[rng.normal(size=80)[town], rng.normal(size=80)[town] + 0.5 * rng.normal(size=600)]
     assert len(fit(rows).modes()) <= 2
+
+
+def test_the_line_through_a_point_atom_keeps_its_other_rows(rng):
+    rate = rng.lognormal(1, 2, 4000)
+    rows = rng.poisson(rate[:, None], (4000, 2))
+    f, zero = fit(rows), rows[:, 0] == 0
+    assert f.marginal(0).cdf(0) == pytest.approx(zero.mean(), abs=0.01)
+    assert f.conditional({0: 0}).sf(0.5) == pytest.approx(np.mean(rows[zero, 1] > 0), abs=0.06)
+
+
+def test_a_common_value_off_the_grid_stays_where_it_is(rng):
+    rows = np.where(rng.random(7000) < 0.07, 0.25, np.ceil(rng.lognormal(1.3, 1.2, 7000)))
+    f = fit(rows)
+    assert f.probability(0.2, 0.3) == pytest.approx(0.07, abs=0.01)
+    assert f.cdf(0) < 1e-3

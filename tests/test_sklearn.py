@@ -40,7 +40,7 @@ def test_gives_the_numbers_of_fit(rows):
 
 def test_has_the_defaults_of_fit():
     defaults = {"noise": None, **lepski.fit.__kwdefaults__}
-    about_the_call = {"weights", "counts", "nan_policy", "progress"}
+    about_the_call = {"weights", "counts", "chain", "clusters", "nan_policy", "progress"}
     assert LepskiDensity().get_params() == {
         k: defaults[k] for k in defaults.keys() - about_the_call
     }

@@ -165,7 +165,12 @@ class Layers {
       const double usual =
           spike && !plain ? std::max(expected.most, busy_neighbour(given, i)) : expected.most;
       // Among merged cells, only a value that many rows share has no width.
-      const bool stands_out = (spike && tie.rows > prominence * usual) || tie.width() == 0.0;
+      // Half the cell of a common zero would be negative values, which no row has.
+      const bool floor =
+          end && i == 0 && tie.value == 0.0 && ties.size() > 1 &&
+          tie.rows > std::max(given[1].rows, tuning::zero_floor_ratio * least_atom_rows_);
+      const bool stands_out =
+          floor || (spike && tie.rows > prominence * usual) || tie.width() == 0.0;
       // The curve keeps its own share of a cell inside a grid, or it would have a notch.
       const double excess = tie.rounded && !end ? 1.0 - expected.usual / tie.rows : 1.0;
       if (stands_out && tie.rows >= least_atom_rows_) {

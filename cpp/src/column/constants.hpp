@@ -36,6 +36,10 @@ inline constexpr double least_atom_share = 0.01;
 inline constexpr double atom_prominence = 5.0;
 inline constexpr double end_atom_prominence = 1.5;
 
+/// Zero is a floor if it is the least value, outnumbers the next, and has this many times the least
+/// rows.
+inline constexpr double zero_floor_ratio = 5.0;
+
 /// A tie is an atom too if its share has a standard error of this many half-widths of Kolmogorov's
 /// band. Of 1,209 real columns with ties, 11 are then unfaithful; 15 at 2, and 26 without the rule.
 inline constexpr double heavy_tie = 1.2;
