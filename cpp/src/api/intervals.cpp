@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <numeric>
 
 #include "api/state.hpp"
 #include "base/bounds.hpp"
@@ -83,6 +84,30 @@ std::vector<LooseAtom> loose_atoms(const Density::State& state, double deviation
   return atoms;
 }
 
+/// Limits that hold for any law. By Chebyshev's inequality, noise moves at most one row in 25 by
+/// more than five of its deviations, so the rows in a wider and a narrower box bound the share.
+Bounds chebyshev_limits(const Density::State& state, const Sides& box, double deviations) {
+  constexpr double reach = 5.0;
+  const Sample rows = with_centred_noise(state.counted_rows());
+  Sides wider = box, narrower = box;
+  for (std::size_t j = 0; j < box.size(); ++j) {
+    double variance = 0.0;
+    for (const Group& group : rows.groups)
+      variance = std::max(variance, group.noise.covariance(box.size())(j, j));
+    if (!std::isfinite(variance) || state.law().bounds()[j].periodic) return {0.0, 1.0};
+    const double margin = reach * std::sqrt(variance);
+    wider[j] = {box[j].lower - margin, box[j].upper + margin};
+    narrower[j] = {box[j].lower + margin, std::max(box[j].lower + margin, box[j].upper - margin)};
+  }
+  const auto counted = [&](const Sides& sides) {
+    return wilson_interval(
+        counted_share(rows, state.batches, state.law(), state.estimate, sides, Rounded::recorded),
+        effective_size(rows), deviations);
+  };
+  const double moved = static_cast<double>(box.size()) / (reach * reach);
+  return {counted(narrower).lower - moved, counted(wider).upper + moved};
+}
+
 /// Exact rows are counted. `fitted` has the fit's probability of each box.
 Intervals shares(const Density::State& state, std::span<const Sides> boxes,
                  std::span<const double> fitted, double deviations) {
@@ -115,6 +140,12 @@ Intervals shares(const Density::State& state, std::span<const Sides> boxes,
         found.lower[i] = std::min(found.lower[i], std::max(fitted[i] + change.lower, 0.0));
         found.upper[i] = std::max(found.upper[i], std::min(fitted[i] + change.upper, 1.0));
       }
+      // Those limits are seldom the closer ones unless these are far apart.
+      if (noisy && found.upper[i] - found.lower[i] > 0.2) {
+        const Bounds limits = chebyshev_limits(state, boxes[i], deviations);
+        found.lower[i] = std::max(found.lower[i], limits.lower);
+        found.upper[i] = std::min(found.upper[i], limits.upper);
+      }
     }
   });
   return found;
@@ -138,6 +169,16 @@ std::vector<double> quantile_limits(const Density& density, const Density::State
       value = value == outermost ? (upper ? 1.0 : 0.0) : 1.0 / (1.0 + std::exp(-value));
     return density.ppf(log_odds);
   };
+  const auto plausible = [&](const std::vector<double>& points) {
+    std::vector<Sides> boxes;
+    boxes.reserve(points.size());
+    for (const double x : points) boxes.push_back({{-infinity, x}});
+    const Intervals found = shares(state, boxes, density.cdf(points), deviations);
+    std::vector<bool> holds(points.size());
+    for (std::size_t i = 0; i < holds.size(); ++i)
+      holds[i] = upper ? found.lower[i] <= probabilities[i] : found.upper[i] >= probabilities[i];
+    return holds;
+  };
   // Doubling outward first finds the nearest crossing, since under noise the limits may wiggle.
   std::vector<double> stride(outer.size(), upper ? 0.125 : -0.125);
   for (int step = 0; step < bisection_steps; ++step) {
@@ -147,18 +188,19 @@ std::vector<double> quantile_limits(const Density& density, const Density::State
       trial[i] = inner[i] + (std::abs(stride[i]) < std::abs(half) ? stride[i] : half);
       stride[i] *= 2.0;
     }
-    const std::vector<double> points = points_at(trial);
-    std::vector<Sides> boxes;
-    boxes.reserve(points.size());
-    for (const double x : points) boxes.push_back({{-infinity, x}});
-    const Intervals found = shares(state, boxes, density.cdf(points), deviations);
-    for (std::size_t i = 0; i < trial.size(); ++i) {
-      const bool plausible =
-          upper ? found.lower[i] <= probabilities[i] : found.upper[i] >= probabilities[i];
-      (plausible ? inner : outer)[i] = trial[i];
-    }
+    const std::vector<bool> holds = plausible(points_at(trial));
+    for (std::size_t i = 0; i < trial.size(); ++i) (holds[i] ? inner : outer)[i] = trial[i];
   }
-  return points_at(outer);
+  // Under noise a crossing may lie in a gap, where the fit has no quantiles.
+  std::vector<double> near = points_at(inner), far = points_at(outer), middle(far.size());
+  for (int step = 0;
+       step < bisection_steps && has_noise(state.sample) && !state.law().is_discrete(0); ++step) {
+    for (std::size_t i = 0; i < far.size(); ++i)
+      middle[i] = std::isfinite(far[i]) ? std::midpoint(near[i], far[i]) : far[i];
+    const std::vector<bool> holds = plausible(middle);
+    for (std::size_t i = 0; i < far.size(); ++i) (holds[i] ? near : far)[i] = middle[i];
+  }
+  return far;
 }
 
 /// On each axis, an atom at either end of a clean column's rows, or no limit.
