@@ -341,3 +341,10 @@ def test_many_rows_with_widely_spread_error_bars_share_one_law(rng):
     points = rng.normal(size=(500, 2))
     truth = stats.norm.pdf(points).prod(axis=1)
     assert np.mean(abs(f.pdf(points) / truth - 1)) < 0.03
+
+
+def test_two_instruments_on_a_bounded_law_raise_no_alarm():
+    rng = np.random.default_rng(0)
+    x = rng.random(10_000)
+    bars = np.where(rng.random(x.size) < 0.1 + 0.8 * x, 0.2, 0.06)
+    assert fit(rng.normal(x, bars), Normal(sd=bars), bounds=(0, 1)).check_noise().consistent

@@ -155,8 +155,8 @@ using Components = std::vector<std::vector<double>>;
 
 /// Two of the fit's quantiles for each bin, and two places that a shift by `median` carries into
 /// it.
-std::vector<double> places_for(const Curve& curve, const FittedLaw& law, double median) {
-  const Bounds bounds = law.bounds()[0];
+std::vector<double> places_for(const Curve& curve, const FittedLaw& law, const Bounds& bounds,
+                               double median) {
   const auto bins = static_cast<double>(curve.observed.size());
   std::vector<double> places;
   for (std::size_t k = 0; k < curve.observed.size(); ++k) {
@@ -171,7 +171,7 @@ std::vector<double> places_for(const Curve& curve, const FittedLaw& law, double 
 
 /// Adds the bins' masses under this noise on a point, at each place whose bin `is_reached`.
 void add_points(Components& components, const Curve& curve, const FittedLaw& law,
-                std::span<const Shift> shifts, const auto& is_reached) {
+                const Bounds& bounds, std::span<const Shift> shifts, const auto& is_reached) {
   std::vector<double> below{0.0};
   for (const Shift& shift : shifts) below.push_back(below.back() + shift.share);
   const auto noise_cdf = [&](double y) {
@@ -180,10 +180,9 @@ void add_points(Components& components, const Curve& curve, const FittedLaw& law
   };
   const double median =
       std::ranges::find_if(shifts, [&](Shift at) { return noise_cdf(at.value) >= 0.5; })->value;
-  const Bounds bounds = law.bounds()[0];
   const int turns = bounds.periodic ? tuning::most_turns : 0;
   const double period = bounds.periodic ? bounds.upper - bounds.lower : 0.0;
-  for (const double x : places_for(curve, law, median)) {
+  for (const double x : places_for(curve, law, bounds, median)) {
     if (!is_reached(bin_of(curve, x + median))) continue;
     components.push_back(bin_masses(curve.edges, bounds, [&](double edge) {
       double sum = 0.0;
@@ -195,9 +194,11 @@ void add_points(Components& components, const Curve& curve, const FittedLaw& law
 
 /// Where the size of the noise depends on X, or was computed from the noisy value, the rows of one
 /// size have no law of their own to test. Each place then takes the finest noise of any row in its
-/// bin. Mixtures of those can stand for every wider noise, so no true one is rejected.
+/// bin. Mixtures of those, past the bounds too, can stand for every wider noise, so no true one is
+/// rejected.
 void add_finest_points(Components& components, const Curve& curve, const FittedColumn& column) {
   const std::vector<Group>& groups = column.sample->groups;
+  const Bounds bounds = column.law->bounds()[0];
   std::vector<double> widths(groups.size() + 1, infinity);
   std::vector<std::size_t> finest(curve.observed.size(), groups.size());
   for (std::size_t g = 0; g < groups.size(); ++g) {
@@ -209,8 +210,8 @@ void add_finest_points(Components& components, const Curve& curve, const FittedC
   }
   for (std::size_t g = 0; g < groups.size(); ++g) {
     if (std::ranges::find(finest, g) == finest.end()) continue;
-    add_points(components, curve, *column.law, pooled_shifts({{groups[g]}}),
-               [&](std::size_t bin) { return finest[bin] == g; });
+    add_points(components, curve, *column.law, bounds.periodic ? bounds : Bounds{},
+               pooled_shifts({{groups[g]}}), [&](std::size_t bin) { return finest[bin] == g; });
   }
 }
 
@@ -220,7 +221,7 @@ void add_levels(Components& components, const Curve& curve, const FittedColumn& 
   for (const auto& [data, noise] : column.sample->groups)
     shares[noise.by_level->readings] += total_weight(data) / total_weight(*column.sample);
   LevelError error = *column.sample->groups.front().noise.by_level;
-  for (const double level : places_for(curve, *column.law, 0.0)) {
+  for (const double level : places_for(curve, *column.law, column.law->bounds()[0], 0.0)) {
     check_interrupt();
     components.push_back(bin_masses(curve.edges, {}, [&](double edge) {
       double sum = 0.0;
@@ -266,7 +267,8 @@ std::vector<double> nearest_masses(Curve& curve, const FittedColumn& column) {
   curve.expected = fitted_masses(curve, *column.law, shifts);
   if (!has_noise(sample)) return curve.observed;
   Components components{curve.expected};
-  add_points(components, curve, *column.law, shifts, [](std::size_t) { return true; });
+  add_points(components, curve, *column.law, column.law->bounds()[0], shifts,
+             [](std::size_t) { return true; });
   return nearest_mixture(components, curve.observed, 0.5);
 }
 
