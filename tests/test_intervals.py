@@ -329,3 +329,20 @@ def test_the_noise_check_convolves_as_a_simulation_does():
     draws = noised(f.rvs(400_000, rng))
     below = [(draws <= edge).mean() for edge in curve.edges[1:-1]]
     assert_allclose(np.cumsum(curve.expected * np.diff(curve.edges))[:-1], below, atol=3e-3)
+
+
+def test_the_share_of_a_recorded_value_has_wilsons_interval(rng):
+    amounts = rng.exponential(10, 1000).round(1) * (rng.random(1000) < 0.7)
+    for rows in [rng.poisson(1, 1000), amounts]:
+        expected = stats.binomtest(np.sum(rows == 0), 1000).proportion_ci(method="wilson")
+        assert_allclose(lepski.fit(rows).atom_interval(0), expected, atol=1e-4)
+
+
+def test_levels_under_discrete_noise_are_covered(rng):
+    shares, covered = stats.poisson(2).pmf([0, 1, 2]), []
+    for _ in range(30):
+        f = lepski.fit(rng.poisson(2, 3000) + rng.poisson(1, 3000), stats.poisson(1))
+        lower, upper = f.atom_interval([0, 1, 2])
+        assert np.all(upper - lower < 0.2)
+        covered.append((lower < shares) & (shares < upper))
+    assert np.mean(covered) > 0.92

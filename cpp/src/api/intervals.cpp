@@ -151,6 +151,14 @@ Intervals shares(const Density::State& state, std::span<const Sides> boxes,
   return found;
 }
 
+/// The limits of the share of exact rows that were recorded in an interval.
+Bounds recorded_limits(const Density::State& state, const Bounds& side, double deviations) {
+  const Sample& rows = state.counted_rows();
+  return wilson_interval(counted_share(rows, state.batches, state.law(), state.estimate, {&side, 1},
+                                       Rounded::recorded),
+                         effective_size(rows), deviations);
+}
+
 /// The least point at which the upper limit of the cdf reaches each probability, or with `upper`
 /// the greatest at which its lower limit has not passed it.
 std::vector<double> quantile_limits(const Density& density, const Density::State& state,
@@ -392,14 +400,15 @@ Intervals Density::atom_interval(std::span<const double> values, double level) c
   state_->require_rows("atom_interval");
   std::vector<double> below(values.begin(), values.end());
   for (double& value : below) value = std::nextafter(value, -infinity);
-  if (!has_noise(sample())) return probability_interval(below, values, level);
+  const bool noisy = has_noise(sample());
   const Bounds& bounds = state_->law().bounds()[0];
-  if (bounds.periodic) refuse("atom_interval takes no periodic column under noise");
+  if (noisy && bounds.periodic) refuse("atom_interval takes no periodic column under noise");
   const std::vector<double> fit = probability(below, values);
   Intervals intervals{fit, fit};
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (!is_inside(bounds, values[i])) continue;
-    const Bounds& limits = state_->atom_limits(values[i], deviations);
+    if (!is_inside(bounds, wrapped(values[i], bounds))) continue;
+    const Bounds limits = noisy ? state_->atom_limits(values[i], deviations)
+                                : recorded_limits(*state_, {below[i], values[i]}, deviations);
     intervals.lower[i] = limits.lower;
     intervals.upper[i] = limits.upper;
   }

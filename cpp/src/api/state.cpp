@@ -189,7 +189,11 @@ const Bounds& Density::State::atom_limits(double value, double deviations) const
     std::ranges::sort(values);
     const double effect = batches.samples.empty() ? copies() : coarse_design_effect(batches);
     const Sample rows = with_tame_noise(with_centred_noise(with_inflated_variance(sample, effect)));
-    return plausible_shares(rows, values, value, law().bounds()[0], 0.5 * deviations * deviations);
+    const double loss = 0.5 * deviations * deviations;
+    const Bounds& bounds = law().bounds()[0];
+    const double step = law().is_discrete(0) ? law().columns()[0].width : 0.0;
+    if (const auto shares = plausible_level_shares(rows, step, value, bounds, loss)) return *shares;
+    return plausible_shares(rows, values, value, bounds, loss);
   });
 }
 

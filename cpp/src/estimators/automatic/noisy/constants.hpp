@@ -61,6 +61,10 @@ inline constexpr double roughness_cost = 5.0;
 inline constexpr double found_atom_cost = 5.0;
 inline constexpr double least_found_share = 0.05;
 
+/// A law with this share within two widths of the noise from a bound is finer than the noise, and
+/// an atom there must beat narrower curves. An exponential law has it if its mean is 1.4 widths.
+inline constexpr double fine_law_share = 0.75;
+
 /// The spline of the log-levels is fitted with so many roughnesses, each twice the last. The least
 /// is the deviation of the change in its slope or curvature over one deviation of the log-levels.
 /// Each doubling costs this log-evidence.

@@ -231,6 +231,92 @@ std::vector<Masses> chances_on_grid(const Sample& sample, const Lattice& grid, d
   return chances;
 }
 
+/// The levels that X may take, and for each the chances of the cells that the rows are counted in.
+struct GridModel {
+  std::vector<double> values;
+  std::vector<Masses> chances;
+  std::vector<double> counts;
+  double size = 0.0;
+
+  [[nodiscard]] Shares shares(std::span<const Masses> components) const {
+    return likeliest_shares(components, counts, 1e-3 / size);
+  }
+};
+
+/// It has no levels unless the rows and the noise lie on a grid of this step.
+GridModel grid_model(const Sample& sample, double step, const Bounds& bounds) {
+  constexpr double most_levels = 200.0, turn = 2.0 * std::numbers::pi;
+  const Range range = range_of(sample, 0);
+  if (!(range.width() < most_levels * step)) return {};
+  // Noise lies on the grid, shifted by `phase`, if its transform comes back to modulus 1.
+  const Complex first = sample.groups.front().noise.transform({{turn / step}}, 1).front();
+  for (const Group& group : sample.groups) {
+    const Complex own = group.noise.transform({{turn / step}}, 1).front();
+    if ((own * std::conj(first)).real() < 0.999) return {};
+  }
+  const double phase = std::arg(first) / turn * step;
+  const auto levels = static_cast<std::size_t>(std::lround(range.width() / step)) + 1;
+  Lattice grid;
+  grid.shape[0] = fast_length(4 * levels);
+  grid.steps[0][0] = step;
+
+  const double size = effective_size(sample);
+  const double rows_per_weight = size / total_weight(sample);
+  std::vector<double> counts(sample.groups.size() * grid.size());
+  for (std::size_t g = 0; g < sample.groups.size(); ++g) {
+    const WeightedPoints& data = sample.groups[g].data;
+    for (std::size_t i = 0; i < data.size(); ++i) {
+      const auto cell =
+          static_cast<std::size_t>(std::lround((data.points[i] - range.lower) / step));
+      counts[g * grid.size() + cell] += rows_per_weight * data.weights[i];
+    }
+  }
+  // Centring the noise and tabulating it leave residue, which must not move a level off a decimal.
+  const double decade = std::pow(10.0, 6.0 - std::floor(std::log10(step)));
+  const double ticks = std::round(step * decade);
+  double lowest = (range.lower - phase) / step;
+  if (std::abs(lowest - std::round(lowest)) < 1e-3) lowest = std::round(lowest);
+
+  std::vector<Masses> all = chances_on_grid(sample, grid, phase, levels);
+  GridModel model{{}, {}, std::move(counts), size};
+  for (std::size_t level = 0; level < levels; ++level) {
+    const double value = (lowest + static_cast<double>(level)) * ticks / decade;
+    if (!is_inside(bounds, value)) continue;
+    model.values.push_back(value);
+    model.chances.push_back(std::move(all[level]));
+  }
+  return model;
+}
+
+/// The shares of one component whose profile log-likelihood is within `loss` of the `best`.
+Bounds profile_limits(std::vector<Masses> components, std::size_t index, const Shares& best,
+                      double loss, const auto& likeliest) {
+  const Masses atom = components[index];
+  components.erase(components.begin() + static_cast<std::ptrdiff_t>(index));
+  const auto is_plausible = [&](double share) {
+    std::vector<Masses> mixed = components;
+    for (Masses& masses : mixed) {
+      for (std::size_t i = 0; i < atom.size(); ++i)
+        masses[i] = std::lerp(masses[i], atom[i], share);
+    }
+    return likeliest(mixed).log_likelihood > best.log_likelihood - loss;
+  };
+  // Bisection on the root of the distance, which is as fine near the maximum as many rows need.
+  const auto limit = [&](double end) {
+    if (is_plausible(end)) return end;
+    const auto share_at = [&](double root) {
+      return std::lerp(best.values[index], end, root * root);
+    };
+    Bounds roots{0.0, 1.0};
+    for (int step = 0; step < 9; ++step) {
+      const double middle = std::midpoint(roots.lower, roots.upper);
+      (is_plausible(share_at(middle)) ? roots.lower : roots.upper) = middle;
+    }
+    return share_at(roots.upper);
+  };
+  return {limit(0.0), limit(1.0)};
+}
+
 }  // namespace
 
 std::vector<double> exact_atoms(const Sample& sample, const Bounds& bounds) {
@@ -289,30 +375,19 @@ Bounds plausible_shares(const Sample& sample, std::span<const double> given, dou
       rough.shares.log_likelihood > smooth.shares.log_likelihood + tuning::roughness_cost;
   std::vector<Masses>& components = (rougher ? rough : smooth).components;
   const Shares& best = (rougher ? rough : smooth).shares;
-  const Masses atom = components[index];
-  components.erase(components.begin() + static_cast<std::ptrdiff_t>(index));
-  const auto is_plausible = [&](double share) {
-    std::vector<Masses> mixed = components;
-    for (Masses& masses : mixed) {
-      for (std::size_t i = 0; i < atom.size(); ++i)
-        masses[i] = std::lerp(masses[i], atom[i], share);
-    }
-    return line.shares(mixed).log_likelihood > best.log_likelihood - loss;
-  };
-  // Bisection on the root of the distance, which is as fine near the maximum as many rows need.
-  const auto limit = [&](double end) {
-    if (is_plausible(end)) return end;
-    const auto share_at = [&](double root) {
-      return std::lerp(best.values[index], end, root * root);
-    };
-    Bounds roots{0.0, 1.0};
-    for (int step = 0; step < 9; ++step) {
-      const double middle = std::midpoint(roots.lower, roots.upper);
-      (is_plausible(share_at(middle)) ? roots.lower : roots.upper) = middle;
-    }
-    return share_at(roots.upper);
-  };
-  return {limit(0.0), limit(1.0)};
+  return profile_limits(std::move(components), index, best, loss,
+                        [&](std::span<const Masses> mixed) { return line.shares(mixed); });
+}
+
+std::optional<Bounds> plausible_level_shares(const Sample& sample, double step, double value,
+                                             const Bounds& bounds, double loss) {
+  const GridModel model = grid_model(sample, step, bounds);
+  const auto level = std::ranges::find_if(
+      model.values, [&](double own) { return std::abs(own - value) < 1e-6 * step; });
+  if (level == model.values.end() || model.values.size() < 2) return std::nullopt;
+  return profile_limits(model.chances, static_cast<std::size_t>(level - model.values.begin()),
+                        model.shares(model.chances), loss,
+                        [&](std::span<const Masses> mixed) { return model.shares(mixed); });
 }
 
 std::vector<double> crowded_bounds(const Sample& sample, const Field& smooth,
@@ -330,7 +405,9 @@ std::vector<double> crowded_bounds(const Sample& sample, const Field& smooth,
     if (near < tuning::least_found_share + 1.5 * (within(width) - near)) continue;
     const Line line(sample, {&bound, 1});
     std::vector<Masses> curves{line.point(bound)};
-    add_curves(curves, line, {&bound, 1}, 0.25 * line.width(), bounds);
+    // A whole law that is finer than the noise must not pass for an atom and a remainder.
+    const bool fine = within(2.0 * width) > tuning::fine_law_share;
+    add_curves(curves, line, {&bound, 1}, (fine ? 0.25 : 0.5) * line.width(), bounds);
     const Shares with = line.shares(curves);
     const Shares without = line.shares(std::span(curves).subspan(1));
     if (with.values.front() > tuning::least_found_share &&
@@ -342,56 +419,18 @@ std::vector<double> crowded_bounds(const Sample& sample, const Field& smooth,
 
 std::vector<Atom> discrete_levels(const Sample& sample, double step, const LatticeFit& smooth,
                                   const Bounds& bounds) {
-  constexpr double most_levels = 200.0, turn = 2.0 * std::numbers::pi;
-  const Range range = range_of(sample, 0);
-  if (!(range.width() < most_levels * step)) return {};
-  // Noise lies on the grid, shifted by `phase`, if its transform comes back to modulus 1.
-  const Complex first = sample.groups.front().noise.transform({{turn / step}}, 1).front();
-  for (const Group& group : sample.groups) {
-    const Complex own = group.noise.transform({{turn / step}}, 1).front();
-    if ((own * std::conj(first)).real() < 0.999) return {};
-  }
-  const double phase = std::arg(first) / turn * step;
-  const auto levels = static_cast<std::size_t>(std::lround(range.width() / step)) + 1;
-  Lattice grid;
-  grid.shape[0] = fast_length(4 * levels);
-  grid.steps[0][0] = step;
-
-  const double size = effective_size(sample);
-  const double rows_per_weight = size / total_weight(sample);
-  std::vector<double> counts(sample.groups.size() * grid.size());
-  for (std::size_t g = 0; g < sample.groups.size(); ++g) {
-    const WeightedPoints& data = sample.groups[g].data;
-    for (std::size_t i = 0; i < data.size(); ++i) {
-      const auto cell =
-          static_cast<std::size_t>(std::lround((data.points[i] - range.lower) / step));
-      counts[g * grid.size() + cell] += rows_per_weight * data.weights[i];
-    }
-  }
-  // Centring the noise and tabulating it leave residue, which must not move a level off a decimal.
-  const double decade = std::pow(10.0, 6.0 - std::floor(std::log10(step)));
-  const double ticks = std::round(step * decade);
-  double lowest = (range.lower - phase) / step;
-  if (std::abs(lowest - std::round(lowest)) < 1e-3) lowest = std::round(lowest);
-
+  const GridModel model = grid_model(sample, step, bounds);
+  if (model.values.empty()) return {};
   const Cumulative cumulative(smooth.estimate.density, {});
-  std::vector<Masses> all = chances_on_grid(sample, grid, phase, levels);
-  std::vector<Masses> chances;
-  std::vector<double> values;
-  Masses of_smooth(counts.size());
-  for (std::size_t level = 0; level < levels; ++level) {
-    const double value = (lowest + static_cast<double>(level)) * ticks / decade;
-    if (!is_inside(bounds, value)) continue;
-    const double mass = cumulative.between(value - 0.5 * step, value + 0.5 * step);
-    for (std::size_t i = 0; i < counts.size(); ++i) of_smooth[i] += mass * all[level][i];
-    values.push_back(value);
-    chances.push_back(std::move(all[level]));
+  Masses of_smooth(model.counts.size());
+  for (std::size_t k = 0; k < model.values.size(); ++k) {
+    const double mass =
+        cumulative.between(model.values[k] - 0.5 * step, model.values[k] + 0.5 * step);
+    for (std::size_t i = 0; i < of_smooth.size(); ++i) of_smooth[i] += mass * model.chances[k][i];
   }
-  if (values.empty()) return {};
-  const double background = 1e-3 / size;
-  const Shares shares = likeliest_shares(chances, counts, background);
-  std::vector<Atom> atoms = held_atoms(values, shares.values, size);
-  const double rival = likeliest_shares({&of_smooth, 1}, counts, background).log_likelihood;
+  const Shares shares = model.shares(model.chances);
+  std::vector<Atom> atoms = held_atoms(model.values, shares.values, model.size);
+  const double rival = model.shares({&of_smooth, 1}).log_likelihood;
   if (shares.log_likelihood - static_cast<double>(atoms.size()) < rival - smooth.optimism)
     return {};
   return atoms;

@@ -29,7 +29,12 @@ PointMasses split_off_atoms(const Sample& sample, std::span<const double> given,
 Bounds plausible_shares(const Sample& sample, std::span<const double> given, double value,
                         const Bounds& bounds, double loss);
 
-/// The finite bounds at which the rows show more mass than curves a quarter as wide as the noise
+/// The same where the rows and the noise lie on a grid of this step, and the value on X's. The rest
+/// of the law is on the other levels.
+std::optional<Bounds> plausible_level_shares(const Sample& sample, double step, double value,
+                                             const Bounds& bounds, double loss);
+
+/// The finite bounds at which the rows show more mass than curves half as wide as the noise
 /// can hold. `smooth` is the fit without atoms.
 std::vector<double> crowded_bounds(const Sample& sample, const Field& smooth, const Bounds& bounds);
 
