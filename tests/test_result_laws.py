@@ -442,7 +442,12 @@ def test_modes_of_a_latent_mixture(dimension):
 @pytest.mark.parametrize("make", [plane, zeros, counts, table])
 def test_entropy_is_the_mean_surprise(make):
     f = make().density()
-    assert f.entropy() == pytest.approx(-f.logpdf(f.rvs(50_000, random_state=1)).mean(), abs=0.05)
+    draws = f.rvs(50_000, random_state=1)
+    logs = f.logpdf(draws)
+    if make is zeros:
+        # An atom counts by its mass, which logpdf divides by its columns' widths.
+        logs += np.log(0.02) * (draws[:, 0] == 0) + np.log(0.05) * (draws[:, 1] == 1.5)
+    assert f.entropy() == pytest.approx(-logs.mean(), abs=0.05)
 
 
 def test_the_seam_between_two_patches_is_no_mode():

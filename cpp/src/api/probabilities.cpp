@@ -161,6 +161,12 @@ double Density::entropy() const {
   const std::vector<double> logs = law.log_values(nodes.points);
   for (std::size_t k = 0; k < logs.size(); ++k)
     total -= logs[k] > -infinity ? nodes.weights[k] * logs[k] : 0.0;
+  // An atom counts by its mass, which `log_values` has divided by a width.
+  for (std::size_t j = 0; j < law.columns().size(); ++j) {
+    const double width = law.columns()[j].width;
+    if (width == 0.0) continue;
+    for (const Atom& atom : law.atoms_on(j)) total -= atom.share * std::log(width);
+  }
   return total;
 }
 

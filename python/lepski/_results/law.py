@@ -181,7 +181,10 @@ class Law(Facts):
         return np.tensordot(weights, values, axes=1)[()]
 
     def entropy(self) -> float:
-        """The mean of ``-logpdf``, in nats: the differential entropy, or for counts Shannon's."""
+        """In nats: the mean of minus the log of the density, or at an atom of its mass.
+
+        So it is the differential entropy of a continuous law, and Shannon's of a discrete one.
+        """
         return self._core.entropy()
 
     def modes(self, *, min_share: float = 1e-3) -> NDArray[Any]:
