@@ -348,3 +348,41 @@ def test_two_instruments_on_a_bounded_law_raise_no_alarm():
     x = rng.random(10_000)
     bars = np.where(rng.random(x.size) < 0.1 + 0.8 * x, 0.2, 0.06)
     assert fit(rng.normal(x, bars), Normal(sd=bars), bounds=(0, 1)).check_noise().consistent
+
+
+def test_a_common_value_is_weighted_by_precision(rng):
+    schools = np.array([[28, 8, -3, 7, -1, 1, 18, 12], [15, 10, 16, 11, 9, 11, 10, 18]])
+    bars = rng.uniform(1, 2, 100)
+    for z, sd in [schools, (0.9 * bars * rng.normal(size=100), bars)]:
+        with pytest.warns(lepski.LepskiWarning, match="explains all the spread"):
+            f = fit(z, Normal(sd=sd))
+        error = np.sum(sd**-2.0) ** -0.5
+        assert f.mean() == approx(np.average(z, weights=sd**-2.0), abs=0.05 * error)
+        assert f.std() == approx(error, rel=1e-3)
+
+
+def test_impossible_noise_is_flagged_in_many_columns(rng):
+    rows = rng.gamma(2, size=(800, 5))
+    with pytest.warns(lepski.LepskiWarning, match="No law of the true values"):
+        assert "noise_misfit" in fit(rows, Normal(sd=1.02 * rows.std(0))).flags
+    assert not fit(rows + rng.normal(0, 0.7, rows.shape), Normal(sd=0.7)).flags
+
+
+@pytest.mark.parametrize("sd", [0.5, 2])
+def test_mass_on_a_bound_is_found_beside_a_falling_density(rng, sd):
+    for _ in range(4):
+        x = rng.exponential(10, 5000) * (rng.random(5000) > 0.26)
+        f = fit(rng.normal(x, sd), Normal(sd=sd), bounds=(0, None))
+        assert f.atoms.shares == approx([0.26], abs=0.05)
+
+
+@pytest.mark.parametrize("sd", [0.5, 2, 4])
+def test_a_density_that_is_highest_at_its_bound_has_no_atom(rng, sd):
+    f = fit(rng.normal(rng.exponential(size=5000), sd), Normal(sd=sd), bounds=(0, None))
+    assert f.atoms.shares.size == 0
+
+
+def test_the_entropy_of_atoms_is_shannons(rng):
+    assert fit(rng.normal(size=2000), Normal(sd=1), atoms=[0]).entropy() == approx(0, abs=1e-6)
+    f = fit(rng.normal(rng.poisson(2, 3000), 0.3), Normal(sd=0.3), atoms=range(10))
+    assert f.entropy() == approx(stats.poisson(2).entropy(), abs=0.05)

@@ -46,10 +46,12 @@ const char* likely_cause(const Comparison& comparison, const Bounds& bounds) {
 std::optional<Notice> misfit_of(const Density& density) {
   const Options& options = density.options();
   const Sample& sample = density.sample();
-  if (options.rule != Rule::automatic || sample.dimension() > max_lattice_dimension) return {};
+  if (options.rule != Rule::automatic) return {};
   // A LevelError was fitted to these very rows.
   if (has_level_errors(sample)) return {};
   const std::vector<double> widths = noise_width(sample);
+  // Past three columns, they share the false alarms of three.
+  const double level = significance / std::max(1.0, static_cast<double>(widths.size()) / 3.0);
   for (std::size_t axis = 0; axis < widths.size(); ++axis) {
     const Bounds bounds = options.bounds.empty() ? Bounds{} : options.bounds[axis];
     if (widths[axis] == 0.0 || bounds.periodic) continue;
@@ -58,7 +60,7 @@ std::optional<Notice> misfit_of(const Density& density) {
     // The full test costs more than the fit.
     const Comparison comparison = compare_with_rows(cells_of(column, range_of(rows, 0)), rows);
     if (!comparison.differs) continue;
-    if (!(column.check_noise().p_value < significance)) continue;
+    if (!(column.check_noise().p_value < level)) continue;
     return Notice{"noise_misfit",
                   "No law of the true values explains " + column_name(options.names, axis) +
                       " under the stated noise. " + likely_cause(comparison, bounds) +

@@ -35,6 +35,10 @@ inline constexpr double heavy_tail_share = 0.08;
 /// n^(-1/4). A spread s changes a transform by order s^2, which then stays below sampling error.
 inline constexpr double error_bar_spread = 0.5;
 
+/// So few rows, as in a meta-analysis, get all the groups that they can use. That costs little, and
+/// there the spread above would move a precision-weighted mean by a third of its standard error.
+inline constexpr std::size_t most_finely_grouped_rows = 200;
+
 /// Each group costs every later stage a transform. By dimension, the last for three or more.
 inline constexpr std::array<std::size_t, 3> most_groups = {24, 32, 32};
 

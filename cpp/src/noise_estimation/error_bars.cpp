@@ -169,8 +169,10 @@ Leaf describe(const WeightedPoints& data, std::span<std::size_t> indices, std::s
 
 /// Halves the most varied leaf at its mean, until all are even enough or there are `most`.
 std::vector<Node> grow_tree(const WeightedPoints& data, std::size_t most) {
-  const double allowed = std::pow(noise_estimation::tuning::error_bar_spread, 2) /
-                         std::sqrt(static_cast<double>(data.rows));
+  const double spread = data.rows <= noise_estimation::tuning::most_finely_grouped_rows
+                            ? 1e-6
+                            : noise_estimation::tuning::error_bar_spread;
+  const double allowed = spread * spread / std::sqrt(static_cast<double>(data.rows));
   const auto excess = [&](const Leaf& leaf) { return leaf.squares - allowed * leaf.weight; };
   std::vector<std::size_t> order(data.size());
   std::iota(order.begin(), order.end(), 0);
