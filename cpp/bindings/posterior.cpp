@@ -45,6 +45,7 @@ void register_posterior(py::module_& module) {
   });
   Bound bound(module, "Posterior");
   bound.def(py::init(&posterior_of));
+  bound.def("doubt", &Posterior::doubt);
   define_summary(bound, "mean", &Posterior::mean);
   define_summary(bound, "var", &Posterior::var);
   define_summary(bound, "cov", &Posterior::cov);

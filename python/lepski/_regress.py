@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import warnings
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,6 +15,7 @@ from lepski._inputs.options import as_number, as_threads
 from lepski._inputs.rows import as_rows, complete_rows, omits_missing
 from lepski._noises.base import as_noise
 from lepski._results.answers import Interval
+from lepski._warnings import LepskiWarning
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -152,9 +154,10 @@ def regress(
     if kept is not None:
         rows = np.where(kept[:, None], rows, np.nan)
         outcomes = np.where(kept, outcomes, np.nan)
-    core = _core.regress(
-        _core.Posterior(covariates._core, rows, resolved.for_each_row(alpha)), outcomes
-    )
+    truths = _core.Posterior(covariates._core, rows, resolved.for_each_row(alpha))
+    if doubt := truths.doubt():
+        warnings.warn(doubt, LepskiWarning, stacklevel=2)
+    core = _core.regress(truths, outcomes)
     name = y if isinstance(y, str) else getattr(y, "name", None)
     name = name if name and isinstance(name, str) else "y"
     return Curve(core, covariates, name, _binned(rows[:, 0], outcomes), as_threads(threads))

@@ -79,8 +79,8 @@ struct Noise {
   double alpha = 1.0;          ///< The share of rows that carry the noise.
   std::vector<double> offset;  ///< One for each axis; empty only without noise.
   std::vector<NoiseTerm> terms;
-  /// Where the error of one column depends on X, as `replicates` may find. The default fit uses
-  /// this, and all else uses `terms`, which approximate it. Sums and maps drop it.
+  /// Where the error of one column depends on X, as `replicates` may find. The default fit and
+  /// posteriors use this, and all else `terms`, which approximate it. Sums and maps drop it.
   std::optional<LevelError> by_level{};
 
   /// Independent axes, with one parameter for each. An axis of width zero is exact.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "lepski/density.hpp"
@@ -25,6 +26,9 @@ const Noise& shared_noise(const Density& prior);
 /// infinite error bar was not observed. A row that the prior and the noise make impossible gets
 /// NaN. On a periodic axis a true value is the row less its noise, and is not wrapped.
 ///
+/// Where the fitted rows show that the size of the noise depends on X, rows with errors of their
+/// own are modelled so too.
+///
 /// One dimension is done by quadrature, to about 1e-3 of a posterior standard deviation. More are
 /// done by importance sampling at fixed points: see `effective_draws`.
 class Posterior {
@@ -40,6 +44,9 @@ class Posterior {
 
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] const Density& prior() const;
+
+  /// Why the answers may be biased; empty if no reason is known.
+  [[nodiscard]] const std::string& doubt() const;
 
   /// Tables, and a matrix for each row. The first use of one of these five computes them all.
   [[nodiscard]] const std::vector<double>& mean() const;

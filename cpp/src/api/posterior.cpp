@@ -6,10 +6,9 @@
 #include <utility>
 
 #include "api/posterior_state.hpp"
+#include "api/row_models.hpp"
 #include "api/state.hpp"
 #include "base/messages.hpp"
-#include "inference/posterior/line_rows.hpp"
-#include "inference/posterior/space_rows.hpp"
 
 namespace lepski {
 namespace {
@@ -66,18 +65,13 @@ Posterior::Posterior(const Density& prior, std::span<const double> rows, RowNois
                      ErrorBars bars) {
   prior.state_->count(rows);
   auto state = std::make_shared<State>(prior, rows, std::move(noise), std::move(bars));
-  const FittedLaw& law = prior.state_->law();
-  // The prior keeps its marginals.
-  const auto marginal = [&](std::size_t axis) -> const FittedLaw& {
-    return prior.marginal({&axis, 1}).state_->law();
-  };
-  state->laws = prior.dimension() == 1 ? line_rows(law, state->readings)
-                                       : space_rows(law, marginal, state->readings);
+  model_rows(*state);
   state_ = std::move(state);
 }
 
 std::size_t Posterior::size() const { return state_->readings.size(); }
 const Density& Posterior::prior() const { return state_->prior; }
+const std::string& Posterior::doubt() const { return state_->doubt; }
 const std::vector<double>& Posterior::mean() const { return state_->moments().means; }
 const std::vector<double>& Posterior::cov() const { return state_->moments().covariances; }
 

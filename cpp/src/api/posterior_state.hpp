@@ -1,8 +1,10 @@
 // What a Posterior holds.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/lazy.hpp"
@@ -15,7 +17,11 @@ namespace lepski {
 struct Posterior::State {
   Density prior;
   Readings readings;
+  /// What `laws` refers to, where the rows do not share one model.
+  std::deque<Readings> parts;
+  std::deque<Density> stratum_priors;
   std::unique_ptr<RowLaws> laws;
+  std::string doubt;
 
   State(Density density, std::span<const double> rows, RowNoise noise, ErrorBars bars);
 

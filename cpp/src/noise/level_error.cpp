@@ -34,26 +34,48 @@ double gamma_cdf(double shape, double x) {
   return sum * std::exp(shape * std::log(x) - x - std::lgamma(shape + 1.0));
 }
 
-}  // namespace
-
-// The number of positive readings is binomial, and given that number their sum is gamma.
-std::vector<double> chances_below(const LevelError& error, double level,
-                                  std::span<const double> edges, double blur) {
+/// The number of positive readings is binomial, and given that number the mean is gamma. Calls
+/// visit(log of the number's chance, the gamma law's mean, its relative variance) for each number
+/// above zero, and returns the log of the chance of zero.
+double each_count(const LevelError& error, double level, const auto& visit) {
   const double all = error.readings;
   const double chance = level > 0.0 ? std::min(error.chance(level), 1.0 - 1e-15) : 0.0;
-  std::vector<double> below(edges.size(), std::pow(1.0 - chance, all));
-  if (chance == 0.0) return below;
+  if (chance == 0.0) return 0.0;
   const double amount = level / chance;
   const double relative = error.amount_variance(amount) / (amount * amount);
-  double log_share = all * std::log1p(-chance);
+  const double log_none = all * std::log1p(-chance);
+  double log_share = log_none;
   for (int count = 1; count <= static_cast<int>(all); ++count) {
     log_share += std::log((all - count + 1.0) / count * chance / (1.0 - chance));
-    if (log_share < -16.0) continue;
-    const double shape = 1.0 / std::max(relative / count, blur * blur);
-    for (std::size_t k = 0; k < edges.size(); ++k)
-      below[k] += std::exp(log_share) * gamma_cdf(shape, edges[k] * shape * all / (count * amount));
+    if (log_share >= -16.0) visit(log_share, count * amount / all, relative / count);
   }
+  return log_none;
+}
+
+}  // namespace
+
+std::vector<double> chances_below(const LevelError& error, double level,
+                                  std::span<const double> edges, double blur) {
+  std::vector<double> below(edges.size());
+  const double log_none =
+      each_count(error, level, [&](double log_share, double centre, double relative) {
+        const double shape = 1.0 / std::max(relative, blur * blur);
+        for (std::size_t k = 0; k < edges.size(); ++k)
+          below[k] += std::exp(log_share) * gamma_cdf(shape, edges[k] * shape / centre);
+      });
+  for (double& chance : below) chance += std::exp(log_none);
   return below;
+}
+
+double log_chance(const LevelError& error, double level, double mean) {
+  double sum = 0.0;
+  const double log_none =
+      each_count(error, level, [&](double log_share, double centre, double relative) {
+        if (mean == 0.0) return;
+        const double shape = 1.0 / relative, x = mean * shape / centre;
+        sum += std::exp(log_share + shape * std::log(x) - x - std::lgamma(shape));
+      });
+  return mean == 0.0 ? log_none : std::log(sum / mean);
 }
 
 }  // namespace noise

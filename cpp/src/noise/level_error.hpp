@@ -13,4 +13,7 @@ namespace lepski::inline noise {
 std::vector<double> chances_below(const LevelError& error, double level,
                                   std::span<const double> edges, double blur);
 
+/// The logarithm of the chance that the mean is zero, or of its density at a positive value.
+double log_chance(const LevelError& error, double level, double mean);
+
 }  // namespace lepski::inline noise

@@ -113,9 +113,9 @@ def replicates(table: Any) -> tuple[Any, _ReplicateNoise]:
     if np.nanmin(readings) == 0 and (zeros := np.mean(means == 0)) > _MOST_ZEROS:
         warnings.warn(
             f"{zeros:.0%} of the subjects read zero every time, as with foods eaten on few days. "
-            "The default fit of these means alone allows for that, though its shape then rests on "
-            "a model. Intervals, posteriors, other rules and fits beside other columns take the "
-            "error as normal, and can mislead.",
+            "The default fit, posteriors and regress of these means alone allow for that, though "
+            "they then rest on a model. Intervals, other rules and fits beside other columns take "
+            "the error as normal, and can mislead.",
             LepskiWarning,
             stacklevel=2,
         )

@@ -54,6 +54,8 @@ class Posterior:
             resolved = noise._matched(layout)._resolve(math.prod(self._rows), dimension)
         share = _core.alpha_of(prior._core) if alpha is None else as_number(alpha, "alpha")
         self._core = _core.Posterior(prior._core, points, resolved.for_each_row(share))
+        if doubt := self._core.doubt():
+            warnings.warn(doubt, LepskiWarning, stacklevel=3)
 
     def mean(self) -> Any:
         """Each cell's mean: the estimate of its true value with the least squared error."""

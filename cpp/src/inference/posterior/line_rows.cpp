@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <limits>
+#include <utility>
 
 #include "base/bounds.hpp"
 #include "base/random.hpp"
 #include "base/threads.hpp"
+#include "field/kernel_sum.hpp"
 #include "inference/posterior/interpolant.hpp"
 #include "inference/posterior/line_posterior.hpp"
+#include "noise/level_error.hpp"
 
 namespace lepski::inline inference {
 namespace {
@@ -28,6 +32,10 @@ constexpr double plain_widths = 8.0;
 constexpr std::size_t plain_cells = 12;
 
 constexpr std::size_t rows_per_task = 512;
+
+/// A LevelError's likelihood is tabulated down to this logarithm, which spares following it into a
+/// pole.
+constexpr double least_log_likelihood = -600.0;
 
 class LineRows : public RowLaws {
  public:
@@ -90,6 +98,19 @@ class LineRows : public RowLaws {
     return results;
   }
 
+ protected:
+  /// Bayes's rule for one reading, whose noise on its own is `cell`.
+  virtual void apply(LinePosterior& law, const LinePrior& prior, const CellReading& cell,
+                     std::size_t label, double value) const {
+    law.update(prior, cell, value, readings_->alpha(label));
+  }
+
+  [[nodiscard]] virtual CellReading cell_at(std::size_t label, const Place& at) const {
+    return readings_->cell(label, 0, at[0], at[1]);
+  }
+
+  [[nodiscard]] const Readings& readings() const { return *readings_; }
+
  private:
   [[nodiscard]] std::size_t size() const { return readings_->size(); }
   [[nodiscard]] Place place(std::size_t row) const {
@@ -97,7 +118,7 @@ class LineRows : public RowLaws {
   }
 
   void update(LinePosterior& law, std::size_t label, const Place& at) const {
-    law.update(prior_, readings_->cell(label, 0, at[0], at[1]), at[0], readings_->alpha(label));
+    apply(law, prior_, cell_at(label, at), label, at[0]);
   }
 
   void each_row(const auto& visit) const {
@@ -111,7 +132,7 @@ class LineRows : public RowLaws {
   }
 
   [[nodiscard]] bool is_plain(std::size_t label, const Bounds& values, double bar) const {
-    const CellReading cell = readings_->cell(label, 0, values.lower, bar);
+    const CellReading cell = cell_at(label, {values.lower, bar});
     const double length = values.upper - values.lower;
     const bool blurred = readings_->alpha(label) == 1.0;
     if (blurred && length <= plain_widths * cell.scale) return true;
@@ -202,7 +223,51 @@ class LineRows : public RowLaws {
   const Readings* readings_;
 };
 
+/// The likelihood is no shift of one shape, so each reading's is tabulated.
+class LevelRows : public LineRows {
+ public:
+  LevelRows(const FittedLaw& prior, const Readings& readings, std::optional<BarFunction> bars)
+      : LineRows(prior, readings), bars_(std::move(bars)) {}
+
+ protected:
+  [[nodiscard]] CellReading cell_at(std::size_t label, const Place& at) const override {
+    CellReading cell = LineRows::cell_at(label, at);
+    if (bars_) cell.scale = (*bars_)(at[0]);
+    return cell;
+  }
+
+  void apply(LinePosterior& law, const LinePrior& prior, const CellReading& cell, std::size_t label,
+             double value) const override {
+    const auto log_likelihood = [&](double x) {
+      if (!bars_) {
+        return log_sum(log_chance(*readings().level_error(label), x, value),
+                       least_log_likelihood - std::log(cell.scale));
+      }
+      const double bar = (*bars_)(x);
+      return (*cell.shape)((x - value) / bar) - std::log(bar);
+    };
+    const auto logarithms = [&](std::span<const double> points) {
+      std::vector<double> logs(points.size());
+      std::ranges::transform(points, logs.begin(), [&](double w) {
+        return log_likelihood(value + cell.scale * w) + std::log(cell.scale);
+      });
+      return logs;
+    };
+    const Bounds support{bars_ ? -std::numeric_limits<double>::infinity() : -value / cell.scale};
+    const LogDensity shape = LogDensity::tabulated(logarithms, {}, support, 0.0, 1.0);
+    law.update(prior, {value, cell.scale, &shape}, value, 1.0);
+  }
+
+ private:
+  std::optional<BarFunction> bars_;
+};
+
 }  // namespace
+
+std::unique_ptr<RowLaws> level_rows(const FittedLaw& prior, const Readings& readings,
+                                    std::optional<BarFunction> bars) {
+  return std::make_unique<LevelRows>(prior, readings, std::move(bars));
+}
 
 std::unique_ptr<RowLaws> line_rows(const FittedLaw& prior, const Readings& readings) {
   return std::make_unique<LineRows>(prior, readings);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numbers>
 #include <utility>
 
@@ -88,6 +89,28 @@ void Readings::check_bars() {
       refuse("in row ", row, ", ", error.what());
     }
   }
+}
+
+Readings Readings::subset(std::span<const std::size_t> rows) const {
+  const auto of_rows = [&]<typename Entry>(const std::vector<Entry>& table) {
+    const std::size_t width = table.size() / size();
+    std::vector<Entry> kept;
+    for (const std::size_t row : rows)
+      std::ranges::copy(std::span(table).subspan(row * width, width), std::back_inserter(kept));
+    return kept;
+  };
+  return {of_rows(values_),
+          dimension_,
+          {noise_.laws, of_rows(noise_.labels)},
+          {of_rows(bars_.values), bars_.covariances, bars_.law},
+          {}};
+}
+
+void Readings::restate(std::size_t row, std::size_t axis, double distance, double width) {
+  values_[row * dimension_ + axis] += distance;
+  if (!has_bars() || bars_.covariances) return;
+  const double shared = axes_[label(row) * dimension_ + axis].width;
+  bars_.values[row * dimension_ + axis] = std::sqrt(std::max(width * width - shared * shared, 0.0));
 }
 
 double Readings::bar(std::size_t row, std::size_t axis) const {

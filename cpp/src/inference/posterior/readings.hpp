@@ -38,6 +38,17 @@ class Readings {
   [[nodiscard]] double alpha(std::size_t label) const { return noise_.laws[label].alpha; }
   [[nodiscard]] bool has_bars() const { return !bars_.values.empty(); }
 
+  /// Null unless that is all the noise on the label's rows.
+  [[nodiscard]] const LevelError* level_error(std::size_t label) const {
+    const Noise& law = noise_.laws[label];
+    return law.by_level && law.alpha == 1.0 && !has_bars() ? &*law.by_level : nullptr;
+  }
+
+  [[nodiscard]] Readings subset(std::span<const std::size_t> rows) const;
+
+  /// Moves a cell. One with a standard deviation of its own also gets this total width of noise.
+  void restate(std::size_t row, std::size_t axis, double distance, double width);
+
   /// NaN for a cell that is missing or has an infinite error bar.
   [[nodiscard]] double value(std::size_t row, std::size_t axis) const {
     return values_[row * dimension_ + axis];

@@ -187,9 +187,14 @@ struct Fitter {
     return with_atoms(sample, split_off_atoms(sample, known.values, own), 0.0);
   }
 
-  [[nodiscard]] Estimate of_shrunk_rows(const Sample& sample) const {
-    const std::vector<Stratum> strata = strata_of(
-        sample, tuning::shrunk_radius, sample.groups.size(), tuning::shrunk_variance_ratio);
+  static std::vector<Stratum> shrunk_strata(const Sample& sample) {
+    return strata_of(sample, tuning::shrunk_radius, sample.groups.size(),
+                     tuning::shrunk_variance_ratio);
+  }
+
+  /// `strata` are some of the sample's.
+  [[nodiscard]] Estimate of_shrunk_rows(const Sample& sample,
+                                        std::span<const Stratum> strata) const {
     const Sample rows{{{shrunk_rows(strata, bounds, atoms_by_column(sample)), {}}}};
     // Shrinking moves rounded values off their grid, where they would pass for atoms.
     const bool rounded = std::ranges::max(rounding.resolution) > 0.0;
@@ -197,13 +202,13 @@ struct Fitter {
                                                                   : one_law(rows, false);
   }
 
-  /// Fits of rows whose law depends on their noise, with their shares of the weight `total`.
-  [[nodiscard]] std::vector<Piece> pieces_of(const Sample& sample, double total) const {
+  /// None if they cannot be fitted by themselves, and their rows must be shrunk.
+  [[nodiscard]] std::vector<Stratum> fitted_strata(const Sample& sample) const {
     const double size = effective_size(sample);
     const std::size_t rank = std::min(sample.dimension(), max_lattice_dimension) - 1;
     const std::size_t most = std::clamp<std::size_t>(
         std::llround(size / tuning::stratum_rows[rank]), 2, tuning::most_strata[rank]);
-    const std::vector<Stratum> strata =
+    std::vector<Stratum> strata =
         strata_of(sample, tuning::fitted_radius / std::pow(size, 0.25), most, 1.0);
     double skewed = 0.0;
     for (const Stratum& stratum : strata) {
@@ -212,7 +217,15 @@ struct Fitter {
     }
     if (skewed > tuning::most_skewed_share * total_weight(sample) && declared.empty() &&
         std::ranges::none_of(bounds, &Bounds::periodic))
-      return {{of_shrunk_rows(sample), total_weight(sample) / total}};
+      return {};
+    return strata;
+  }
+
+  /// Fits of rows whose law depends on their noise, with their shares of the weight `total`.
+  [[nodiscard]] std::vector<Piece> pieces_of(const Sample& sample, double total) const {
+    const std::vector<Stratum> strata = fitted_strata(sample);
+    if (strata.empty())
+      return {{of_shrunk_rows(sample, shrunk_strata(sample)), total_weight(sample) / total}};
     // Each stratum's smoothing widens it, and that would add up where sampling errors cancel.
     tuning::Refinement strict = *constants;
     strict.noisy_slack = 0.0;
@@ -309,6 +322,23 @@ void note_blurred_atoms(Estimate& estimate, const Sample& sample, const Options&
 }
 
 }  // namespace
+
+std::vector<StratumLaw> laws_by_noise(const Sample& sample, const Options& options) {
+  const Sample tame = with_tame_noise(sample);
+  const tuning::Refinement constants;
+  const Fitter fitter{options.bounds, find_rounding(tame), options.atoms, {}, &constants};
+  std::vector<Stratum> strata = fitter.fitted_strata(tame);
+  const bool shrunk = strata.empty();
+  if (shrunk) strata = Fitter::shrunk_strata(tame);
+  std::vector<StratumLaw> laws;
+  laws.reserve(strata.size());
+  for (const Stratum& stratum : strata) {
+    laws.push_back(
+        {shrunk ? fitter.of_shrunk_rows(tame, {&stratum, 1}) : fitter.whole(stratum.rows),
+         noise_width(stratum.rows)});
+  }
+  return laws;
+}
 
 Estimate fit_noisy(Sample sample, const Options& options, std::span<const int> order,
                    const tuning::Refinement& constants) {
