@@ -4,6 +4,8 @@ Each function prepares the data in the layout that its package likes best, and r
 to be timed.
 """
 
+import logging
+
 import arviz
 import getdist
 import numpy as np
@@ -14,6 +16,7 @@ from KDEpy import FFTKDE
 from timing import GRID_POINTS
 
 getdist.chains.print_load_details = False
+logging.disable(logging.WARNING)  # getdist warns at each call on heavy tails.
 
 
 def columns(data):
