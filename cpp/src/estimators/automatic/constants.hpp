@@ -132,8 +132,9 @@ inline constexpr std::array cluster_node_share{1.0 / 8, 1.0 / 20};
 inline constexpr double cluster_cell_stretch = 1.7;
 
 /// Blocks of those cells with less than this share of the weight are merged, which saves a quarter
-/// of the time at a million rows. Five times this raises the error by a quarter.
-inline constexpr double light_block_share = 1.0 / 2001;
+/// of the time at a million rows in two columns. Five times that share raises the error by a
+/// quarter, and so does that share itself in three.
+inline constexpr std::array light_block_share{0.0, 1.0 / 2001, 1.0 / 20001};
 
 /// The clusters' largest share of the most nodes. Under noise every step costs four transforms.
 inline constexpr double most_clean_cluster_share = 1.0 / 2;

@@ -87,7 +87,7 @@ CoarseData centroids(const Sample& part, const BinnedGrid& grid) {
   const NodeCoordinates nodes(grid);
   const double total = total_weight(part);
   const double size = effective_size(part);
-  merge_light_blocks(cells, lattice, tuning::light_block_share * total);
+  merge_light_blocks(cells, lattice, tuning::light_block_share[dimension - 1] * total);
   CoarseData coarse;
   for (const auto& [weight, sum] : cells) {
     if (weight == 0.0) continue;
