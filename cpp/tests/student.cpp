@@ -7,6 +7,7 @@
 #include <numbers>
 #include <vector>
 
+#include "base/bounds.hpp"
 #include "base/linear_algebra.hpp"
 #include "base/random.hpp"
 #include "field/box.hpp"
@@ -16,6 +17,7 @@
 #include "field/field_queries.hpp"
 #include "field/section.hpp"
 #include "field/student_tail.hpp"
+#include "law/term.hpp"
 
 namespace lepski {
 namespace {
@@ -198,6 +200,101 @@ TEST_CASE("A box in the plane has the integral of its slices' masses") {
     CHECK(box_mass(field, std::vector<Bounds>{{-infinity, 0.4}, side}) / wanted ==
           doctest::Approx(1.0).epsilon(1e-4));
   }
+}
+
+/// Transforms that jump across `box` at x = 0, and double the scale elsewhere.
+std::vector<Transform> jumps_across(std::span<const Bounds> box) {
+  std::vector<Transform> transforms;
+  for (const Bounds& side : box) {
+    transforms.push_back(
+        is_open(side) ? Transform{} : Transform{{0.0, 0.0}, {side.lower, side.upper}, {2.0, 2.0}});
+  }
+  return transforms;
+}
+
+TEST_CASE("A value on one jump is the mixture's integral across it, however far away") {
+  Field field = random_field(4, 21, 5.0);
+  field.mixtures.push_back(random_field(4, 3, 9.0).mixtures[0]);
+  const Evaluator density(field);
+  for (const Bounds side : {Bounds{-0.5, 1.0}, Bounds{0.3, 0.3001}, Bounds{40.0, 45.0}}) {
+    const auto transforms = jumps_across(std::vector<Bounds>{{}, side, {}, {}});
+    const LawTerm term(field, transforms);
+    for (const double x : {0.7, -1e4}) {
+      const auto at = [&](double z) { return density.values({{0.2, z, x, -1.0}})[0]; };
+      double mass = 0.0;
+      for (const auto [t, weight] : gauss_legendre(64))
+        mass += weight * (side.upper - side.lower) * at(std::lerp(side.lower, side.upper, t));
+      const auto found = [&](bool discrete) {
+        return term.values({{0.2, 0.0, x, -1.0}}, Reading(4, {0.25, discrete}), true)[0];
+      };
+      CHECK(found(true) / (4.0 * mass) == doctest::Approx(1.0));
+      CHECK(found(false) / (4.0 * mass + 2.0 * at(side.upper)) == doctest::Approx(1.0));
+    }
+    CHECK(std::isfinite(term.log_values({{0.2, 0.0, 1e300, 0.0}}, Reading(4, {1.0, true}))[0]));
+    CHECK(term.values({{0.2, 0.0, infinity, 0.0}}, Reading(4, {1.0, true}), true)[0] == 0.0);
+  }
+}
+
+TEST_CASE("A value on many jumps is the margin's density times the slice's mass in their box") {
+  constexpr std::size_t dimension = 7;
+  Field field = random_field(dimension, 200, 6.0);
+  // Narrow and correlated components, which no one rule for the whole mixture resolves.
+  for (std::size_t e = 0; e < field.mixtures[0].factors.size(); ++e)
+    field.mixtures[0].factors[e] *= e % dimension == e / dimension % dimension ? 0.1 : 0.4;
+  const std::vector<Bounds> box{{-50.0, 0.0}, {-0.5, 1.0}, {0.2, 0.3}, {0.0, 50.0},
+                                {-1.0, 2.0},  {-9.0, 0.5}, {-2.0, 0.0}};
+  const auto transforms = jumps_across(box);
+  const LawTerm term(field, transforms);
+  std::vector<double> points;
+  std::vector<double> wanted;
+  for (const unsigned pattern : {0b0000011U, 0b1010100U, 0b0101011U, 0b1111110U, 0b1111111U}) {
+    Section section;
+    std::vector<Bounds> sides;
+    for (std::size_t j = 0; j < dimension; ++j) {
+      const bool crossed = (pattern >> j & 1U) != 0;
+      points.push_back(crossed ? 0.0 : 0.1);
+      (crossed ? section.kept : section.fixed).push_back(j);
+      if (crossed) sides.push_back(box[j]);
+      if (!crossed) section.values.push_back(box[j].upper + 0.2);
+    }
+    const Field slice = section_of(field, section);
+    double& value = wanted.emplace_back(box_mass(slice, sides) / mass(slice));
+    if (section.fixed.empty()) continue;
+    Field margin = section_of(field, {.kept = section.fixed, .fixed = {}, .values = {}});
+    normalise(margin);
+    value *= std::pow(2.0, section.fixed.size()) * std::exp(slow_log_value(margin, section.values));
+  }
+  const std::vector<double> found = term.values(points, Reading(dimension, {1.0, true}), true);
+  // The approximation worsens with the sides: the last two points have six and seven.
+  for (std::size_t i = 0; i < found.size(); ++i)
+    CHECK(std::abs(std::log(found[i] / wanted[i])) < (i < 3 ? 0.01 : 0.15));
+}
+
+TEST_CASE("A slice across jumps has the mass and the moments of the draws that fall in them") {
+  const Field field = random_field(5, 6, 9.0);
+  const std::vector<Bounds> box{{-50.0, 0.0}, {}, {-0.5, 1.0}, {}, {0.0, 50.0}};
+  const auto transforms = jumps_across(box);
+  const Slice slice = LawTerm(field, transforms)
+                          .student_slice({.kept = {3, 1}, .fixed = {4, 0, 2}, .values = {0, 0, 0}},
+                                         Reading(5, {1.0, true}));
+  CHECK(std::abs(slice.log_mass - std::log(box_mass(field, box))) < 0.02);
+  CHECK(mass(slice.field) == doctest::Approx(1.0));
+  const Moments found = moments(slice.field);
+  const std::vector<double> draws = Sampler(field, {}).draw(1000000, 3);
+  double count = 0.0;
+  double shift = 0.0;
+  double square = 0.0;
+  double product = 0.0;
+  for (const double* z = draws.data(); z < draws.data() + draws.size(); z += 5) {
+    if (!std::ranges::equal(box, std::span(z, 5), is_inside)) continue;
+    count += 1.0;
+    shift += z[3] - found.mean[0];
+    square += std::pow(z[3] - found.mean[0], 2);
+    product += (z[3] - found.mean[0]) * (z[1] - found.mean[1]);
+  }
+  CHECK(std::abs(shift / count) < 0.02);
+  CHECK(square / count == doctest::Approx(found.covariance(0, 0)).epsilon(0.02));
+  CHECK(std::abs(product / count - found.covariance(0, 1)) < 0.03);
 }
 
 }  // namespace

@@ -18,22 +18,6 @@ namespace {
 // The quasi-random points that the components share, for each axis after the first, up to three.
 constexpr double points_per_axis = 4096.0;
 
-/// Intervals, each turned so that it lies mostly below 0, where the cdf keeps its digits.
-struct Intervals {
-  Lanes sign, below, mass;
-
-  /// It turns `lower` and `upper` in place.
-  Intervals(const StudentTail& law, Lanes& lower, Lanes& upper) {
-    for (std::size_t i = 0; i < lane_count; ++i) {
-      sign[i] = lower[i] > -upper[i] ? -1.0 : 1.0;
-      if (sign[i] < 0.0) lower[i] = -std::exchange(upper[i], -lower[i]);
-    }
-    below = law.cdf(lower);
-    mass = law.cdf(upper);
-    for (std::size_t i = 0; i < lane_count; ++i) mass[i] = std::max(mass[i] - below[i], 0.0);
-  }
-};
-
 /// Genz and Bretz's (1999) separation of variables. Given the earlier axes, the next is a Student
 /// variable with one more degree of freedom, and is drawn inside its side of the box.
 class Separation {
@@ -83,7 +67,7 @@ class Separation {
         lower_[j][i] = (lower_[j][i] - shift[i]) * unit;
         upper_[j][i] = (upper_[j][i] - shift[i]) * unit;
       }
-      const auto [sign, below, mass] = Intervals(laws_[j], lower_[j], upper_[j]);
+      const auto [sign, below, mass] = TurnedIntervals(laws_[j], lower_[j], upper_[j]);
       for (std::size_t i = 0; i < lane_count; ++i) weights_[i] *= mass[i];
       if (j + 1 == axes) break;
       Lanes drawn;
@@ -123,7 +107,7 @@ std::vector<double> side_shares(const StudentMixture& mixture, std::span<const B
       lower[i] = (box[j].lower - mixture.centres[entry]) / scale;
       upper[i] = (box[j].upper - mixture.centres[entry]) / scale;
     }
-    std::copy_n(Intervals(law, lower, upper).mass.begin(), count, &shares[first]);
+    std::copy_n(TurnedIntervals(law, lower, upper).mass.begin(), count, &shares[first]);
   }
   return shares;
 }

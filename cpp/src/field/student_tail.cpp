@@ -95,6 +95,19 @@ Lanes StudentTail::quantile(const Lanes& probability) const {
   return result;
 }
 
+TurnedIntervals::TurnedIntervals(const StudentTail& law, const Lanes& lower, const Lanes& upper) {
+  Lanes from;
+  Lanes to;
+  LEPSKI_EACH_LANE(i) {
+    sign[i] = lower[i] > -upper[i] ? -1.0 : 1.0;
+    from[i] = sign[i] < 0.0 ? -upper[i] : lower[i];
+    to[i] = sign[i] < 0.0 ? -lower[i] : upper[i];
+  }
+  below = law.cdf(from);
+  mass = law.cdf(to);
+  for (std::size_t i = 0; i < lane_count; ++i) mass[i] = std::max(mass[i] - below[i], 0.0);
+}
+
 StudentLeftMass::StudentLeftMass(const StudentMixture& mixture, double sign, const Bounds& limits)
     : tail_(mixture.degrees),
       limits_(limits),

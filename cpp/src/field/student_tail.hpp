@@ -29,6 +29,13 @@ class StudentTail {
   std::vector<double> series_;  ///< From the highest power down.
 };
 
+/// Intervals, each turned so that it lies mostly below 0, where the cdf keeps its digits.
+struct TurnedIntervals {
+  Lanes sign, below, mass;
+
+  TurnedIntervals(const StudentTail& law, const Lanes& lower, const Lanes& upper);
+};
+
 /// The mass of a mixture on the line to the left of a point.
 class StudentLeftMass {
  public:

@@ -159,14 +159,13 @@ std::vector<double> Jumps::probes(std::size_t jump) const {
   return points;
 }
 
-const Quadrature& Jumps::rule(std::size_t jump, std::size_t most) const {
-  return rules_[jump].get(most, [&] {
+const Quadrature& Jumps::rule(std::size_t jump) const {
+  return rules_[jump].get([&] {
     const Evaluator& density = density_.get([&] { return Evaluator(*latent_); });
     const std::vector<double> points = probes(jump);
     Quadrature best;
     std::vector<double> sums(probe_count);
     for (const std::size_t size : sizes) {
-      if (size > most) break;
       Quadrature finer = rule_of_size(jump, size);
       std::vector<double> found = integrals(density, points, axis_, finer);
       double change = 0.0;

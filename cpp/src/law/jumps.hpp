@@ -38,14 +38,15 @@ class Jumps {
   /// The values of x at which the transform jumps, ascending.
   [[nodiscard]] const std::vector<double>& points() const { return points_; }
   [[nodiscard]] std::optional<std::size_t> find(double x) const;
+  [[nodiscard]] const Bounds& span(std::size_t jump) const { return spans_[jump]; }  ///< Latent.
 
   /// The latent axis's own law, and the share of it inside a jump.
   [[nodiscard]] const AxisLaw& axis_law() const;
   [[nodiscard]] double share(std::size_t jump) const;
 
   /// Integrates the latent density across a jump, with the other axes held anywhere. It has the
-  /// fewest nodes, up to `most`, that are accurate, and it gives the jump's mass exactly.
-  [[nodiscard]] const Quadrature& rule(std::size_t jump, std::size_t most) const;
+  /// fewest nodes, up to 64, that are accurate, and it gives the jump's mass exactly.
+  [[nodiscard]] const Quadrature& rule(std::size_t jump) const;
 
  private:
   [[nodiscard]] Quadrature rule_of_size(std::size_t jump, std::size_t nodes) const;
@@ -59,7 +60,7 @@ class Jumps {
   Lazy<Cumulative> pooled_;
   Lazy<Evaluator> density_;
   Lazy<std::vector<double>> draws_;
-  std::vector<LazyMap<std::size_t, Quadrature>> rules_;
+  std::vector<Lazy<Quadrature>> rules_;
 };
 
 }  // namespace lepski::inline law

@@ -30,7 +30,7 @@ constexpr double fragments = 20.0;
 // A term with less mass is a floor, and is searched only if nothing else has a hill.
 constexpr double floor_mass = 1e-8;
 
-// Off a lattice, each value of a law with discrete axes sums a hundred latent ones.
+// Off a lattice, each value of a law with discrete axes integrates every component.
 constexpr std::size_t max_costly_hills = 64;
 constexpr int max_level_passes = 8;
 

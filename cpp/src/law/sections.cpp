@@ -149,11 +149,6 @@ class SliceSum {
   std::vector<std::vector<Patch>> families_;  ///< Shifted copies of one lattice.
 };
 
-struct Slice {
-  Field field;  ///< Of mass 1.
-  double log_mass = -infinity;
-};
-
 /// section_of loses a factor. It is found again by comparison with the whole field, at a point
 /// where the slice is high.
 Slice slice_of(const Field& latent, const Evaluator& density, const Section& section) {
@@ -175,6 +170,9 @@ Slice slice_of(const Field& latent, const Evaluator& density, const Section& sec
 
 /// The term at the fixed values, integrated across those that lie on jumps.
 Slice slice_of(const LawTerm& term, const Section& section, const Reading& reading) {
+  // Across one jump a cubature keeps the components' skew. Across more it has too many nodes.
+  if (term.is_student() && term.jumps_at(section.fixed, section.values, reading).size() > 1)
+    return term.student_slice(section, reading);
   const Cubature nodes = term.cubature(section.fixed, section.values, reading);
   const std::size_t fixed = section.fixed.size();
   std::vector<Slice> slices(nodes.log_weights.size());
@@ -239,7 +237,7 @@ std::optional<Estimate> conditional_of(const FittedLaw& law, const Section& sect
   std::vector<std::size_t> counts;
   for (const LawTerm& term : law.terms()) {
     slices.push_back(has_pieces(term.latent()) ? slice_of(term, section, reading) : Slice());
-    counts.push_back(term.jumps_at(section.fixed, section.values, reading));
+    counts.push_back(term.jumps_at(section.fixed, section.values, reading).size());
     if (slices.back().log_mass > -infinity) most = std::max(most, counts.back());
   }
   bool any_term = false;

@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <string_view>
 #include <unordered_map>
 
-#include "base/random.hpp"
+#include "base/bounds.hpp"
 #include "base/threads.hpp"
 #include "field/box.hpp"
 #include "field/field_queries.hpp"
+#include "field/kernel_sum.hpp"
 #include "field/shortcuts.hpp"
+#include "field/student_across.hpp"
 #include "field/student_images.hpp"
 
 namespace lepski::inline law {
@@ -19,19 +22,8 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// On more jumps than this, a point gets a Latin hypercube in place of a product rule.
-constexpr std::size_t max_product_axes = 3;
-constexpr std::size_t hypercube_points = 128;
-
 // 128 MiB of values.
 constexpr double max_latent_grid = 1 << 24;
-
-/// The most nodes on each of `count` jumps: fewer off a lattice, where a value costs far more. For
-/// three jumps of a correlated normal law, 6 nodes err by up to 30%.
-std::size_t node_limit(std::size_t dimension, std::size_t count) {
-  if (dimension <= max_lattice_dimension || count <= 1) return 64;
-  return count == 2 ? 16 : 12;
-}
 
 Cubature product_of(std::span<const Quadrature> rules) {
   std::size_t size = 1;
@@ -51,41 +43,6 @@ Cubature product_of(std::span<const Quadrature> rules) {
     run *= rules[j].size();
   }
   return product;
-}
-
-/// `hypercube_points` nodes in a fixed random order, picked in proportion to the mass that each
-/// stands for. The mean of their weights times a function estimates the rule's sum.
-Quadrature resampled(const Quadrature& rule, const Evaluator& marginal, std::size_t axis) {
-  std::vector<double> places;
-  places.reserve(rule.size());
-  for (const Abscissa& node : rule) places.push_back(node.z);
-  const std::vector<double> heights = marginal.values(places);
-  std::vector<double> masses;
-  masses.reserve(rule.size());
-  double total = 0.0;
-  for (std::size_t k = 0; k < rule.size(); ++k)
-    masses.push_back(total += rule[k].weight * heights[k]);
-  Quadrature picks;
-  for (std::size_t i = 0, k = 0; i < hypercube_points && total > 0.0; ++i) {
-    while (masses[k] < total * (static_cast<double>(i) + 0.5) / hypercube_points) ++k;
-    picks.push_back({places[k], total / heights[k]});
-  }
-  Random(axis).shuffle(picks);
-  return picks;
-}
-
-/// A rule of one node serves every point.
-Cubature hypercube_of(std::span<const Quadrature> rules) {
-  Cubature cube;
-  if (std::ranges::any_of(rules, &Quadrature::empty)) return cube;
-  for (std::size_t i = 0; i < hypercube_points; ++i) {
-    double& log_weight = cube.log_weights.emplace_back(-std::log(hypercube_points));
-    for (const Quadrature& rule : rules) {
-      cube.points.push_back(rule[i % rule.size()].z);
-      log_weight += std::log(rule[i % rule.size()].weight);
-    }
-  }
-  return cube;
 }
 
 double log_integral(const Evaluator& density, const Cubature& cubature) {
@@ -148,64 +105,128 @@ const Evaluator& LawTerm::evaluator(bool exact) const {
   return scattered_.get([&] { return Evaluator(*latent_, shortcuts_for(*latent_)); });
 }
 
-Quadrature LawTerm::axis_rule(std::size_t axis, double x, const AxisReading& reading,
-                              std::size_t most) const {
+Quadrature LawTerm::axis_rule(std::size_t axis, double x, const AxisReading& reading) const {
   const auto jump = reading.width > 0.0 ? jumps_[axis].find(x) : std::nullopt;
-  Quadrature rule = jump ? jumps_[axis].rule(*jump, most) : Quadrature();
+  Quadrature rule = jump ? jumps_[axis].rule(*jump) : Quadrature();
   for (Abscissa& node : rule) node.weight /= reading.width;
   const auto [z, slope] = transform(axis)(x);
   if (!(jump && reading.discrete) && slope > 0.0) rule.push_back({z, slope});
   return rule;
 }
 
-std::size_t LawTerm::jumps_at(std::span<const std::size_t> axes, std::span<const double> point,
-                              const Reading& reading) const {
-  std::size_t count = 0;
-  for (std::size_t k = 0; k < axes.size(); ++k)
-    count += reading[axes[k]].width > 0.0 && jumps_[axes[k]].find(point[k]) ? 1U : 0U;
-  return count;
+std::vector<std::size_t> LawTerm::jumps_at(std::span<const std::size_t> axes,
+                                           std::span<const double> point,
+                                           const Reading& reading) const {
+  std::vector<std::size_t> entries;
+  for (std::size_t k = 0; k < axes.size(); ++k) {
+    if (reading[axes[k]].width > 0.0 && jumps_[axes[k]].find(point[k])) entries.push_back(k);
+  }
+  return entries;
 }
 
 Cubature LawTerm::cubature(std::span<const std::size_t> axes, std::span<const double> point,
                            const Reading& reading) const {
-  const std::size_t count = jumps_at(axes, point, reading);
   std::vector<Quadrature> rules;
+  rules.reserve(axes.size());
+  for (std::size_t k = 0; k < axes.size(); ++k)
+    rules.push_back(axis_rule(axes[k], point[k], reading[axes[k]]));
+  return product_of(rules);
+}
+
+bool LawTerm::is_student() const { return latent_->patches.empty() && latent_->kernels.empty(); }
+
+/// A point on the latent axes. The term's value is the integral there, times a factor.
+struct LawTerm::Crossing {
+  std::vector<double> held;
+  std::vector<Side> sides;
+  double log_factor = 0.0;
+};
+
+LawTerm::Crossing LawTerm::crossing(std::span<const std::size_t> axes,
+                                    std::span<const double> point, const Reading& reading) const {
+  Crossing found;
   for (std::size_t k = 0; k < axes.size(); ++k) {
     const std::size_t j = axes[k];
-    Quadrature& rule =
-        rules.emplace_back(axis_rule(j, point[k], reading[j], node_limit(dimension(), count)));
-    if (count > max_product_axes && rule.size() > 1)
-      rule = resampled(rule, jumps_[j].axis_law().density, j);
+    const auto [z, slope] = transform(j)(point[k]);
+    const auto [width, discrete] = reading[j];
+    if (const auto jump = width > 0.0 ? jumps_[j].find(point[k]) : std::nullopt) {
+      found.sides.push_back({jumps_[j].span(*jump), discrete ? 0.0 : slope * width});
+      found.log_factor -= std::log(width);
+      continue;
+    }
+    const Bounds bounds = bounds_on(*latent_, j);
+    const double place = wrapped(z, bounds);
+    found.held.push_back(is_inside(bounds, place) ? place : 0.0);
+    found.log_factor += is_inside(bounds, place) ? std::log(slope) : -infinity;
   }
-  return count > max_product_axes ? hypercube_of(rules) : product_of(rules);
+  return found;
+}
+
+Slice LawTerm::student_slice(const Section& section, const Reading& reading) const {
+  std::vector<std::size_t> axes = section.fixed;
+  axes.insert(axes.end(), section.kept.begin(), section.kept.end());
+  Field joint = section_of(*latent_, {axes, {}, {}});
+  normalise(joint, mass());
+  std::vector<Bounds> periods(axes.size());
+  for (std::size_t k = 0; k < section.fixed.size(); ++k) periods[k] = bounds_on(joint, k);
+  const std::vector<std::size_t> crossed = jumps_at(section.fixed, section.values, reading);
+  const auto [held, sides, log_factor] = crossing(section.fixed, section.values, reading);
+  Field field{section.kept.size(), {}, {}, picked(latent_->bounds, section.kept)};
+  double total = -infinity;
+  for (const StudentMixture& mixture : joint.mixtures) {
+    total = StudentAcross(images_of(mixture, periods), axes.size(), crossed, field.dimension)
+                .log_added(total, held, sides, &field.mixtures.emplace_back());
+    if (field.mixtures.back().weights.empty()) field.mixtures.pop_back();
+  }
+  if (!std::isfinite(total + log_factor)) return {};
+  for (StudentMixture& mixture : field.mixtures) {
+    for (double& weight : mixture.weights) weight = std::exp(std::max(weight - total, -600.0));
+  }
+  return {std::move(field), total + log_factor};
 }
 
 /// Replaces the results at the points that lie on a jump. Each distinct one is integrated once.
 void LawTerm::read_jumps(std::span<const double> points, const Reading& reading,
                          const Evaluator& density, Scale scale, std::span<double> results) const {
-  std::vector<std::size_t> read;
-  for (std::size_t j = 0; j < dimension(); ++j) {
-    if (reading[j].width > 0.0 && !jumps_[j].points().empty()) read.push_back(j);
-  }
-  if (read.empty()) return;
+  const auto is_read = [](const AxisReading& axis, const Jumps& jumps) {
+    return axis.width > 0.0 && !jumps.points().empty();
+  };
+  if (std::ranges::equal(reading, jumps_, std::not_fn(is_read))) return;
   const auto point = [&](std::size_t i) { return points.subspan(i * dimension(), dimension()); };
+  std::vector<std::size_t> axes(dimension());
+  std::iota(axes.begin(), axes.end(), 0);
   std::unordered_map<std::string_view, std::size_t> seen;
-  std::vector<std::size_t> distinct;
+  std::vector<std::pair<std::vector<std::size_t>, std::size_t>> distinct;
   std::vector<std::pair<std::size_t, std::size_t>> copies;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const auto on_jump = [&](std::size_t j) { return jumps_[j].find(point(i)[j]).has_value(); };
-    if (std::isnan(results[i]) || std::ranges::none_of(read, on_jump)) continue;
+    std::vector<std::size_t> crossed = jumps_at(axes, point(i), reading);
+    if (std::isnan(results[i]) || crossed.empty()) continue;
     const std::string_view bytes(reinterpret_cast<const char*>(point(i).data()),
                                  point(i).size_bytes());
     const auto [first, is_new] = seen.try_emplace(bytes, i);
-    if (is_new) distinct.push_back(i);
+    if (is_new) distinct.emplace_back(std::move(crossed), i);
     if (!is_new) copies.emplace_back(i, first->second);
   }
-  std::vector<std::size_t> axes(dimension());
-  std::iota(axes.begin(), axes.end(), 0);
-  parallel_for(distinct.size(), 32, [&](std::size_t begin, std::size_t end, int) {
-    for (const std::size_t i : std::span(distinct).subspan(begin, end - begin)) {
-      const double found = log_integral(density, cubature(axes, point(i), reading));
+  // Neighbours with jumps on the same axes share the mixtures' factors.
+  std::ranges::sort(distinct);
+  parallel_for(distinct.size(), 64, [&](std::size_t begin, std::size_t end, int) {
+    std::vector<StudentAcross> mixtures;
+    for (std::size_t k = begin; k < end; ++k) {
+      check_interrupt();
+      const auto& [crossed, i] = distinct[k];
+      double found = -infinity;
+      if (is_student()) {
+        if (k == begin || crossed != distinct[k - 1].first) {
+          mixtures.clear();
+          for (const StudentMixture& mixture : latent_->mixtures)
+            mixtures.emplace_back(images_of(mixture, latent_->bounds), dimension(), crossed);
+        }
+        const auto [held, sides, log_factor] = crossing(axes, point(i), reading);
+        for (const StudentAcross& mixture : mixtures) found = mixture.log_added(found, held, sides);
+        found += log_factor;
+      } else {
+        found = log_integral(density, cubature(axes, point(i), reading));
+      }
       results[i] = scale == Scale::linear ? std::exp(found) : found;
     }
   });
@@ -268,7 +289,7 @@ std::vector<double> LawTerm::grid(std::span<const std::vector<double>> axes,
         continue;
       }
       const std::size_t first = lines[j].size();
-      for (const Abscissa& node : axis_rule(j, axes[j][i], reading[j], node_limit(1, 1))) {
+      for (const Abscissa& node : axis_rule(j, axes[j][i], reading[j])) {
         lines[j].push_back(node.z);
         sums[j].weights.push_back(node.weight);
       }

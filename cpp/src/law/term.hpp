@@ -4,11 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <limits>
 #include <span>
 #include <vector>
 
 #include "base/lazy.hpp"
 #include "field/evaluator.hpp"
+#include "field/section.hpp"
 #include "law/jumps.hpp"
 #include "lepski/estimate.hpp"
 
@@ -25,6 +27,12 @@ using Reading = std::vector<AxisReading>;  ///< One for each axis.
 /// Latent points, row-major, with the logarithms of their weights.
 struct Cubature {
   std::vector<double> points, log_weights;
+};
+
+/// A latent field at fixed values of some axes.
+struct Slice {
+  Field field;  ///< Of mass 1.
+  double log_mass = -std::numeric_limits<double>::infinity();
 };
 
 /// Points are row-major, and in the data's units.
@@ -60,9 +68,16 @@ class LawTerm {
   [[nodiscard]] Cubature cubature(std::span<const std::size_t> axes, std::span<const double> point,
                                   const Reading& reading) const;
 
-  /// On how many jumps that are read such a point lies.
-  [[nodiscard]] std::size_t jumps_at(std::span<const std::size_t> axes,
-                                     std::span<const double> point, const Reading& reading) const;
+  /// The entries of such a point that lie on jumps that are read.
+  [[nodiscard]] std::vector<std::size_t> jumps_at(std::span<const std::size_t> axes,
+                                                  std::span<const double> point,
+                                                  const Reading& reading) const;
+
+  /// The latent field is only Student mixtures, which cross jumps with no cubature.
+  [[nodiscard]] bool is_student() const;
+
+  /// Of such a field, at fixed values of which some lie on jumps. See student_across.hpp.
+  [[nodiscard]] Slice student_slice(const Section& section, const Reading& reading) const;
 
   /// Maps latent points to the data's units.
   void invert(std::span<double> points) const;
@@ -70,10 +85,12 @@ class LawTerm {
  private:
   enum class Scale : std::uint8_t { linear, logarithmic };
 
-  [[nodiscard]] Quadrature axis_rule(std::size_t axis, double x, const AxisReading& reading,
-                                     std::size_t most) const;
+  [[nodiscard]] Quadrature axis_rule(std::size_t axis, double x, const AxisReading& reading) const;
   [[nodiscard]] std::vector<double> evaluate(std::span<const double> points, const Reading& reading,
                                              const Evaluator& density, Scale scale) const;
+  struct Crossing;
+  [[nodiscard]] Crossing crossing(std::span<const std::size_t> axes, std::span<const double> point,
+                                  const Reading& reading) const;
   void read_jumps(std::span<const double> points, const Reading& reading, const Evaluator& density,
                   Scale scale, std::span<double> results) const;
 
