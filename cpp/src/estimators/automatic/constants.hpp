@@ -62,9 +62,6 @@ inline constexpr double distrusted_correction = 5.0;
 /// on the slopes of irregular laws; counting from 8 loses 5% on smooth ones.
 inline constexpr double trusted_parameters = 14.0;
 
-/// A joint fit's margins must keep to this share of Kolmogorov's band at the ends of the rows.
-inline constexpr double tail_band_share = 0.35;
-
 // Jumps. Together they take 15% off the error on irregular laws.
 
 /// In standard errors: a jump's size in its window, and in one half as wide.

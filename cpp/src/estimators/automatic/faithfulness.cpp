@@ -121,10 +121,7 @@ bool is_faithful(const std::function<double(double)>& cdf, const Column& column,
     const auto& values = column.atoms.values;
     const double passed = atoms[std::ranges::upper_bound(values, point.place) - values.begin()];
     const double found = (cdf(point.place) * total - passed) / continuous;
-    // The band narrows in the tails as the sampling error does, or mass could leak past the rows.
-    const double narrowing = std::clamp(3.0 * std::sqrt(point.least * std::abs(1.0 - point.most)),
-                                        tuning::tail_band_share, 1.0);
-    return std::abs(shortfall(found, point)) * continuous <= narrowing * band * total;
+    return std::abs(shortfall(found, point)) * continuous <= band * total;
   });
 }
 
