@@ -1,6 +1,9 @@
 #include "base/fft.hpp"
 
 #include <algorithm>
+#include <bit>
+
+#include "base/threads.hpp"
 
 #ifdef LEPSKI_USE_FFTW
 #include <fftw3.h>
@@ -57,32 +60,45 @@ void inverse(const Lattice& lattice, Complex* spectrum, double* values) {
 
 #else
 
-struct Layout {
-  pocketfft::shape_t shape, half, leading_axes;
+/// Some successive layers of a lattice across one axis, which one thread transforms along others.
+struct Slab {
+  pocketfft::shape_t shape, half;
   pocketfft::stride_t real_strides, complex_strides;
+  std::size_t first_real = 0, first_complex = 0;
 
-  explicit Layout(const Lattice& lattice)
+  Slab(const Lattice& lattice, std::size_t across, std::size_t begin, std::size_t end)
       : real_strides(lattice.dimension), complex_strides(lattice.dimension) {
     const Shape cut = half_shape(lattice);
     shape.assign(lattice.shape.begin(), lattice.shape.begin() + lattice.dimension);
     half.assign(cut.begin(), cut.begin() + lattice.dimension);
-    std::size_t real_stride = sizeof(double);
-    std::size_t complex_stride = sizeof(Complex);
+    std::size_t real_stride = 1, complex_stride = 1;
     for (std::size_t j = lattice.dimension; j-- > 0;) {
-      real_strides[j] = static_cast<std::ptrdiff_t>(real_stride);
-      complex_strides[j] = static_cast<std::ptrdiff_t>(complex_stride);
+      real_strides[j] = static_cast<std::ptrdiff_t>(real_stride * sizeof(double));
+      complex_strides[j] = static_cast<std::ptrdiff_t>(complex_stride * sizeof(Complex));
+      if (j == across) {
+        first_real = begin * real_stride;
+        first_complex = begin * complex_stride;
+      }
       real_stride *= shape[j];
       complex_stride *= half[j];
-      if (j + 1 < lattice.dimension) leading_axes.push_back(j);
     }
+    shape[across] = half[across] = end - begin;
   }
 
-  void transform_leading_axes(Complex* spectrum, bool direction) const {
-    if (leading_axes.empty()) return;
-    pocketfft::c2c(half, complex_strides, complex_strides, leading_axes, direction, spectrum,
-                   spectrum, 1.0);
+  void transform(Complex* spectrum, std::size_t axis, bool direction) const {
+    pocketfft::c2c(half, complex_strides, complex_strides, {axis}, direction,
+                   spectrum + first_complex, spectrum + first_complex, 1.0);
   }
 };
+
+void for_each_slab(const Lattice& lattice, std::size_t across, const auto& work) {
+  constexpr std::size_t nodes_per_task = 16384;
+  const std::size_t layers = half_shape(lattice)[across];
+  parallel_for(layers, 1 + nodes_per_task * layers / lattice.size(),
+               [&](std::size_t begin, std::size_t end, int /*thread*/) {
+                 work(Slab(lattice, across, begin, end));
+               });
+}
 
 /// Short lines are transformed by the thousand, and the general interface's set-up would double
 /// their cost. The plan packs its result as r0, r1, i1, r2, i2, ...
@@ -99,10 +115,14 @@ void forward(const Lattice& lattice, const double* values, Complex* spectrum) {
     spectrum[0] = packed[0];
     return;
   }
-  const Layout layout(lattice);
-  pocketfft::r2c(layout.shape, layout.real_strides, layout.complex_strides, lattice.dimension - 1,
-                 pocketfft::FORWARD, values, spectrum, 1.0);
-  layout.transform_leading_axes(spectrum, pocketfft::FORWARD);
+  for_each_slab(lattice, 0, [&](const Slab& slab) {
+    pocketfft::r2c(slab.shape, slab.real_strides, slab.complex_strides, lattice.dimension - 1,
+                   pocketfft::FORWARD, values + slab.first_real, spectrum + slab.first_complex,
+                   1.0);
+    if (lattice.dimension == 3) slab.transform(spectrum, 1, pocketfft::FORWARD);
+  });
+  for_each_slab(lattice, 1,
+                [&](const Slab& slab) { slab.transform(spectrum, 0, pocketfft::FORWARD); });
 }
 
 void inverse(const Lattice& lattice, Complex* spectrum, double* values) {
@@ -113,10 +133,14 @@ void inverse(const Lattice& lattice, Complex* spectrum, double* values) {
                    pocketfft::BACKWARD);
     return;
   }
-  const Layout layout(lattice);
-  layout.transform_leading_axes(spectrum, pocketfft::BACKWARD);
-  pocketfft::c2r(layout.shape, layout.complex_strides, layout.real_strides, lattice.dimension - 1,
-                 pocketfft::BACKWARD, spectrum, values, 1.0 / static_cast<double>(lattice.size()));
+  for_each_slab(lattice, 1,
+                [&](const Slab& slab) { slab.transform(spectrum, 0, pocketfft::BACKWARD); });
+  for_each_slab(lattice, 0, [&](const Slab& slab) {
+    if (lattice.dimension == 3) slab.transform(spectrum, 1, pocketfft::BACKWARD);
+    pocketfft::c2r(slab.shape, slab.complex_strides, slab.real_strides, lattice.dimension - 1,
+                   pocketfft::BACKWARD, spectrum + slab.first_complex, values + slab.first_real,
+                   1.0 / static_cast<double>(lattice.size()));
+  });
 }
 
 #endif
@@ -130,13 +154,13 @@ Shape half_shape(const Lattice& lattice) {
 }
 
 std::size_t fast_length(std::size_t length) {
-  for (std::size_t half = length < 2 ? 1 : (length + 1) / 2;; ++half) {
-    std::size_t rest = half;
-    for (const std::size_t prime : {2U, 3U, 5U}) {
-      while (rest % prime == 0) rest /= prime;
-    }
-    if (rest == 1) return 2 * half;
+  const std::size_t half = length < 2 ? 1 : (length + 1) / 2;
+  std::size_t best = std::bit_ceil(half);
+  for (std::size_t fives = 1; fives < best; fives *= 5) {
+    for (std::size_t odd = fives; odd < best; odd *= 3)
+      best = std::min(best, odd * std::bit_ceil((half + odd - 1) / odd));
   }
+  return 2 * best;
 }
 
 Spectrum forward_fft(const Lattice& lattice, std::span<const double> values) {

@@ -11,6 +11,11 @@ namespace {
 /// Past this many stretches a search for each value beats a vector pass for each stretch.
 constexpr std::size_t most_swept_lines = 96;
 
+LEPSKI_INLINE double along(const AxisCells::Line& line, double value, double before) {
+  const double past = value - line.start;
+  return past >= 0.0 ? line.first + past * line.scale : before;
+}
+
 LEPSKI_CLONES void sweep(std::span<const AxisCells::Line> lines, const double* values,
                          double* positions, std::size_t count) {
   const AxisCells::Line lowest = lines.front();
@@ -18,12 +23,16 @@ LEPSKI_CLONES void sweep(std::span<const AxisCells::Line> lines, const double* v
   for (std::size_t i = 0; i < count; ++i) {
     positions[i] = lowest.first + (values[i] - lowest.start) * lowest.scale;
   }
-  for (const AxisCells::Line line : lines.subspan(1)) {
+  // Several lines a pass save loads and stores. The last one may be applied again.
+  for (std::size_t first = 1; first < lines.size(); first += 4) {
+    const auto line = [&](std::size_t k) LEPSKI_INLINE_LAMBDA {
+      return lines[std::min(first + k, lines.size() - 1)];
+    };
+    const AxisCells::Line a = line(0), b = line(1), c = line(2), d = line(3);
 #pragma omp simd
     for (std::size_t i = 0; i < count; ++i) {
-      const double past = values[i] - line.start;
-      const double before = positions[i];
-      positions[i] = past >= 0.0 ? line.first + past * line.scale : before;
+      const double x = values[i];
+      positions[i] = along(d, x, along(c, x, along(b, x, along(a, x, positions[i]))));
     }
   }
 }

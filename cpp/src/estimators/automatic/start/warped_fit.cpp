@@ -62,13 +62,16 @@ class Objective {
     for (WarpedComponent& cluster : state.mixture) {
       cluster.log_weight -= std::log(total);
       if (too_narrow(cluster)) return state;
-      add_density(cluster, points(0, count_), state.density.data());
       const std::vector<double*> values = cluster.parameters(data_->dimension);
       for (std::size_t p = 0; p < each_; ++p)
         energy += 0.5 * precision_[p] * std::pow(*values[p] - centre_[p], 2);
     }
     std::vector<double> logs(count_);
-    take_logs(state.density, logs.data());
+    parallel_for(count_, points_per_task, [&](std::size_t begin, std::size_t end, int /*thread*/) {
+      for (const WarpedComponent& cluster : state.mixture)
+        add_density(cluster, points(begin, end - begin), &state.density[begin]);
+      take_logs({&state.density[begin], end - begin}, &logs[begin]);
+    });
     state.objective =
         (data_->expect_rows ? data_->expect_rows(logs, state.rows) : dot(logs, state.rows)) -
         energy;
@@ -77,23 +80,20 @@ class Objective {
 
   /// If `information` is given, it receives the rows' summed outer products of scores.
   std::vector<double> gradient(State& state, Matrix* information) const {
-    constexpr std::size_t block = 256;
     const std::size_t size = each_ * state.mixture.size();
-    std::vector<double> result(size), scores(size * block), factors(block);
-    if (information != nullptr) *information = Matrix(size);
-    for (std::size_t start = 0; start < count_; start += block) {
-      const std::size_t count = std::min(block, count_ - start);
-      const std::span<const double> rows(&state.rows[start], count);
-      for (std::size_t i = 0; i < count; ++i) factors[i] = 1.0 / state.density[start + i];
-      for (std::size_t k = 0; k < state.mixture.size(); ++k) {
-        double* own = &scores[k * each_ * count];
-        write_derivatives(state.mixture[k], points(start, count), factors.data(), own);
-        const double weight = std::exp(state.mixture[k].log_weight);
-        for (std::size_t i = 0; i < count; ++i) own[i] -= weight;
-      }
-      for (std::size_t p = 0; p < size; ++p) result[p] += dot(rows, {&scores[p * count], count});
-      if (information != nullptr) add_weighted_products(scores.data(), rows, *information);
+    // Each task has its own sums, so that the total is the same on any number of threads.
+    std::vector<ScoreSums> sums((count_ + points_per_task - 1) / points_per_task);
+    parallel_for(count_, points_per_task, [&](std::size_t begin, std::size_t end, int /*thread*/) {
+      sums[begin / points_per_task] =
+          score_sums(state, begin, end, information != nullptr ? size : 0);
+    });
+    auto& [result, products] = sums.front();
+    for (const ScoreSums& more : std::span(sums).subspan(1)) {
+      std::ranges::transform(result, more.scores, result.begin(), std::plus{});
+      std::ranges::transform(products.values, more.products.values, products.values.begin(),
+                             std::plus{});
     }
+    if (information != nullptr) *information = std::move(products);
     for (std::size_t k = 0; k < state.mixture.size(); ++k) {
       const std::vector<double*> values = state.mixture[k].parameters(data_->dimension);
       for (std::size_t p = 0, place = k * each_; p < each_; ++p, ++place) {
@@ -104,7 +104,7 @@ class Objective {
         for (std::size_t q = 0; q < place; ++q) (*information)(q, place) = (*information)(place, q);
       }
     }
-    return result;
+    return std::move(result);
   }
 
   [[nodiscard]] State moved(const State& state, std::span<const double> step) const {
@@ -117,6 +117,37 @@ class Objective {
   }
 
  private:
+  static constexpr std::size_t points_per_task = 2048;
+
+  struct ScoreSums {
+    std::vector<double> scores;
+    Matrix products;
+  };
+
+  /// Over the points from `begin` to `end`. `products` is the size of that matrix, or 0 for none.
+  [[nodiscard]] ScoreSums score_sums(const State& state, std::size_t begin, std::size_t end,
+                                     std::size_t products) const {
+    constexpr std::size_t block = 256;
+    const std::size_t size = each_ * state.mixture.size();
+    ScoreSums sums{std::vector<double>(size), Matrix(products)};
+    std::vector<double> scores(size * block), factors(block);
+    for (std::size_t start = begin; start < end; start += block) {
+      const std::size_t count = std::min(block, end - start);
+      const std::span<const double> rows(&state.rows[start], count);
+      for (std::size_t i = 0; i < count; ++i) factors[i] = 1.0 / state.density[start + i];
+      for (std::size_t k = 0; k < state.mixture.size(); ++k) {
+        double* own = &scores[k * each_ * count];
+        write_derivatives(state.mixture[k], points(start, count), factors.data(), own);
+        const double weight = std::exp(state.mixture[k].log_weight);
+        for (std::size_t i = 0; i < count; ++i) own[i] -= weight;
+      }
+      for (std::size_t p = 0; p < size; ++p)
+        sums.scores[p] += dot(rows, {&scores[p * count], count});
+      if (products > 0) add_weighted_products(scores.data(), rows, sums.products);
+    }
+    return sums;
+  }
+
   [[nodiscard]] Columns points(std::size_t start, std::size_t count) const {
     Columns result{.dimension = data_->dimension, .count = count};
     for (std::size_t j = 0; j < result.dimension; ++j) result.values[j] = &columns_[j][start];
