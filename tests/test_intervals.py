@@ -200,6 +200,18 @@ def test_rounded_rows_get_an_interval_for_both_their_meanings():
     assert interval.lower < f.cdf(120) - 0.003
 
 
+def test_floating_point_residue_raises_no_false_alarm():
+    rng = np.random.default_rng(0)
+    sd = rng.uniform(1.5, 3, 1100)
+    first = (4 + rng.normal(0, 3, 1100) + sd * rng.normal(size=1100)).round()
+    second = rng.integers(2000, 7000, 1100) / 100
+    differences = (first + second) - second
+    assert len(np.unique(differences)) > len(np.unique(first))
+    f = lepski.fit(differences, lepski.Normal(sd=sd))
+    assert f.rounding == pytest.approx([1])
+    assert f.check_noise().consistent
+
+
 def test_bounds_atoms_and_seams():
     rng = np.random.default_rng(4)
     f = lepski.fit(np.r_[np.zeros(2000), rng.exponential(size=2000)], bounds=(0, None))

@@ -6,14 +6,6 @@
 
 namespace lepski::inline column::tuning {
 
-/// Values are one value, blurred by floating-point residue, when together they span less than this
-/// share of the gaps to either side. Single precision leaves 6e-4 of a step of 0.1 at 1,000.
-inline constexpr double residue_share = 2e-3;
-
-/// Any number of values, repeated or not, are one if they also span less than this share of the
-/// bulk.
-inline constexpr double negligible_span = 1e-11;
-
 /// Neighbouring gaps count as equal within this ratio, which admits the logarithms of counts from 7
 /// up. Random gaps do so 7% of the time, and pass for a grid in under 1% of windows.
 inline constexpr double equal_gaps = 1.15;

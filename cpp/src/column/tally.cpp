@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "column/constants.hpp"
+#include "sample/residue.hpp"
 
 namespace lepski::inline column {
 namespace {
@@ -29,22 +30,11 @@ void add(Tie& tie, const Tie& more) {
 }
 
 /// The commonest value of each run stands for it.
-std::vector<Tie> without_residue(std::span<const Tie> ties, bool repeated) {
-  // Tight clusters look like residue too, but their values are many and not repeated.
-  const std::size_t longest_run = repeated ? 32 : 1;
-  const double negligible =
-      tuning::negligible_span * (ties[ties.size() * 9 / 10].value - ties[ties.size() / 10].value);
+std::vector<Tie> without_residue(std::span<const Tie> ties, double rows) {
+  std::vector<double> values(ties.size());
+  std::ranges::transform(ties, values.begin(), &Tie::value);
   std::vector<Tie> kept;
-  for (std::size_t first = 0; first < ties.size();) {
-    std::size_t end = first + 1;
-    const double before = tuning::residue_share * gap_at(ties, first);
-    for (std::size_t last = end; last < ties.size(); ++last) {
-      const double span = ties[last].value - ties[first].value;
-      if (span > before || (last - first >= longest_run && span > negligible)) break;
-      // One far value must not make residue of all the others.
-      const bool most = 2 * (last - first) >= ties.size();
-      if (span < tuning::residue_share * gap_at(ties, last + 1) && !most) end = last + 1;
-    }
+  for (std::size_t first = 0; const std::size_t end : residue_runs(values, rows)) {
     const auto run = ties.subspan(first, end - first);
     const auto commonest = std::ranges::max_element(run, {}, &Tie::weight);
     Tie& merged = kept.emplace_back(*commonest);
@@ -90,9 +80,7 @@ std::vector<Tie> ties_of(const WeightedPoints& column) {
       ties.push_back(tie);
     }
   }
-  if (!merged)
-    ties = without_residue(
-        ties, 1.2 * static_cast<double>(ties.size()) < static_cast<double>(column.rows));
+  if (!merged) ties = without_residue(ties, static_cast<double>(column.rows));
   for (Tie& tie : ties) tie.rows = tie.weight * (tie.weight / tie.squared_weight);
   return ties;
 }

@@ -51,4 +51,12 @@ inline constexpr std::array<std::size_t, 12> heaping_periods = {2,  4,  5,  6,  
 /// are tried, chance does so in about one sample of a thousand.
 inline constexpr double heaping_score = 4.5;
 
+/// Values are one value, blurred by floating-point residue, when together they span less than this
+/// share of the gaps to either side. Single precision leaves 6e-4 of a step of 0.1 at 1,000.
+inline constexpr double residue_share = 2e-3;
+
+/// Any number of values, repeated or not, are one if they also span less than this share of the
+/// bulk.
+inline constexpr double negligible_span = 1e-11;
+
 }  // namespace lepski::inline sample::tuning

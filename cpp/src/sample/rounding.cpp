@@ -7,6 +7,7 @@
 
 #include "sample/constants.hpp"
 #include "sample/marginal.hpp"
+#include "sample/residue.hpp"
 
 namespace lepski::inline sample {
 namespace {
@@ -28,6 +29,17 @@ std::size_t count_distinct(const Sample& sample, std::size_t axis, std::size_t l
     }
   }
   return distinct;
+}
+
+std::vector<Tally> without_residue(std::span<const Tally> tallied, double rows) {
+  std::vector<double> values(tallied.size());
+  std::ranges::transform(tallied, values.begin(), &Tally::value);
+  std::vector<Tally> kept;
+  for (std::size_t i = 0; const std::size_t end : residue_runs(values, rows)) {
+    kept.push_back({values[i], 0.0});
+    for (; i < end; ++i) kept.back().rows += tallied[i].rows;
+  }
+  return kept;
 }
 
 /// The gap between neighbours at a quantile, counting each gap by the rows of its lighter end.
@@ -162,7 +174,7 @@ Rounding find_rounding(const Sample& sample) {
   limit = std::min<std::size_t>(limit, rows - 1 - rows / 10);
   for (std::size_t axis = 0; axis < dimension; ++axis) {
     if (count_distinct(sample, axis, std::min(limit, points)) > limit) continue;
-    std::vector<Tally> values = tallies(sample, axis);
+    std::vector<Tally> values = without_residue(tallies(sample, axis), static_cast<double>(rows));
     if (values.size() < 2) continue;
     const double cell = cell_width(sample, axis);
     double step =
