@@ -10,8 +10,6 @@
 namespace lepski::inline field {
 namespace {
 
-constexpr int most_rounds = 400;
-
 // In units of a hill's frame.
 constexpr double longest_step = 0.5;
 constexpr double shortest_step = 1e-7;
@@ -94,7 +92,7 @@ void propose_onward(Climber& climber) {
 
 }  // namespace
 
-void climb(std::span<Hill> hills, const Heights& function) {
+void climb(std::span<Hill> hills, const Heights& function, int most_rounds) {
   std::vector<Climber> climbers;
   for (Hill& hill : hills) climbers.push_back({&hill, hill.top, hill.top});
   for (int round = 0; round < most_rounds && !climbers.empty(); ++round) {

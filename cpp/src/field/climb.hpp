@@ -18,8 +18,8 @@ struct Hill {
   Matrix frame;  ///< Its columns are steps over which the function changes little.
 };
 
-/// Moves each top to the maximum above it. All climb together, because a call of `function` can
-/// cost far more than one point does.
-void climb(std::span<Hill> hills, const Heights& function);
+/// Moves each top to the maximum above it, or as far as `most_rounds` take it. All climb together,
+/// because a call of `function` can cost far more than one point does.
+void climb(std::span<Hill> hills, const Heights& function, int most_rounds = 400);
 
 }  // namespace lepski::inline field

@@ -22,6 +22,7 @@ constexpr double tolerance = 1e-4;
 constexpr std::array<std::size_t, 11> sizes{2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64};
 constexpr std::size_t probe_count = 16;
 constexpr std::size_t draw_count = 512;
+constexpr std::size_t most_unpooled = 256;
 
 Field unit_marginal(const Field& latent, std::size_t axis) {
   Field marginal = section_of(latent, {{axis}, {}, {}});
@@ -96,6 +97,17 @@ const AxisLaw& Jumps::axis_law() const {
   return axis_law_.get([&] { return AxisLaw(*latent_, axis_); });
 }
 
+bool Jumps::is_pooled() const {
+  std::size_t components = 0;
+  for (const StudentMixture& mixture : latent_->mixtures) components += mixture.weights.size();
+  return components > most_unpooled;
+}
+
+const AxisLaw& Jumps::pooled_law() const {
+  if (!is_pooled()) return axis_law();
+  return pooled_.get([&] { return AxisLaw(pooled_margin(*latent_, axis_), 0); });
+}
+
 double Jumps::share(std::size_t jump) const {
   return axis_law().cumulative.between(spans_[jump].lower, spans_[jump].upper);
 }
@@ -107,8 +119,7 @@ Quadrature Jumps::rule_of_size(std::size_t jump, std::size_t nodes) const {
   const Bounds span = spans_[jump];
   const double mass = share(jump);
   // The nodes' places need not be exact, and the search for them takes hundreds of values.
-  const Cumulative& rough =
-      pooled_.get([&] { return Cumulative(pooled_margin(law.field, 0), {}); });
+  const Cumulative& rough = pooled_law().cumulative;
   const double rough_mass = rough.between(span.lower, span.upper);
   const auto quantile = [&](double probability) {
     return first_true(

@@ -44,6 +44,10 @@ class Jumps {
   [[nodiscard]] const AxisLaw& axis_law() const;
   [[nodiscard]] double share(std::size_t jump) const;
 
+  /// The axis's law with a large forest's like components pooled, which makes it far cheaper.
+  [[nodiscard]] const AxisLaw& pooled_law() const;
+  [[nodiscard]] bool is_pooled() const;
+
   /// Integrates the latent density across a jump, with the other axes held anywhere. It has the
   /// fewest nodes, up to 64, that are accurate, and it gives the jump's mass exactly.
   [[nodiscard]] const Quadrature& rule(std::size_t jump) const;
@@ -56,8 +60,7 @@ class Jumps {
   std::size_t axis_;
   std::vector<double> points_;
   std::vector<Bounds> spans_;
-  Lazy<AxisLaw> axis_law_;
-  Lazy<Cumulative> pooled_;
+  Lazy<AxisLaw> axis_law_, pooled_;
   Lazy<Evaluator> density_;
   Lazy<std::vector<double>> draws_;
   std::vector<Lazy<Quadrature>> rules_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "base/bisection.hpp"
 #include "base/bounds.hpp"
@@ -17,12 +18,14 @@ constexpr std::array tail_shares{0.5,   0.4,   0.3,   0.2,   0.1,   0.03,  1e-2,
                                  1e-4,  1e-5,  1e-6,  1e-8,  1e-10, 1e-12, 1e-14, 1e-16,
                                  1e-18, 1e-20, 1e-22, 1e-24, 1e-27, 1e-30};
 
-constexpr double trace = 1e-12;
+// Normal scores leave 1e-7 of the mass beyond their last knot.
+constexpr double trace = 3e-7;
 
 // A panel is halved until its nodes give its exact mass to these relative and absolute errors. Far
 // from the origin the nodes' own rounding forbids that, hence the limit.
 constexpr std::size_t panel_nodes = 6;
-constexpr double tolerance = 1e-8;
+constexpr double exact_tolerance = 1e-8;
+constexpr double pooled_tolerance = 1e-3;
 constexpr double rounding = 1e-13;
 constexpr std::size_t max_splits = 1 << 12;
 
@@ -31,6 +34,29 @@ constexpr std::size_t max_splits = 1 << 12;
 constexpr std::size_t drawn_values = 1 << 22;
 constexpr std::size_t most_draws = 1 << 20;
 constexpr std::size_t least_draws = 1 << 16;
+
+/// A point where a rising function is within a twentieth of zero, or else where it passes zero.
+double near_root(const auto& rising) {
+  std::optional<double> near;
+  const double passed = first_true([&](double z) {
+    if (near) return true;
+    const double value = rising(z);
+    if (std::abs(value) < 0.05) near = z;
+    return value >= 0.0;
+  });
+  return near.value_or(passed);
+}
+
+/// Some dozens of the `ends`, with the outermost and every jump. Halving restores those that
+/// matter.
+std::vector<double> thinned(std::span<const double> ends, const Jumps& jumps) {
+  const std::size_t stride = 1 + ends.size() / 32;
+  std::vector<double> kept;
+  for (std::size_t k = 0; k < ends.size(); ++k) {
+    if (k % stride == 0 || k + 1 == ends.size() || jumps.find(ends[k])) kept.push_back(ends[k]);
+  }
+  return kept;
+}
 
 Moments axis_moments(const LawTerm& term) {
   Moments found{std::vector<double>(term.dimension()), Matrix(term.dimension())};
@@ -76,22 +102,21 @@ void correlate(const LawTerm& term, std::uint64_t seed, Moments& known) {
 }  // namespace
 
 std::vector<double> breakpoints(const LawTerm& term, std::size_t axis) {
-  const Cumulative& latent = term.jumps(axis).axis_law().cumulative;
+  const Cumulative& latent = term.jumps(axis).pooled_law().cumulative;
   std::vector<double> points = latent.knots();
   for (const double share : tail_shares) {
-    points.push_back(first_true([&](double z) { return latent.cdf(z) >= share; }));
-    points.push_back(first_true([&](double z) { return latent.sf(z) <= share; }));
+    points.push_back(near_root([&](double z) { return latent.cdf(z) / share - 1.0; }));
+    points.push_back(near_root([&](double z) { return 1.0 - latent.sf(z) / share; }));
   }
   const Transform& transform = term.transform(axis);
   for (double& point : points) point = transform.inverse(point);
   points.insert(points.end(), transform.knots.begin(), transform.knots.end());
-  // The trace of a heavy latent tail beyond a column's last atom must not swamp its moments.
+  // A trace of a heavy latent tail, which a flat end throws far, must not swamp the moments.
   Bounds support;
-  const std::vector<double>& atoms = term.jumps(axis).points();
-  if (!atoms.empty() && latent.cdf(transform.interval(atoms.front()).lower) < trace)
-    support.lower = atoms.front();
-  if (!atoms.empty() && latent.sf(transform(atoms.back()).value) < trace)
-    support.upper = atoms.back();
+  if (!transform.is_identity()) {
+    if (latent.cdf(transform.values.front()) < trace) support.lower = transform.knots.front();
+    if (latent.sf(transform.values.back()) < trace) support.upper = transform.knots.back();
+  }
   std::erase_if(points, [&](double x) { return !is_inside(support, x); });
   std::ranges::sort(points);
   points.erase(std::ranges::unique(points).begin(), points.end());
@@ -101,12 +126,18 @@ std::vector<double> breakpoints(const LawTerm& term, std::size_t axis) {
 Quadrature axis_quadrature(const LawTerm& term, std::size_t axis) {
   const Jumps& jumps = term.jumps(axis);
   const Transform& transform = term.transform(axis);
-  const LawTerm line(jumps.axis_law().field, {&transform, 1});
+  const LawTerm line(jumps.pooled_law().field, {&transform, 1});
   const Quadrature unit = gauss_legendre(panel_nodes);
   Quadrature rule;
+  const Cumulative& latent = jumps.pooled_law().cumulative;
   for (std::size_t k = 0; k < jumps.points().size(); ++k)
-    rule.push_back({jumps.points()[k], jumps.share(k)});
-  const std::vector<double> ends = breakpoints(term, axis);
+    rule.push_back({jumps.points()[k], latent.between(jumps.span(k).lower, jumps.span(k).upper)});
+  std::vector<double> ends = breakpoints(term, axis);
+  const bool pooled = jumps.is_pooled();
+  const double tolerance = pooled ? pooled_tolerance : exact_tolerance;
+  if (pooled) ends = thinned(ends, jumps);
+  rule.push_back({ends.front(), latent.cdf(transform.interval(ends.front()).lower)});
+  rule.push_back({ends.back(), latent.sf(transform(ends.back()).value)});
   std::vector<Bounds> panels;
   for (std::size_t k = 1; k < ends.size(); ++k) panels.push_back({ends[k - 1], ends[k]});
   for (std::size_t splits = 0; !panels.empty();) {
@@ -121,8 +152,7 @@ Quadrature axis_quadrature(const LawTerm& term, std::size_t axis) {
       check_interrupt();
       const double lower = panels[p].lower;
       const double upper = panels[p].upper;
-      const double mass = jumps.axis_law().cumulative.between(transform(lower).value,
-                                                              transform.interval(upper).lower);
+      const double mass = latent.between(transform(lower).value, transform.interval(upper).lower);
       const double middle = std::midpoint(lower, upper);
       double mean = 0.0;
       for (std::size_t k = 0; k < panel_nodes; ++k)

@@ -10,11 +10,12 @@
 namespace lepski::inline law {
 
 /// Ascending values of one axis of a term. Between two neighbours its density is smooth, and beyond
-/// the ends lies 1e-30 of its mass.
+/// the ends lies only a trace of its mass.
 std::vector<double> breakpoints(const LawTerm& term, std::size_t axis);
 
 /// Nodes in the data's units, with weights that add up to 1, for the law of one axis of a term. It
-/// integrates a smooth function to 1e-6, and atoms exactly.
+/// integrates a smooth function to 1e-6, and atoms exactly. A forest is pooled first, which moves
+/// its moments by some 1e-4.
 Quadrature axis_quadrature(const LawTerm& term, std::size_t axis);
 
 /// Exact for plain terms and atoms. A transformed term's means and variances are by quadrature.

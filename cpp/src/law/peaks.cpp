@@ -34,6 +34,9 @@ constexpr double floor_mass = 1e-8;
 constexpr std::size_t max_costly_hills = 64;
 constexpr int max_level_passes = 8;
 
+// Past three columns, hills first climb for so many rounds, and only those that stay apart go on.
+constexpr int rough_rounds = 8;
+
 /// The term's density at the points that these latent ones stand for. Discrete axes stay latent.
 std::vector<double> own_heights(const FittedLaw& law, const LawTerm& term,
                                 std::span<const double> points) {
@@ -67,6 +70,15 @@ std::vector<double> cell_labels(const FittedLaw& law, const LawTerm& term,
   return labels;
 }
 
+/// Most of a forest's hills lie on the slopes of others, which a join shows for a twentieth of the
+/// cost of a climb.
+void thin_out(std::vector<Hill>& hills, const Heights& heights, std::span<const Bounds> bounds,
+              double least_mass) {
+  if (hills.size() <= max_costly_hills) return;
+  join_hills(hills, heights, bounds, transformed_dip);
+  keep_heaviest(hills, least_mass);
+}
+
 /// In the data's units.
 std::vector<Hill> hills_of(const FittedLaw& law, const LawTerm& term, double min_share) {
   const std::size_t dimension = law.dimension();
@@ -80,7 +92,12 @@ std::vector<Hill> hills_of(const FittedLaw& law, const LawTerm& term, double min
   std::vector<Hill> hills = rough_hills(term.latent(), heights, seeding);
   keep_heaviest(hills, least_mass);
   if (law.discrete_axes() == 0) {
-    climb(hills, heights);
+    if (dimension > max_lattice_dimension) {
+      thin_out(hills, heights, law.bounds(), term.mass() * min_share / 4);
+      climb(hills, heights, rough_rounds);
+    } else {
+      climb(hills, heights);
+    }
     join_hills(hills, heights, law.bounds(), transformed_dip);
   }
   for (Hill& hill : hills) {
@@ -196,11 +213,14 @@ std::vector<double> find_modes(const FittedLaw& law, const Heights& heights, dou
       plain ? rough_hills(law.terms()[0].latent(), heights, {.spare = 0.1 * min_share})
             : hills_of(law, min_share);
   if (plain) keep_heaviest(hills, min_share / 2);
-  if (law.discrete_axes() > 0 && hills.size() > max_costly_hills) {
-    // A join costs a twentieth of a climb, and most hills lie on the slopes of others.
+  if (law.discrete_axes() > 0 || law.dimension() > max_lattice_dimension) {
     set_heights(hills, numbered);
+    thin_out(hills, numbered, numbered_bounds(law), min_share / 4);
+  }
+  if (law.discrete_axes() == 0 && law.dimension() > max_lattice_dimension) {
+    climb(hills, numbered, rough_rounds);
     join_hills(hills, numbered, numbered_bounds(law), transformed_dip);
-    keep_heaviest(hills, min_share / 4);
+    keep_heaviest(hills, min_share);
   }
   climb_levels(law, hills, numbered);
   join_hills(hills, numbered, numbered_bounds(law), plain ? plain_dip : transformed_dip);
