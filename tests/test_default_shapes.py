@@ -230,3 +230,26 @@ def test_danish_claims(read_data):
         count = np.sum(claims > level)
         allowed = min(0.3 * count, np.sqrt(count))
         assert fit.sf(level) * len(claims) == pytest.approx(count, abs=allowed)
+
+
+@pytest.mark.parametrize("columns", [1, 2, 5])
+@pytest.mark.parametrize("wild", [[9.97e36, -1e30, 3e35], [-1e30] * 5, [1e60, -2e60, -3e59]])
+def test_fill_values_leave_the_rest_alone(wild, columns):
+    law = stats.lognorm(1)
+    rows, held = law.rvs((2, 2000, columns), random_state=np.random.default_rng(0))
+    rows[: len(wild), 0] = wild
+    fitted = lepski.fit(rows)
+    assert fitted.logpdf(held).mean() > law.logpdf(held).sum(1).mean() - 0.08
+    assert np.isfinite(fitted.logpdf(np.full((1, columns), -0.5))).all()
+
+
+def test_a_new_record_in_a_long_tail_is_no_impossibility():
+    law = stats.lognorm(1)
+    rows = law.rvs(2000, random_state=0)
+    records = rows.max() * np.array([1.3, 2, 4])
+    assert (lepski.fit(rows).logpdf(records) > law.logpdf(records) - 10).all()
+
+
+def test_the_floor_leaves_the_deviation_alone():
+    samples = np.random.default_rng(0).gamma(0.4, size=(5, 3000))
+    assert np.median([lepski.fit(rows).std() / rows.std() for rows in samples]) < 1.04

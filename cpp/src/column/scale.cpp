@@ -114,7 +114,18 @@ End end_of(double size, const auto& distance) {
 /// The points on the heavier side of any gap that takes up nearly all their range. A far cluster
 /// says nothing of the scale of the rest.
 std::pair<std::size_t, std::size_t> bulk_of(const WeightedPoints& data) {
-  std::size_t first = 0, end = data.size();
+  // Wild values, such as a file's fill value, leave no gap that large if there are several.
+  constexpr double widest_gap = 1e6;
+  const std::vector<double>& x = data.points;
+  std::size_t first = x.size() / 4, end = x.size() - first;
+  // Places are measured from the first point, which must leave the middle half some digits.
+  const double least = x[first] - 1e9 * (x[end - 1] - x[first]);
+  for (std::size_t held = 0; held < end - first;) {
+    held = end - first;
+    const double reach = widest_gap * (x[end - 1] - x[first]);
+    while (first > 0 && x[first - 1] >= std::max(x[first] - reach, least)) --first;
+    while (end < x.size() && x[end] - x[end - 1] <= reach) ++end;
+  }
   while (end - first > 2) {
     std::size_t cut = first + 1;
     const auto gap = [&](std::size_t i) { return data.points[i] - data.points[i - 1]; };

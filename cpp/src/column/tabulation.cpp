@@ -12,21 +12,30 @@ struct Knot {
   Transform::Image image;
 };
 
-void append(Transform& transform, const Knot& knot) {
+/// With `rising`, the value passes the last one by at least a digit. A stretch that rounding had
+/// made flat would have no density at all.
+void append(Transform& transform, const Knot& knot, bool rising) {
   constexpr double least_slope = 1e-150;
+  double value = knot.image.value;
+  if (!transform.is_identity()) {
+    const double last = transform.values.back();
+    value = std::max(value, rising ? last + least_rise(last) : last);
+  }
   transform.knots.push_back(knot.place);
-  transform.values.push_back(transform.values.empty()
-                                 ? knot.image.value
-                                 : std::max(knot.image.value, transform.values.back()));
+  transform.values.push_back(value);
   transform.slopes.push_back(std::max(knot.image.slope, least_slope));
 }
 
 /// Whether one piece of the spline serves from `first` to `last`. A cubic's error in value is
 /// largest in the middle, and its error in slope is about three times that over the width.
-bool serves(const Knot& first, const Knot& middle, const Knot& last, double tolerance) {
+bool serves(const Knot& first, const Knot& middle, const Knot& last, double tolerance,
+            std::size_t knots) {
   const double rise = last.image.value - first.image.value;
-  // So little mass lies in a smaller rise, and so few digits, that its shape does not matter.
-  if (!(rise > 1e-9 * (1.0 + std::abs(first.image.value)))) return true;
+  // So little mass lies in a smaller rise, and so few digits, that its shape does not matter. The
+  // bar rises with the knots so far, since no piece serves where rounding has made the function
+  // ragged.
+  const double least = 1e-9 + 1e-3 * std::pow(static_cast<double>(knots) / 32768, 4);
+  if (!(rise > least * (1.0 + std::abs(first.image.value)))) return true;
   const double secant = rise / (last.place - first.place);
   const double divisor = 2.0 * secant + first.image.slope + last.image.slope;
   const double value = first.image.value + rise * (secant + first.image.slope) / divisor;
@@ -41,7 +50,7 @@ bool serves(const Knot& first, const Knot& middle, const Knot& last, double tole
 void tabulate_into(Transform& transform, const std::function<Transform::Image(double)>& function,
                    std::span<const double> seeds, double tolerance) {
   Knot first{seeds.front(), function(seeds.front())};
-  append(transform, first);
+  append(transform, first, false);
   std::vector<Knot> waiting;
   for (const double seed : seeds.subspan(1)) {
     if (seed > first.place) waiting.push_back({seed, function(seed)});
@@ -50,12 +59,12 @@ void tabulate_into(Transform& transform, const std::function<Transform::Image(do
       const double place = std::midpoint(first.place, last.place);
       if (last.place - first.place > 1e-13 * std::abs(place)) {
         const Knot middle{place, function(place)};
-        if (!serves(first, middle, last, tolerance)) {
+        if (!serves(first, middle, last, tolerance, transform.knots.size())) {
           waiting.push_back(middle);
           continue;
         }
       }
-      append(transform, first = last);
+      append(transform, first = last, true);
       waiting.pop_back();
     }
   }
@@ -63,9 +72,9 @@ void tabulate_into(Transform& transform, const std::function<Transform::Image(do
 
 Transform undone_by(const Transform& inner, const Transform& outer) {
   Transform result;
-  const auto add = [&](double place, Transform::Image image) {
+  const auto add = [&](double place, Transform::Image image, bool rising) {
     const double value = outer.inverse(image.value);
-    append(result, {place, {value, image.slope / std::max(outer(value).slope, 1e-150)}});
+    append(result, {place, {value, image.slope / std::max(outer(value).slope, 1e-150)}}, rising);
   };
   auto next = std::ranges::upper_bound(outer.values, inner.values.front());
   for (std::size_t k = 0; k < inner.knots.size(); ++k) {
@@ -73,9 +82,10 @@ Transform undone_by(const Transform& inner, const Transform& outer) {
       const double place = inner.inverse(*next);
       const double margin = 1e-3 * (inner.knots[k] - inner.knots[k - 1]);
       if (place > result.knots.back() + margin && place < inner.knots[k] - margin)
-        add(place, inner(place));
+        add(place, inner(place), true);
     }
-    add(inner.knots[k], {inner.values[k], inner.slopes[k]});
+    add(inner.knots[k], {inner.values[k], inner.slopes[k]},
+        k > 0 && inner.values[k] > inner.values[k - 1]);
   }
   return result;
 }

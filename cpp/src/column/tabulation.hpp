@@ -1,12 +1,16 @@
 // Increasing functions as Transforms.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <span>
 
 #include "lepski/transform.hpp"
 
 namespace lepski::inline column {
+
+/// A rise from this latent value that rounding does not lose.
+inline double least_rise(double value) { return 4e-16 * std::abs(value) + 1e-100; }
 
 /// Appends knots for `function` from the first of the ascending `seeds` to the last, halving each
 /// stretch until the spline's slope is right to a relative `tolerance`.

@@ -45,12 +45,19 @@ WeightedPoints thinned(const WeightedPoints& rows, std::size_t most) {
   return kept;
 }
 
-/// A column that needs another scale may have a power tail, so its floor reaches further. It gets
-/// lighter too, as that scale stretches its variance.
-void widen_floor(Field& field) {
+/// A column that has a tamer scale may have a power tail, so its floor reaches further, on either
+/// scale. It is made light enough to leave the rows' variance alone.
+void widen_floor(Field& field, const Transform& frame, const WeightedPoints& rows) {
   NormalKernels& floor = field.kernels.back();
-  floor.weights[0] /= 40.0;
   floor.scales[0] *= 4.0;
+  const auto [mean, covariance] = moments(rows);
+  double variance = 0.0;
+  for (const double sign : {-1.0, 1.0}) {
+    const double z = floor.centres[0] + sign * floor.scales[0] * floor.factor(0, 0);
+    variance += 0.5 * std::pow(frame.inverse(z) - mean[0], 2);
+  }
+  floor.weights[0] =
+      std::min(floor.weights[0], tuning::floor_variance_share * covariance(0, 0) / variance);
   normalise(field);
 }
 
@@ -135,7 +142,7 @@ Estimate fit_column(const ColumnModel& model, const tuning::Refinement& constant
       scores.push_back(
           corrected_scores(fit.estimate.density, placed, fit.optimism / effective_size(data)));
     }
-    if (!frame.is_identity()) widen_floor(fit.estimate.density);
+    if (!model.scale.transform.is_identity()) widen_floor(fit.estimate.density, frame, data);
     curves.push_back({{frame}, std::move(fit.estimate.density)});
     if (enough) break;
   }

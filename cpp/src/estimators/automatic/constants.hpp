@@ -91,6 +91,13 @@ inline constexpr double least_second_frame = 0.15;
 /// In each of its trees. This bounds the cost of a query, since such tables are scored whole.
 inline constexpr std::size_t large_table_components = 192;
 
+/// The copula that places atoms is fitted in so many sweeps of so many rows, with this prior for
+/// each column. On fifteen real tables it halves the error of rank correlations. Flags that 7% of
+/// rows hold and that correlate by 0.57 are drawn with 0.57, and after 24 sweeps with 0.45.
+inline constexpr int copula_sweeps = 60;
+inline constexpr std::size_t copula_rows = 2048;
+inline constexpr double copula_prior_rows = 0.3;
+
 /// Each axis that a forest wraps multiplies the cost of a query. With more, all are cut open.
 inline constexpr int most_wrapped_axes = 3;
 
@@ -269,5 +276,8 @@ inline constexpr double edge_margins = 8.0;
 
 /// The floor holds this many rows' worth of mass, which adds under 3 / n to the variance.
 inline constexpr double floor_rows = 0.3;
+
+/// A widened floor adds at most this share to a column's variance.
+inline constexpr double floor_variance_share = 0.002;
 
 }  // namespace lepski::inline automatic::tuning
