@@ -217,3 +217,31 @@ def test_several_periods_keep_their_mass_and_can_be_saved(circles, tmp_path):
     lepski.fit(rows, bounds=(0, 1), periodic=periodic).save(tmp_path / "fit")
     points = stats.qmc.Sobol(4, seed=0).random(2**14)
     assert lepski.load(tmp_path / "fit").pdf(points).mean() == pytest.approx(1, abs=0.01)
+
+
+def test_rare_flags_keep_their_dependence():
+    rng = RNG(0)
+    latent = rng.normal(size=(1500, 8))
+    latent[:, :3] += 2.5 * rng.normal(size=(1500, 1))
+    rows = np.c_[latent[:, :2] > 4, latent[:, 2:]]
+    draws = lepski.fit(rows).rvs(50_000, random_state=0)
+    assert np.corrcoef(rows.T)[0, 1] > 0.55
+    np.testing.assert_allclose(np.corrcoef(draws.T), np.corrcoef(rows.T), atol=0.1)
+
+
+def test_shares_with_zeros_keep_their_total():
+    rng = RNG(0)
+    spent = rng.gamma(2, size=(2000, 5)) * (rng.random((2000, 5)) > [0, 0, 0, 0.1, 0.2])
+    rows, held = np.split((spent / spent.sum(1, keepdims=True)).round(4), [1500])
+    assert lepski.fit(rows).region(0.9).contains(held).mean() == pytest.approx(0.9, abs=0.06)
+
+
+def test_heavy_tails_do_not_inflate_the_moments():
+    rng = RNG(0)
+    rows = np.exp(1.5 * rng.normal(size=(400, 1)) + 0.05 * rng.standard_t(2, (400, 8)).clip(-9, 9))
+    fitted = lepski.fit(rows)
+    np.testing.assert_allclose(fitted.mean(), rows.mean(0), rtol=0.15)
+    np.testing.assert_allclose(fitted.std(), rows.std(0), rtol=0.5)
+    np.testing.assert_allclose(
+        fitted.rvs(400_000, random_state=0).mean(0), fitted.mean(), rtol=0.03
+    )

@@ -112,19 +112,39 @@ Transform matching_margin(const Transform& scores, Field margin) {
 }
 
 Transform matching_tails(const Transform& natural, Transform matching, const Transform& scores) {
-  constexpr double first_score = 1.8, run = 1.4;
-  for (std::size_t k = 0; k < matching.knots.size(); ++k) {
-    const auto [score, score_slope] = scores(matching.knots[k]);
-    const auto [value, slope] = natural(matching.knots[k]);
+  // An earlier start bends more of a thin relation. From 2.8, deviations are up to a tenth worse.
+  constexpr double first_score = 2.4, run = 1.0;
+  const std::size_t count = matching.knots.size();
+  std::vector<double> least_rises(count);  // Up to each knot.
+  std::size_t middle = 0;
+  Bounds before;
+  for (std::size_t k = 0; k < count; ++k) {
+    const double x = matching.knots[k];
+    const bool foot = k + 1 < matching.knots.size() && matching.knots[k + 1] == x;  // Of a jump.
+    const auto image = [&](const Transform& map) {
+      return Transform::Image{foot ? map.interval(x).lower : map(x).value, map(x).slope};
+    };
+    const auto [score, score_slope] = image(scores);
+    const auto [value, slope] = image(natural);
     const double t = std::clamp((std::abs(score) - first_score) / run, 0.0, 1.0);
     const double share = t * t * (3.0 - 2.0 * t);
     const double share_slope = std::copysign(6.0 * t * (1.0 - t) / run, score) * score_slope;
     const double apart = matching.values[k] - value;
     const double between = std::lerp(slope, matching.slopes[k], share);
-    matching.values[k] = value + share * apart;
-    if (k > 0) matching.values[k] = std::max(matching.values[k], matching.values[k - 1]);
+    least_rises[k] = 0.1 * std::min(value - before.lower, matching.values[k] - before.upper);
+    if (least_rises[k] > 0.0)
+      least_rises[k] += least_rise(std::abs(value) + std::abs(matching.values[k]));
+    before = {value, matching.values[k]};
+    middle += score < 0.0 && k + 1 < count ? 1 : 0;
+    matching.values[k] = std::lerp(value, matching.values[k], share);
     matching.slopes[k] = std::max({between + share_slope * apart, 0.1 * between, 1e-150});
   }
+  // Where the two are far apart the blend could fall, or stall and leave rows with no density.
+  std::vector<double>& values = matching.values;
+  for (std::size_t k = middle + 1; k < count; ++k)
+    values[k] = std::max(values[k], values[k - 1] + least_rises[k]);
+  for (std::size_t k = middle; k > 0; --k)
+    values[k - 1] = std::min(values[k - 1], values[k] - least_rises[k]);
   return matching;
 }
 

@@ -15,7 +15,7 @@ Transform normal_scores(const FittedLaw& law, const Bounds& support, double tole
 /// has these `scores`: G^-1(F(x)), where G is the margin's cdf (Sklar 1959).
 Transform matching_margin(const Transform& scores, Field margin);
 
-/// `natural` in the bulk of a column without atoms, and `matching` in its outer few percent. That
+/// `natural` in the bulk of a column, and `matching` in its outer percent. That
 /// keeps a latent field's tails within the column's support, and does not bend its thin ridges.
 Transform matching_tails(const Transform& natural, Transform matching, const Transform& scores);
 

@@ -27,6 +27,21 @@ double normal_height(double z) {
 Axis::Axis(ColumnModel column) : model(std::move(column)) {
   const WeightedPoints& data = model.column.continuous;
   if (data.size() > 1) spread_ = std::sqrt(moments(data).covariance(0, 0));
+  if (!model.column.atoms.discrete) separated_ = separating();
+}
+
+/// `place` as a transform, for a column that is not discrete.
+Transform Axis::separating() const {
+  Transform transform;
+  const std::vector<double>& atoms = model.column.atoms.values;
+  for (std::size_t k = 0; k < atoms.size(); ++k) {
+    const double start =
+        atom_length * static_cast<double>(k) + (atoms[k] - atoms.front()) / spread_;
+    transform.knots.insert(transform.knots.end(), 2, atoms[k]);
+    transform.values.insert(transform.values.end(), {start, start + atom_length});
+  }
+  transform.slopes.assign(transform.knots.size(), 1.0 / spread_);
+  return transform;
 }
 
 void Axis::fit_alone(const tuning::Refinement& constants) {
@@ -48,6 +63,7 @@ AxisScale Axis::scale_for(AxisScale wanted, bool wraps) const {
 const Transform& Axis::transform(AxisScale scale) const {
   static const Transform identity;
   if (scale == AxisScale::own) return identity;
+  if (scale == AxisScale::separated) return separated_;
   return scale == AxisScale::tame ? model.scale.transform : scores;
 }
 

@@ -41,7 +41,7 @@ class Axis {
   /// What `wanted` comes to on this column.
   [[nodiscard]] AxisScale scale_for(AxisScale wanted, bool wraps) const;
 
-  /// For the first three scales.
+  /// A discrete column has none that is `separated`.
   [[nodiscard]] const Transform& transform(AxisScale scale) const;
 
   /// The latent value, and its slope in x or, for an atom, in the draw `in_atom`.
@@ -51,7 +51,10 @@ class Axis {
   [[nodiscard]] double value_at(AxisScale scale, double z) const;
 
  private:
+  [[nodiscard]] Transform separating() const;
+
   double spread_ = 1.0;
+  Transform separated_;
 };
 
 std::vector<const Column*> columns_of(std::span<const Axis> axes);

@@ -65,8 +65,9 @@ Transform own_transform(const Axis& axis, AxisScale scale, const Field& margin, 
                         Transform& matching) {
   const Transform& natural = axis.transform(scale);
   const Bounds limits = transformed(axis.model.support, natural);
-  // Student tails would inflate the moments.
-  const bool stretched = scale == scores || (few && !margin.mixtures.empty());
+  // Student tails would inflate the moments. Past three columns those on a straight scale stay,
+  // since matching them would bend linear relations.
+  const bool stretched = scale == scores || (!margin.mixtures.empty() && (few || scale == tame));
   const bool inside =
       !stretched && (is_open(limits) || box_mass(margin, {&limits, 1}) > mass(margin) - 1e-7);
   if (inside) return natural;
@@ -81,14 +82,17 @@ Transform own_transform(const Axis& axis, AxisScale scale, const Field& margin, 
 double set_transforms(std::span<const Candidate> candidates, const Axis& axis, std::size_t j,
                       std::span<TransformedField> terms, std::span<std::vector<Transform>> fitted) {
   const bool atoms = axis.model.has_atoms();
+  // No relation is thin across levels, nor on a lattice of scores.
+  const bool levels =
+      axis.model.column.atoms.discrete || (atoms && candidates.back().latent.mixtures.empty());
   const bool few = fitted[0].size() <= max_lattice_dimension;
   if (few && axis.model.support.periodic) return 1.0;
   std::vector<TransformedField> margins;
   for (const auto& [scales, latent] : candidates) {
     Field margin = pooled_margin(latent, j);
     Transform transform =
-        atoms ? Transform{}
-              : own_transform(axis, scales[j], margin, few, terms[margins.size()].transforms[j]);
+        levels ? Transform{}
+               : own_transform(axis, scales[j], margin, few, terms[margins.size()].transforms[j]);
     margins.push_back({{std::move(transform)}, std::move(margin)});
   }
 
@@ -101,9 +105,9 @@ double set_transforms(std::span<const Candidate> candidates, const Axis& axis, s
     } else if (chosen.is_identity()) {
       chosen = matching_margin(axis.scores, margins[k].latent);
     }
-    fitted[k][j] = atoms ? chosen : margins[k].transforms[0];
+    fitted[k][j] = levels ? chosen : margins[k].transforms[0];
   }
-  if (kept || atoms) return 1.0;
+  if (kept || levels) return 1.0;
   double share = 0.99;
   while (share > 0.1 && !is_faithful(margins, axis.model, share)) share *= 0.8;
   return share;

@@ -6,6 +6,7 @@
 
 #include "base/threads.hpp"
 #include "estimators/automatic/constants.hpp"
+#include "estimators/automatic/latent_copula.hpp"
 #include "estimators/automatic/shapes/periodic_cuts.hpp"
 #include "field/field_queries.hpp"
 #include "field/section.hpp"
@@ -34,7 +35,9 @@ const Dequantised& Stack::scored() {
   // A lattice's optimism is that of the very draws that it was fitted to.
   if (drawn_ && drawn_->rows.size() <= most && drawn_->rows.cell.empty())
     return scored_.emplace(*drawn_);
-  return scored_.emplace(dequantised(*rows_, columns_of(axes_), most, true));
+  scored_ = dequantised(*rows_, columns_of(axes_), most, true);
+  if (!few && !has_gaps(rows_->points)) draw_atoms_jointly(*scored_, axes_);
+  return *scored_;
 }
 
 void Stack::set_noise(const Sample& sample) {

@@ -23,6 +23,7 @@ double loss_of(const TransformedField& term, std::span<const Transform> fitted) 
     const Transform& to = term.transforms[e % fitted.size()];
     if (from.values == to.values) continue;
     const double x = from.inverse(draws[e]);
+    if (const Bounds jump = from.interval(x); jump.lower < jump.upper) continue;
     loss += std::log(from(x).slope / to(x).slope);
     draws[e] = to(x).value;
   }
