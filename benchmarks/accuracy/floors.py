@@ -14,9 +14,9 @@ from cases import cases
 # Each floor is 3% under the gain measured when it was set. Raise it when the estimator improves.
 FLOORS = {
     # job: over the best peer of each tuned case, over the baseline on the untuned laws
-    "kde1": (2.97, 1.08),
-    "kde2": (3.00, 1.10),
-    "kde3": (7.68, 1.02),
+    "kde1": (3.15, 1.08),
+    "kde2": (3.27, 1.13),
+    "kde3": (8.42, 1.02),
     "slope1": (17.07, 1.19),
     "deconv1": (5.31, 1.01),
     "partial1": (28.49, 1.13),

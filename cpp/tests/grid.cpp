@@ -4,6 +4,7 @@
 #include <numeric>
 #include <vector>
 
+#include "base/fft.hpp"
 #include "base/random.hpp"
 #include "grid/filters.hpp"
 #include "grid/interpolation.hpp"
@@ -40,5 +41,18 @@ TEST_CASE("sums over a half spectrum obey Parseval's identity") {
     const double squares = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
     CHECK(filtered_energy(lattice, power_of(forward_fft(lattice, values)), {}) ==
           doctest::Approx(squares));
+  }
+}
+
+TEST_CASE("a fast length is the least even one with no prime factor past 5") {
+  const auto is_fast = [](std::size_t length) {
+    for (const std::size_t prime : {2U, 3U, 5U}) {
+      while (length % prime == 0) length /= prime;
+    }
+    return length == 1;
+  };
+  for (std::size_t wanted = 0, least = 2; wanted < 20000; ++wanted) {
+    while (least < wanted || !is_fast(least)) least += 2;
+    REQUIRE(fast_length(wanted) == least);
   }
 }
