@@ -51,13 +51,18 @@ void widen_floor(Field& field, const Transform& frame, const WeightedPoints& row
   NormalKernels& floor = field.kernels.back();
   floor.scales[0] *= 4.0;
   const auto [mean, covariance] = moments(rows);
+  double error = 0.0;  // Of the rows' variance, as a share of it.
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    error += rows.squared_weights[i] *
+             std::pow(std::pow(rows.points[i] - mean[0], 2) / covariance(0, 0) - 1.0, 2);
+  error = std::sqrt(error) / total_weight(rows);
   double variance = 0.0;
   for (const double sign : {-1.0, 1.0}) {
     const double z = floor.centres[0] + sign * floor.scales[0] * floor.factor(0, 0);
     variance += 0.5 * std::pow(frame.inverse(z) - mean[0], 2);
   }
-  floor.weights[0] =
-      std::min(floor.weights[0], tuning::floor_variance_share * covariance(0, 0) / variance);
+  floor.weights[0] = std::min(floor.weights[0],
+                              tuning::floor_variance_errors * error * covariance(0, 0) / variance);
   normalise(field);
 }
 

@@ -277,7 +277,9 @@ inline constexpr double edge_margins = 8.0;
 /// The floor holds this many rows' worth of mass, which adds under 3 / n to the variance.
 inline constexpr double floor_rows = 0.3;
 
-/// A widened floor adds at most this share to a column's variance.
-inline constexpr double floor_variance_share = 0.002;
+/// A widened floor adds at most so many standard errors to a column's variance. With no limit, 2%
+/// of real columns get a deviation up to 70% too large; at a fixed 0.2% of the variance, a new
+/// record of a Pareto law scores 3 nats lower.
+inline constexpr double floor_variance_errors = 0.15;
 
 }  // namespace lepski::inline automatic::tuning

@@ -40,11 +40,22 @@ std::vector<Axis> axes_of(const WeightedPoints& rows, std::span<const Bounds> bo
   return axes;
 }
 
-bool is_faithful(std::span<const TransformedField> margins, const ColumnModel& model,
-                 double strictness = 1.0) {
+bool is_faithful(std::span<const TransformedField> margins, const ColumnModel& model) {
   const FittedLaw law(margins);
-  return is_faithful([&](double x) { return law.cdf(x); }, model.column,
-                     model.column.band / strictness);
+  return is_faithful([&](double x) { return law.cdf(x); }, model.column, model.column.band);
+}
+
+/// The share of the mass that can have these margins, if the rest has the column's own fit.
+double faithful_share(std::span<const TransformedField> margins, const Axis& axis) {
+  const FittedLaw law(margins);
+  double share = 0.99;
+  const auto blend = [&](double x) {
+    return std::lerp(normal_mass(Bounds{}.lower, axis.scores(x).value), law.cdf(x), share);
+  };
+  // The column's own fit may already touch the band.
+  while (share > 0.1 && !is_faithful(blend, axis.model.column, 1.1 * axis.model.column.band))
+    share *= 0.8;
+  return share;
 }
 
 /// Whether the margins are as good as the column's own fit. So near a distance to the rows
@@ -107,10 +118,7 @@ double set_transforms(std::span<const Candidate> candidates, const Axis& axis, s
     }
     fitted[k][j] = levels ? chosen : margins[k].transforms[0];
   }
-  if (kept || levels) return 1.0;
-  double share = 0.99;
-  while (share > 0.1 && !is_faithful(margins, axis.model, share)) share *= 0.8;
-  return share;
+  return kept || levels ? 1.0 : faithful_share(margins, axis);
 }
 
 bool has_faithful_margins(const Candidate& candidate, std::span<const Axis> axes) {
