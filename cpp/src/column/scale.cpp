@@ -181,13 +181,15 @@ Scale tame_scale(const Column& column, const Bounds& bounds) {
 
   for (Term& term : terms) term = {lower + range * term.centre, range * term.width};
   const double origin = lower + range * median;
-  const auto function = [&](double x) {
-    Transform::Image sum{0.0, 0.0};
+  const auto function = [&](std::span<const double> places) {
+    std::vector<Transform::Image> sums(places.size(), {0.0, 0.0});
     for (const Term& term : terms) {
-      sum.value += term(x).value - term(origin).value;
-      sum.slope += term(x).slope;
+      for (std::size_t k = 0; k < places.size(); ++k) {
+        sums[k].value += term(places[k]).value - term(origin).value;
+        sums[k].slope += term(places[k]).slope;
+      }
     }
-    return sum;
+    return sums;
   };
   tabulate_into(scale.transform, function, std::array{lower, origin, upper},
                 tuning::transform_tolerance);

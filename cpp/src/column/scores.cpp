@@ -24,12 +24,24 @@ constexpr double farthest_score = 1e6;
 
 Transform normal_scores(const FittedLaw& law, const Bounds& support, double tolerance) {
   const Cumulative& cumulative = law.cumulative();
-  const auto image = [&](double x, double atom) {
+  // The score just below an atom of this share, if there is one.
+  const auto score = [&](double x, double atom) {
     const double below = std::max(cumulative.cdf(x) - atom, 0.0);
-    const double tail = below < 0.5 ? below : cumulative.sf(x) + atom;
+    const double tail = below < 0.999 ? std::min(below, 1.0 - below) : cumulative.sf(x) + atom;
     const double z = normal_quantile(trace + (1.0 - 2.0 * trace) * tail, -infinity, infinity);
-    const double height = std::exp(-0.5 * z * z) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
-    return Transform::Image{below < 0.5 ? z : -z, law.values({&x, 1})[0] / height};
+    return below < 0.5 ? z : -z;
+  };
+  const auto images_below = [&](double end, double atom) {
+    return [&, end, atom](std::span<const double> places) {
+      const std::vector<double> heights = law.values(places);
+      std::vector<Transform::Image> images(places.size());
+      for (std::size_t k = 0; k < places.size(); ++k) {
+        const double z = score(places[k], places[k] == end ? atom : 0.0);
+        images[k] = {z, heights[k] / (std::exp(-0.5 * z * z) * std::numbers::inv_sqrtpi /
+                                      std::numbers::sqrt2)};
+      }
+      return images;
+    };
   };
   std::vector<Atom> atoms(law.atoms().begin(), law.atoms().end());
   std::ranges::sort(atoms, {}, &Atom::point);
@@ -37,9 +49,9 @@ Transform normal_scores(const FittedLaw& law, const Bounds& support, double tole
   if (law.is_discrete(0)) {
     for (const Atom& atom : atoms) {
       const double x = atom.point[0];
-      const double lower = scores.is_identity() ? image(x, atom.share).value : scores.values.back();
+      const double lower = scores.is_identity() ? score(x, atom.share) : scores.values.back();
       scores.knots.insert(scores.knots.end(), {x, x});
-      scores.values.insert(scores.values.end(), {lower, std::max(lower, image(x, 0.0).value)});
+      scores.values.insert(scores.values.end(), {lower, std::max(lower, score(x, 0.0))});
     }
     scores.slopes.assign(scores.knots.size(), 1.0 / law.columns()[0].width);
     return scores;
@@ -65,15 +77,12 @@ Transform normal_scores(const FittedLaw& law, const Bounds& support, double tole
     return found == atoms.end() ? 0.0 : found->share;
   };
   const auto add_knot = [&](double x, double atom) {
-    tabulate_into(scores, [&](double) { return image(x, atom); }, {&x, 1}, tolerance);
+    tabulate_into(scores, images_below(x, atom), {&x, 1}, tolerance);
   };
   if (share_at(seeds.front()) > 0.0) add_knot(seeds.front(), share_at(seeds.front()));
   for (std::size_t k = 1; k < seeds.size(); ++k) {
-    const double end = seeds[k];
-    const double atom = share_at(end);
-    tabulate_into(
-        scores, [&](double x) { return image(x, x == end ? atom : 0.0); },
-        std::span(seeds).subspan(k - 1, 2), tolerance);
+    tabulate_into(scores, images_below(seeds[k], share_at(seeds[k])),
+                  std::span(seeds).subspan(k - 1, 2), tolerance);
   }
   if (share_at(seeds.back()) > 0.0) add_knot(seeds.back(), 0.0);
   // The law may have no density at a bound, and so flat an end would throw its trace to infinity.

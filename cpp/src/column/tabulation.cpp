@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace lepski::inline column {
 namespace {
@@ -47,27 +48,40 @@ bool serves(const Knot& first, const Knot& middle, const Knot& last, double tole
 
 }  // namespace
 
-void tabulate_into(Transform& transform, const std::function<Transform::Image(double)>& function,
-                   std::span<const double> seeds, double tolerance) {
-  Knot first{seeds.front(), function(seeds.front())};
-  append(transform, first, false);
-  std::vector<Knot> waiting;
-  for (const double seed : seeds.subspan(1)) {
-    if (seed > first.place) waiting.push_back({seed, function(seed)});
-    while (!waiting.empty()) {
-      const Knot last = waiting.back();
-      const double place = std::midpoint(first.place, last.place);
-      if (last.place - first.place > 1e-13 * std::abs(place)) {
-        const Knot middle{place, function(place)};
-        if (!serves(first, middle, last, tolerance, transform.knots.size())) {
-          waiting.push_back(middle);
-          continue;
-        }
-      }
-      append(transform, first = last, true);
-      waiting.pop_back();
-    }
+// All pieces of one depth are tried together, since a call costs as much as many values.
+void tabulate_into(Transform& transform, const ImagesOf& function, std::span<const double> seeds,
+                   double tolerance) {
+  std::vector<double> places(seeds.begin(), seeds.end());
+  places.erase(std::ranges::unique(places).begin(), places.end());
+  std::vector<Transform::Image> images = function(places);
+  std::vector<Knot> knots;
+  std::vector<std::pair<Knot, Knot>> pieces, halves;
+  for (std::size_t k = 0; k < places.size(); ++k) {
+    knots.push_back({places[k], images[k]});
+    if (k > 0) pieces.emplace_back(knots[k - 1], knots[k]);
   }
+  const auto middle_of = [](const auto& piece) {
+    return std::midpoint(piece.first.place, piece.second.place);
+  };
+  const auto too_short = [&](const auto& piece) {
+    return !(piece.second.place - piece.first.place > 1e-13 * std::abs(middle_of(piece)));
+  };
+  for (std::erase_if(pieces, too_short); !pieces.empty(); std::erase_if(pieces, too_short)) {
+    places.resize(pieces.size());
+    std::ranges::transform(pieces, places.begin(), middle_of);
+    images = function(places);
+    const std::size_t count = transform.knots.size() + knots.size();
+    for (std::size_t k = 0; k < pieces.size(); ++k) {
+      const auto& [first, last] = pieces[k];
+      const Knot middle{places[k], images[k]};
+      if (serves(first, middle, last, tolerance, count)) continue;
+      knots.push_back(middle);
+      halves.insert(halves.end(), {{first, middle}, {middle, last}});
+    }
+    pieces = std::exchange(halves, {});
+  }
+  std::ranges::sort(knots, {}, &Knot::place);
+  for (const Knot& knot : knots) append(transform, knot, &knot != knots.data());
 }
 
 Transform undone_by(const Transform& inner, const Transform& outer) {

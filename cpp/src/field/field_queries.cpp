@@ -75,4 +75,10 @@ void add_floor(Field& field, double share) {
   field.kernels.push_back(std::move(floor));
 }
 
+std::size_t component_count(const Field& field) {
+  std::size_t count = 0;
+  for (const StudentMixture& mixture : field.mixtures) count += mixture.weights.size();
+  return count;
+}
+
 }  // namespace lepski::inline field

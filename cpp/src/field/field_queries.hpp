@@ -38,4 +38,7 @@ inline Bounds bounds_on(const Field& field, std::size_t axis) {
   return field.bounds.empty() ? Bounds{} : field.bounds[axis];
 }
 
+/// Of all the field's Student mixtures.
+std::size_t component_count(const Field& field);
+
 }  // namespace lepski::inline field

@@ -1,7 +1,9 @@
 #include "field/student_tail.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <map>
 #include <numeric>
@@ -39,7 +41,13 @@ LEPSKI_CLONES void fill_cdf(std::span<const double> series, double degrees, cons
     gap[i] = 1.0 / (square + far * std::sqrt(square));
     power[i] = exponent > -700.0 ? simd_exp(exponent) : 0.0;
   }
-  sum_series(series, gap, gap);
+  // The coefficients fall, so far from the centre a few terms give the same 47 bits.
+  double widest = 0.0;
+#pragma omp simd reduction(max : widest)
+  for (std::size_t i = 0; i < lane_count; ++i) widest = gap[i] > widest ? gap[i] : widest;
+  const std::size_t halvings = 1023 - (std::bit_cast<std::uint64_t>(widest) >> 52U);
+  const std::size_t terms = halvings > 1 ? 2 * (24 / (halvings - 1) + 1) : series.size();
+  sum_series(series.last(std::min(terms, series.size())), gap, gap);
   LEPSKI_EACH_LANE(i) result[i] = v[i] < 0.0 ? power[i] * gap[i] : 1.0 - power[i] * gap[i];
 }
 

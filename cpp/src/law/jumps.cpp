@@ -97,11 +97,7 @@ const AxisLaw& Jumps::axis_law() const {
   return axis_law_.get([&] { return AxisLaw(*latent_, axis_); });
 }
 
-bool Jumps::is_pooled() const {
-  std::size_t components = 0;
-  for (const StudentMixture& mixture : latent_->mixtures) components += mixture.weights.size();
-  return components > most_unpooled;
-}
+bool Jumps::is_pooled() const { return component_count(*latent_) > most_unpooled; }
 
 const AxisLaw& Jumps::pooled_law() const {
   if (!is_pooled()) return axis_law();

@@ -22,6 +22,11 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t cheap_draws = 1 << 17;
 constexpr std::size_t costly_draws = 1 << 13;
 
+// A draw integrates each component of a forest across each jump. These many take a second or two,
+// and the fewest draws have a standard error of 0.007.
+constexpr std::size_t most_integrals = 1 << 27;
+constexpr std::size_t fewest_draws = 1 << 10;
+
 /// An empty `sums` is zero.
 void add_to(std::vector<double>& sums, std::vector<double> more) {
   if (sums.empty()) return sums.swap(more);
@@ -291,7 +296,10 @@ const FittedLaw::Scores& FittedLaw::scores() const {
     }
     const bool costly =
         dimension() > max_lattice_dimension || (jumping > 0 && dimension() + jumping > 3);
-    found.logs = log_values(draw(costly ? costly_draws : cheap_draws, 0, table));
+    std::size_t integrals = 1;
+    for (const LawTerm& term : terms_) integrals += jumping * component_count(term.latent());
+    const std::size_t count = std::clamp(most_integrals / integrals, fewest_draws, costly_draws);
+    found.logs = log_values(draw(costly ? count : cheap_draws, 0, table));
     std::erase_if(found.logs, [](double value) { return !std::isfinite(value); });
     std::ranges::sort(found.logs);
     return found;
