@@ -52,8 +52,7 @@ double faithful_share(std::span<const TransformedField> margins, const Axis& axi
   const auto blend = [&](double x) {
     return std::lerp(normal_mass(Bounds{}.lower, axis.scores(x).value), law.cdf(x), share);
   };
-  // The column's own fit may already touch the band.
-  while (share > 0.1 && !is_faithful(blend, axis.model.column, 1.1 * axis.model.column.band))
+  while (share > 0.1 && !is_faithful(blend, axis.model.column, axis.model.column.band))
     share *= 0.8;
   return share;
 }
