@@ -126,12 +126,14 @@ Transform matching_tails(const Transform& natural, Transform matching, const Tra
   const std::size_t count = matching.knots.size();
   std::vector<double> least_rises(count);  // Up to each knot.
   std::size_t middle = 0;
-  Bounds before;
+  double last_natural = -infinity, last_matching = -infinity;
   for (std::size_t k = 0; k < count; ++k) {
     const double x = matching.knots[k];
-    const bool foot = k + 1 < matching.knots.size() && matching.knots[k + 1] == x;  // Of a jump.
+    const bool foot = k + 1 < count && matching.knots[k + 1] == x;  // Of a jump.
     const auto image = [&](const Transform& map) {
-      return Transform::Image{foot ? map.interval(x).lower : map(x).value, map(x).slope};
+      Transform::Image found = map(x);
+      if (foot) found.value = map.interval(x).lower;
+      return found;
     };
     const auto [score, score_slope] = image(scores);
     const auto [value, slope] = image(natural);
@@ -140,10 +142,11 @@ Transform matching_tails(const Transform& natural, Transform matching, const Tra
     const double share_slope = std::copysign(6.0 * t * (1.0 - t) / run, score) * score_slope;
     const double apart = matching.values[k] - value;
     const double between = std::lerp(slope, matching.slopes[k], share);
-    least_rises[k] = 0.1 * std::min(value - before.lower, matching.values[k] - before.upper);
+    least_rises[k] = 0.1 * std::min(value - last_natural, matching.values[k] - last_matching);
     if (least_rises[k] > 0.0)
       least_rises[k] += least_rise(std::abs(value) + std::abs(matching.values[k]));
-    before = {value, matching.values[k]};
+    last_natural = value;
+    last_matching = matching.values[k];
     middle += score < 0.0 && k + 1 < count ? 1 : 0;
     matching.values[k] = std::lerp(value, matching.values[k], share);
     matching.slopes[k] = std::max({between + share_slope * apart, 0.1 * between, 1e-150});

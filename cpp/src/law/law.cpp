@@ -22,7 +22,7 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t cheap_draws = 1 << 17;
 constexpr std::size_t costly_draws = 1 << 13;
 
-// A draw integrates each component of a forest across each jump. These many take a second or two,
+// A draw integrates each component of a forest across each jump. These many take some seconds,
 // and the fewest draws have a standard error of 0.007.
 constexpr std::size_t most_integrals = 1 << 27;
 constexpr std::size_t fewest_draws = 1 << 10;
