@@ -47,6 +47,13 @@ def test_uneven_rounding_is_smoothed_after_a_logarithm(rng):
     assert len(fit(np.log10(x[x > 0])).modes()) <= 3
 
 
+def test_a_grid_that_was_converted_and_rounded_again_is_still_rounding(rng):
+    celsius = ((rng.normal(55, 15, 20_000).round() - 32) / 1.8).round(1)
+    f, x = fit(celsius), np.linspace(-5, 30, 200)
+    assert len(f.atoms.shares) == 0
+    assert f.pdf(x) == pytest.approx(stats.norm.pdf(x, 23 / 1.8, 15 / 1.8), abs=0.002)
+
+
 @pytest.mark.parametrize("kind", [np.float64, np.float32])
 def test_floating_point_residue_hides_no_step(rng, kind):
     before = rng.normal(1000, 30, 5000).round(1)

@@ -7,8 +7,11 @@
 namespace lepski::inline column::tuning {
 
 /// Neighbouring gaps count as equal within this ratio, which admits the logarithms of counts from 7
-/// up. Random gaps do so 7% of the time, and pass for a grid in under 1% of windows.
+/// up. Within the second they count for a little over half: a grid that was converted to other
+/// units and rounded again has gaps as unequal as 2 and 3. Random gaps pass for a grid in about 1%
+/// of windows.
 inline constexpr double equal_gaps = 1.15;
+inline constexpr double near_gaps = 1.55;
 
 /// A spike exceeds its shoulders by this many standard errors. The bar is low, since spikes are
 /// moved only when they recur at regular gaps, which chance ones do not.

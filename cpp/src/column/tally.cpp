@@ -113,17 +113,23 @@ void lay_on_grid(std::vector<Tie>& ties, double step) {
 
 void lay_by_gaps(std::span<Tie> ties) {
   constexpr std::size_t reach = 4;
+  // A few random gaps are often near one another.
+  const double near = ties.size() > 4 * reach ? 0.6 : 0.0;
   // How many values, up to each, have equal gaps to either side.
-  std::vector<std::size_t> even(ties.size() + 1);
+  std::vector<double> even(ties.size() + 1);
   for (std::size_t i = 0; i < ties.size(); ++i) {
+    const auto within = [&](double ratio) {
+      return alike(gap_at(ties, i), gap_at(ties, i + 1), ratio);
+    };
     even[i + 1] =
-        even[i] + (alike(gap_at(ties, i), gap_at(ties, i + 1), tuning::equal_gaps) ? 1 : 0);
+        even[i] + (within(tuning::equal_gaps) ? 1.0 : (within(tuning::near_gaps) ? near : 0.0));
   }
   double balance = 0.0;
   for (std::size_t i = 0; i < ties.size(); ++i) {
     const std::size_t first = std::max(i, reach + 1) - reach;
     const std::size_t end = std::min(i + reach + 1, ties.size() - 1);
-    ties[i].rounded = end > first && 2 * (even[end] - even[first]) >= end - first;
+    ties[i].rounded =
+        end > first && 2.0 * (even[end] - even[first]) > static_cast<double>(end - first) - 1e-6;
     balance += ties[i].rows * (ties[i].rounded ? 0.8 : -0.2);
   }
   for (std::size_t i = 0; i < ties.size(); ++i) {
