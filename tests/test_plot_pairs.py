@@ -37,6 +37,14 @@ def test_contours_are_the_borders_of_regions(rng, kind):
     assert [np.mean(heights >= h) for h in borders] == pytest.approx([0.95, 0.68], abs=0.01)
 
 
+def test_a_sliver_along_an_edge_draws_no_streak(rng):
+    rows = np.exp(rng.normal(0, 5, (1000, 1)) + rng.normal(0, 0.05, (1000, 2)))
+    ax = lepski.fit(rows).plot()
+    corners = np.vstack([line.get_paths()[0].vertices for line in contours(ax)])
+    x, y = corners[corners.max(axis=1) > 0.3 * ax.get_xlim()[1]].T
+    assert abs(np.log(x / y)).max() < 0.7
+
+
 def test_heat_map(rng):
     density = lepski.fit(rng.normal(size=(1000, 2)) * [1, 10])
     ax = density.plot(heatmap=True, cmap="magma")

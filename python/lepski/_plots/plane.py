@@ -53,17 +53,29 @@ def plane_of(law: Fitted, across: View, up: View, count: int = _FEWEST_NODES) ->
     return tabulated(int(needed)) if needed > 1.2 * count else plane
 
 
-def _reaching(view: View, cells: Cells) -> Floats:
-    """The cells' centres, with the outer two moved to the ends, so that contours meet a bound."""
-    inner = cells.centres[1:-1]
-    return view.ruler.coordinates(np.concatenate([cells.edges[:1], inner, cells.edges[-1:]]))
+def _visible(view: View, cells: Cells, heights: Floats) -> tuple[Floats, Floats]:
+    """The centres of the cells and their rows of `heights`, with those too thin to see joined.
+
+    A sliver along an edge can be dense and yet hold next to nothing. Its outline would be a streak.
+    """
+    borders, thinnest = view.ruler.positions(cells.edges), np.ptp(view.ends) / (_MOST_NODES + 1)
+    kept = [0]
+    for k in np.flatnonzero(borders[:-1] <= borders[-1] - thinnest):
+        if borders[k] - borders[kept[-1]] >= thinnest:
+            kept.append(k)
+    widths = np.add.reduceat(cells.widths, kept)
+    centres = view.ruler.at(borders[kept] + widths / 2)
+    centres[[0, -1]] = cells.edges[[0, -1]]  # So that contours meet a bound.
+    means = np.add.reduceat(heights * cells.widths[:, None], kept) / widths[:, None]
+    return view.ruler.coordinates(centres), means
 
 
 def draw_contours(ax: Axes, plane: Plane, look: Look) -> None:
     """Each region's border, and the bands between them."""
     if not (look.levels and plane.heights.any() and min(plane.heights.shape) > 1):
         return
-    grid = _reaching(plane.across, plane.x), _reaching(plane.up, plane.y), plane.heights
+    x, heights = _visible(plane.across, plane.x, plane.heights.T)
+    grid = x, *_visible(plane.up, plane.y, heights.T)
     borders, first = np.unique(plane.borders(look.levels)[::-1], return_index=True)
     if look.fill:
         colors = [look.shade(len(look.levels) - 1 - k) for k in first]

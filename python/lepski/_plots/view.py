@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from lepski._results.fitted import Fitted
 
 _SHARES = (np.arange(1000) + 0.5) / 1000
+_ROUND_A_JUMP = np.array([-0.004, -1e-9, 1e-9, 0.004])  # Nodes, in widths of the view.
 _MARGIN = 0.04  # Of the view's width.
 HEAVY_ATOM = 0.05  # From this share up, an atom is always in view, and labelled.
 PROFILE_HEIGHT = 0.08  # Of mass on a line, as a share of the view.
@@ -100,7 +101,7 @@ class View(NamedTuple):
         # Chebyshev's spacing, which is finest in the tails and at a bound.
         ranks = (1 - np.cos(np.linspace(0, np.pi, count // 2))) / 2 * (len(self.quantiles) - 1)
         dense = self.quantiles[ranks.round().astype(int)] if len(self.quantiles) else []
-        jumps = np.add.outer(self.law.edges[0], np.multiply([-1e-9, 1e-9], np.ptp(inner)))
+        jumps = np.add.outer(self.law.edges[0], np.ptp(inner) * _ROUND_A_JUMP)
         nodes = np.concatenate([inner, outer, dense, jumps.ravel()])
         support = (self.lower, self.upper) if self.law.periodic[0] else self.law.bounds[0]
         nodes = np.unique(nodes.clip(*support))
