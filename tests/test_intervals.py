@@ -254,6 +254,24 @@ def test_the_band_does_not_follow_preferred_digits():
     assert abs(np.diff(ratios, 2)).max() < 0.03
 
 
+def test_the_band_does_not_follow_heaps_beside_an_atom():
+    rng = np.random.default_rng(20)
+    wages = rng.gamma(4, 150, 20_000)
+    steps = rng.choice([0.01, 25, 50, 100], 20_000, p=[0.4, 0.3, 0.2, 0.1])
+    f = lepski.fit(np.r_[steps * np.round(wages / steps), np.full(2000, 1500)])
+    x = np.arange(200, 1000, 10)
+    ratios = 1.1 * np.array(f.pdf_interval(x)) / stats.gamma.pdf(x, 4, scale=150)
+    assert_allclose(ratios, 1, atol=0.3)
+    assert abs(np.diff(ratios, 2)).max() < 0.02
+
+
+def test_a_pole_leaves_the_rest_of_the_band_smooth():
+    x, law = np.linspace(0.2, 0.8, 200), stats.beta(0.15, 1)
+    ratios = lepski.fit(law.rvs(3000, random_state=0)).pdf_interval(x) / law.pdf(x)
+    assert_allclose(ratios, 1, atol=0.6)
+    assert abs(np.diff(ratios, 2)).max() < 0.01
+
+
 def test_a_box_may_end_on_a_level_of_a_discrete_column():
     law = counts()
     exact = law.density()

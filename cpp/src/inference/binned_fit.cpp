@@ -153,10 +153,13 @@ BinnedFit::BinnedFit(const Sample& sample, const Batches& batches, const FittedL
     batch_masses.push_back(own.groups.empty() ? std::vector<double>(lattice.size())
                                               : spread(own, &WeightedPoints::weights, lattice));
   }
-  if (dimension == 1 && !noisy && steps[0] > 0.0) {
-    // On the line, rounding and preferred digits are undone as the default fit undoes them.
-    Column column(pooled(rows), law.bounds()[0]);
-    if (column.step > 0.0 && column.atoms.values.empty()) {
+  if (dimension == 1 && !noisy) {
+    // On the line, ties mean what they do to the default fit, or the band would follow each heap.
+    Column column(pooled(sample), law.bounds()[0]);
+    const auto is_at = [](double value, const Atom& atom) { return atom.point[0] == value; };
+    if ((column.step > 0.0 || column.heap_width > 0.0) && !column.atoms.discrete &&
+        std::ranges::equal(column.atoms.values, law.atoms_on(0), is_at)) {
+      size = effective_size(column.continuous) * total / total_weight(column.continuous);
       rows = {{{std::move(column.continuous), {}}}};
       steps = {0.0};
     }

@@ -59,13 +59,17 @@ CellAxis::CellAxis(const FittedLaw& law, double noise_width, std::size_t dimensi
   }
   const std::vector<double> masses = steps_of(below);
   std::vector<double> gaps = steps_of(knots);
-  std::vector<double> lengths(gaps.size());
+  std::vector<double> lengths(gaps.size()), between(gaps.size());
   // The mass strictly between two knots leaves out an atom at either. The trace keeps the levels of
   // a discrete column apart.
   for (std::size_t i = 0; i < gaps.size(); ++i) {
-    const double between = law.cdf(knots[i + 1] - 1e-3 * gaps[i]) - law.cdf(knots[i]);
-    lengths[i] = std::sqrt(std::max(between, 1e-4 * masses[i]) * gaps[i]);
+    between[i] = law.cdf(knots[i + 1] - 1e-3 * gaps[i]) - law.cdf(knots[i]);
+    lengths[i] = std::sqrt(std::max(between[i], 1e-4 * masses[i]) * gaps[i]);
   }
+  // A pole would fill one cell, and the filter that passed it would leave all the band ragged.
+  const double least = tuning::least_cells_per_mass * std::reduce(lengths.begin(), lengths.end());
+  for (std::size_t i = 0; i < gaps.size(); ++i)
+    lengths[i] = std::max(lengths[i], least * between[i]);
   margin = cells / 8;
   edges = equal_parts(knots, lengths, cells - 2 * margin);
   const std::vector<double> widths = steps_of(edges);

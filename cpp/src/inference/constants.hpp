@@ -15,6 +15,10 @@ inline constexpr std::array<std::size_t, 3> cells{1024, 128, 48};
 inline constexpr std::array<double, 3> farthest_score{5.0, 4.0, 3.5};
 inline constexpr int quantile_knots = 512;
 
+/// A stretch with a share p of the mass gets this times p of the cells, if that is more than its
+/// due. A normal law's centre is due 0.7, so only poles and heavy tails are touched.
+inline constexpr double least_cells_per_mass = 0.4;
+
 /// A noisy column's gap between quantiles is shortened once it is this many times the usual one,
 /// unless it holds enough rows for the noise to show there.
 inline constexpr double longest_gap = 3.0;

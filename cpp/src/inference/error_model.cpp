@@ -416,7 +416,8 @@ Intervals ErrorModel::band(std::span<const double> points, std::span<const doubl
     const auto length = static_cast<double>(axis.size());
     positions[k] = wrapped(axis.position(inside), {0.0, length, true});
     // Past the cells, the rows that could have been missed are spread ever more thinly.
-    errors[k / dimension] /= 1.0 + std::abs(x - inside) / (length * axis.unit);
+    const double cell = std::min(axis.unit, axis.width(axis.cell_of(inside)));
+    errors[k / dimension] /= 1.0 + std::abs(x - inside) / (length * cell);
   }
   Values logs(heights.size());
   Values means(heights.size());
