@@ -283,6 +283,7 @@ def test_distant_bounds_cost_no_accuracy():
     rows, held = 30 + RNG(0).normal(size=(2, 1000, 5)).cumsum(axis=2)
     free, bounded = lepski.fit(rows), lepski.fit(rows, bounds=(0, None))
     np.testing.assert_allclose(bounded.logpdf(held), free.logpdf(held), atol=1e-6)
+    np.testing.assert_allclose(bounded.var(), free.var(), rtol=1e-6)
     # Covariances come from 840,000 draws, so that one draw moves them by 2e-6.
     np.testing.assert_allclose(bounded.cov(), free.cov(), rtol=1e-5)
     assert bounded.pdf(held[0] - 40) == 0

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <utility>
 
 #include "base/bounds.hpp"
@@ -37,8 +36,7 @@ Transform normal_scores(const FittedLaw& law, const Bounds& support, double tole
       std::vector<Transform::Image> images(places.size());
       for (std::size_t k = 0; k < places.size(); ++k) {
         const double z = score(places[k], places[k] == end ? atom : 0.0);
-        images[k] = {z, heights[k] / (std::exp(-0.5 * z * z) * std::numbers::inv_sqrtpi /
-                                      std::numbers::sqrt2)};
+        images[k] = {z, heights[k] / normal_height(z)};
       }
       return images;
     };

@@ -108,6 +108,10 @@ double NormalAxis::moment(int power, double about) const {
   return sum;
 }
 
+double normal_height(double z) {
+  return std::exp(-0.5 * z * z) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+}
+
 double normal_mass(double lower, double upper) {
   if (lower > -upper) return normal_tail(lower) - (std::isinf(upper) ? 0.0 : normal_tail(upper));
   return normal_tail(-upper) - (std::isinf(lower) ? 0.0 : normal_tail(-lower));

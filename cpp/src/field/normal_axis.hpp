@@ -28,6 +28,9 @@ struct NormalAxis {
   [[nodiscard]] double moment(int power, double about) const;
 };
 
+/// The density of N(0, 1).
+double normal_height(double z);
+
 /// P(lower < N(0, 1) < upper), to a small relative error in either tail.
 double normal_mass(double lower, double upper);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <numeric>
 
 #include "column/scores.hpp"
@@ -18,30 +17,20 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 // A separated atom has a stretch of this length, and its rows lie five deviations from either end.
 constexpr double atom_length = 2.0;
 
-double normal_height(double z) {
-  return std::exp(-0.5 * z * z) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
-}
-
 }  // namespace
 
 Axis::Axis(ColumnModel column) : model(std::move(column)) {
   const WeightedPoints& data = model.column.continuous;
-  if (data.size() > 1) spread_ = std::sqrt(moments(data).covariance(0, 0));
-  if (!model.column.atoms.discrete) separated_ = separating();
-}
-
-/// `place` as a transform, for a column that is not discrete.
-Transform Axis::separating() const {
-  Transform transform;
-  const std::vector<double>& atoms = model.column.atoms.values;
-  for (std::size_t k = 0; k < atoms.size(); ++k) {
-    const double start =
-        atom_length * static_cast<double>(k) + (atoms[k] - atoms.front()) / spread_;
-    transform.knots.insert(transform.knots.end(), 2, atoms[k]);
-    transform.values.insert(transform.values.end(), {start, start + atom_length});
+  const double unit = data.size() > 1 ? 1.0 / std::sqrt(moments(data).covariance(0, 0)) : 1.0;
+  const ColumnAtoms& atoms = model.column.atoms;
+  for (double start = 0.0; const double atom : atoms.values) {
+    // Nothing lies between the levels of a discrete column.
+    const double z = start + (atoms.discrete ? 0.0 : unit * (atom - atoms.values.front()));
+    separated_.knots.insert(separated_.knots.end(), 2, atom);
+    separated_.values.insert(separated_.values.end(), {z, z + atom_length});
+    start += atom_length;
   }
-  transform.slopes.assign(transform.knots.size(), 1.0 / spread_);
-  return transform;
+  separated_.slopes.assign(separated_.knots.size(), unit);
 }
 
 void Axis::fit_alone(const tuning::Refinement& constants) {
@@ -68,33 +57,21 @@ const Transform& Axis::transform(AxisScale scale) const {
 }
 
 Transform::Image Axis::place(AxisScale scale, double x, double in_atom) const {
+  if (in_atom == 0.0) return transform(scale)(x);
+  const Bounds jump = transform(scale).interval(x);
   if (scale == AxisScale::separated) {
     constexpr double deviation = 0.1 * atom_length;
-    const ColumnAtoms& atoms = model.column.atoms;
-    const auto passed = std::ranges::lower_bound(atoms.values, x) - atoms.values.begin();
-    const double z = atom_length * static_cast<double>(passed) +
-                     (atoms.discrete ? 0.0 : (x - atoms.values.front()) / spread_);
-    if (in_atom == 0.0) return {z, 1.0 / spread_};
     const double offset = normal_quantile(in_atom, -infinity, infinity);
-    return {z + 0.5 * atom_length + deviation * offset, deviation / normal_height(offset)};
+    return {jump.lower + 0.5 * atom_length + deviation * offset, deviation / normal_height(offset)};
   }
-  if (in_atom == 0.0) return transform(scale)(x);
-  const Bounds jump = scores.interval(x);
   const double z = normal_quantile(in_atom, jump.lower, jump.upper);
   return {z, normal_mass(jump.lower, jump.upper) / normal_height(z)};
 }
 
 double Axis::value_at(AxisScale scale, double z) const {
-  if (scale != AxisScale::separated) return transform(scale).inverse(z);
+  const double x = transform(scale).inverse(z);
   const ColumnAtoms& atoms = model.column.atoms;
-  const double unit = atoms.discrete ? 0.0 : 1.0 / spread_;
-  for (const double atom : atoms.values) {
-    const double start = unit * (atom - atoms.values.front());
-    if (z < start && !atoms.discrete) break;
-    z -= atom_length;
-    if (z < start) return atom;
-  }
-  return atoms.discrete ? atoms.values.back() : atoms.values.front() + z * spread_;
+  return atoms.discrete ? std::clamp(x, atoms.values.front(), atoms.values.back()) : x;
 }
 
 std::vector<const Column*> columns_of(std::span<const Axis> axes) {

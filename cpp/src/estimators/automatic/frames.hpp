@@ -41,7 +41,6 @@ class Axis {
   /// What `wanted` comes to on this column.
   [[nodiscard]] AxisScale scale_for(AxisScale wanted, bool wraps) const;
 
-  /// A discrete column has none that is `separated`.
   [[nodiscard]] const Transform& transform(AxisScale scale) const;
 
   /// The latent value, and its slope in x or, for an atom, in the draw `in_atom`.
@@ -51,9 +50,6 @@ class Axis {
   [[nodiscard]] double value_at(AxisScale scale, double z) const;
 
  private:
-  [[nodiscard]] Transform separating() const;
-
-  double spread_ = 1.0;
   Transform separated_;
 };
 
