@@ -219,6 +219,13 @@ def replicates_with_zeros(table):
         return lepski.replicates(table)
 
 
+def test_a_few_wild_readings_leave_the_intervals_useful(rng):
+    table = rng.lognormal(3, 0.4, (600, 1)) * rng.gamma(16, 1 / 16, (600, 2))
+    table[:4, 1] *= 15
+    lower, upper = fit(*lepski.replicates(table)).quantile_interval(0.5)
+    assert 0.75 < lower / np.exp(3) < 1 < upper / np.exp(3) < 1.25
+
+
 def test_replicates_with_days_of_zero(rng):
     x, table = diary(rng, 20_000)
     f = pickle.loads(pickle.dumps(fit(*replicates_with_zeros(table))))

@@ -142,7 +142,7 @@ double error_bar(const Subject& own, LevelError error, const TableMoments& table
 }
 
 /// Subjects share a law if they are alike in their number of readings and in their error bar. The
-/// bars are scaled to have the table's own mean variance.
+/// bars are scaled to have the table's own mean variance, but for wild readings.
 RowNoise grouped(std::span<const Subject> subjects, const Subject& usual, const LevelError& error,
                  const TableMoments& table) {
   struct Class {
@@ -165,8 +165,9 @@ RowNoise grouped(std::span<const Subject> subjects, const Subject& usual, const 
     sums.subjects += 1.0;
     sums.inverse_readings += 1.0 / own.readings;
     sums.variance += bar * bar;
-    stated += bar * bar;
-    pooled += table.within / own.readings;
+    const double expected = (own.readings - 1.0) * own.readings * bar * bar;
+    stated += expected;
+    pooled += std::min(own.squares, tuning::wildest_variance * expected);
   }
   RowNoise noise;
   for (auto& [key, sums] : classes) {

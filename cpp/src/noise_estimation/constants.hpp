@@ -69,4 +69,8 @@ inline constexpr double most_errors_in_range = 30.0;
 /// Subjects share an error bar within this step in its log.
 inline constexpr double amount_bar_step = 0.35;
 
+/// A subject counts for at most this many times its expected variance when the bars are scaled:
+/// five deviations. Otherwise four wild readings in 600 triple everyone's bar.
+inline constexpr double wildest_variance = 25.0;
+
 }  // namespace lepski::inline noise_estimation::tuning
