@@ -276,7 +276,13 @@ std::vector<ForestLevel> grow_forest(const Sample& sample, const ForestEffort& e
   std::size_t best = levels.size() - 1;
   for (;;) {
     const std::size_t before = levels.back().mixture.weights.size();
-    if (10 * before > 9 * forest.trees() * effort.most_components) break;
+    if (10 * before > 9 * forest.trees() * effort.most_components) {
+      // The limit kept the last level close to the one before, which would add half to the cost of
+      // a query for 0.005 nats.
+      if (levels.size() > unsplit_levels && best + 1 == levels.size())
+        levels.erase(levels.end() - 2);
+      break;
+    }
     const ForestLevel& level = levels.emplace_back(forest.next_level(effort.most_components));
     const std::size_t size = level.mixture.weights.size();
     const double gain = forest.gain(level.held_out, levels[best].held_out);
