@@ -226,6 +226,16 @@ def test_a_few_wild_readings_leave_the_intervals_useful(rng):
     assert 0.75 < lower / np.exp(3) < 1 < upper / np.exp(3) < 1.25
 
 
+@pytest.mark.parametrize(("rows", "columns"), [(10_000_000, 1), (1_000_000, 2)])
+def test_a_summary_of_many_rows_raises_no_false_alarm(rng, rows, columns):
+    x = rng.normal(size=(rows, columns))
+    x[:, 1:] = 0.5 * (x[:, 1:] + x[:, :1] ** 2)
+    x[:, 0] = np.exp(0.5 * x[:, 0])
+    z = rng.normal(x, 0.45)
+    assert fit(z, Normal(sd=0.45)).check_noise().consistent
+    assert not fit(z, Normal(sd=0.6), rule="global").check_noise().consistent
+
+
 def test_replicates_with_days_of_zero(rng):
     x, table = diary(rng, 20_000)
     f = pickle.loads(pickle.dumps(fit(*replicates_with_zeros(table))))

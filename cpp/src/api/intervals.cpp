@@ -418,11 +418,14 @@ Intervals Density::atom_interval(std::span<const double> values, double level) c
 
 NoiseCheck Density::check_noise() const {
   state_->require_rows("check_noise");
+  std::vector<Sample> rows(dimension());
   std::vector<FittedColumn> columns;
   for (std::size_t axis = 0; axis < dimension(); ++axis) {
+    // Unlike a marginal's own rows, these tell how far a summary has blurred them.
+    rows[axis] = dimension() > 1 ? marginal_sample(state_->counted_rows(), {&axis, 1})
+                                 : state_->counted_rows();
     // The marginal's state lives on in this density's.
-    const State& column = *marginal({&axis, 1}).state_;
-    columns.push_back({&column.counted_rows(), &column.law()});
+    columns.push_back({&rows[axis], &marginal({&axis, 1}).state_->law()});
   }
   return check_columns(columns);
 }

@@ -55,12 +55,15 @@ std::optional<Notice> misfit_of(const Density& density) {
   for (std::size_t axis = 0; axis < widths.size(); ++axis) {
     const Bounds bounds = options.bounds.empty() ? Bounds{} : options.bounds[axis];
     if (widths[axis] == 0.0 || bounds.periodic) continue;
-    const Sample rows = with_centred_noise(marginal_sample(sample, {&axis, 1}));
+    const Sample given = marginal_sample(sample, {&axis, 1});
+    const Sample rows = with_centred_noise(given);
     const Density column = density.marginal({&axis, 1});
     // The full test costs more than the fit.
     const Comparison comparison = compare_with_rows(cells_of(column, range_of(rows, 0)), rows);
     if (!comparison.differs) continue;
-    if (!(column.check_noise().p_value < level)) continue;
+    // The marginal's own rows no longer tell how far a summary has blurred them.
+    const Density tested(given, column.options(), column.estimate(), column.batches());
+    if (!(tested.check_noise().p_value < level)) continue;
     return Notice{"noise_misfit",
                   "No law of the true values explains " + column_name(options.names, axis) +
                       " under the stated noise. " + likely_cause(comparison, bounds) +

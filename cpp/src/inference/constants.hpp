@@ -102,6 +102,12 @@ inline constexpr double most_rises_per_fall = 2.0;
 inline constexpr double least_rows_in_bin = 15.0;
 inline constexpr int most_check_bins = 64;
 
+/// A bin's share is no surer than the first figure times that of the summary's cells that its edges
+/// cut, or the second times its own, which is how well the nearest law is found. Without them, ten
+/// million rows reject a true noise at p = 1e-55 in two columns and 1e-9 in one.
+inline constexpr double cut_cell_error = 0.03;
+inline constexpr double least_bin_error = 0.005;
+
 /// Steps of EM towards the nearest law, and the turns of a periodic axis that noise may make.
 inline constexpr int check_steps = 500;
 inline constexpr int most_turns = 4;

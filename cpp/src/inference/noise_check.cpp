@@ -125,14 +125,27 @@ Curve observed_curve(const FittedColumn& column) {
   const double weight = total_weight(*column.sample);
   curve.observed.resize(bins);
   curve.error.resize(bins);
+  std::vector<double> cut(bins + 1);  // The share in the cells that each edge passes through.
   for (const auto& [data, noise] : column.sample->groups) {
     for (std::size_t i = 0; i < data.size(); ++i) {
-      const std::size_t bin = bin_of(curve, data.points[i]);
-      curve.observed[bin] += data.weights[i] / weight;
-      curve.error[bin] += data.squared_weights[i] / (weight * weight);
+      const double extent = data.extents.empty() ? 0.0 : data.extents[i];
+      const double start = data.points[i] - 0.5 * extent;
+      const std::size_t last = bin_of(curve, start + extent);
+      double given = 0.0;
+      for (std::size_t bin = bin_of(curve, start); bin <= last; ++bin) {
+        const double below = bin < last ? (curve.edges[bin + 1] - start) / extent : 1.0;
+        const double share = below - std::exchange(given, below);
+        curve.observed[bin] += share * data.weights[i] / weight;
+        curve.error[bin] += share * data.squared_weights[i] / (weight * weight);
+        if (bin < last) cut[bin + 1] += data.weights[i] / weight;
+      }
     }
   }
-  for (double& error : curve.error) error = std::sqrt(error);
+  for (std::size_t bin = 0; bin < bins; ++bin) {
+    const double blur = std::hypot(tuning::cut_cell_error * std::hypot(cut[bin], cut[bin + 1]),
+                                   tuning::least_bin_error * curve.observed[bin]);
+    curve.error[bin] = std::sqrt(curve.error[bin] + blur * blur);
+  }
   return curve;
 }
 
