@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/quasi_random.hpp"
+#include "base/radix_sort.hpp"
 #include "base/random.hpp"
 #include "column/constants.hpp"
 #include "sample/gaps.hpp"
@@ -122,7 +123,7 @@ WeightedPoints distinct_rows(const WeightedPoints& rows) {
   std::vector<std::pair<double, std::size_t>> order(rows.size());
   const auto value = [&](std::size_t i, std::size_t j) { return gaps_last(rows.point(i)[j]); };
   for (std::size_t i = 0; i < order.size(); ++i) order[i] = {value(i, axes[0]), i};
-  std::ranges::sort(order, [&](const auto& a, const auto& b) {
+  radix_sort(order, &std::pair<double, std::size_t>::first, [&](const auto& a, const auto& b) {
     if (a.first != b.first) return a.first < b.first;
     const auto differ = [&](std::size_t j) { return value(a.second, j) != value(b.second, j); };
     const auto axis = std::ranges::find_if(axes, differ);

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "base/radix_sort.hpp"
 #include "column/constants.hpp"
 #include "sample/residue.hpp"
 
@@ -61,7 +62,7 @@ Tie Tie::split_off(double share) {
 std::vector<Tie> ties_of(const WeightedPoints& column) {
   std::vector<std::pair<double, std::size_t>> order(column.size());
   for (std::size_t i = 0; i < order.size(); ++i) order[i] = {column.points[i], i};
-  if (!std::ranges::is_sorted(order)) std::ranges::sort(order);
+  radix_sort(order, &std::pair<double, std::size_t>::first, std::less{});
   std::vector<Tie> ties;
   ties.reserve(order.size());
   bool merged = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/radix_sort.hpp"
 #include "sample/constants.hpp"
 #include "sample/statistics.hpp"
 #include "sample/weighted_points.hpp"
@@ -30,7 +31,7 @@ std::vector<Tally> tallies(const Sample& sample, std::size_t axis, double lower,
       all.push_back({value, data.weights[i] * rows_per_weight});
     }
   }
-  if (!std::ranges::is_sorted(all, {}, &Tally::value)) std::ranges::sort(all, {}, &Tally::value);
+  radix_sort(all, &Tally::value);
   std::size_t kept = 0;
   for (const Tally tally : all) {
     if (kept > 0 && all[kept - 1].value == tally.value) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/messages.hpp"
+#include "base/radix_sort.hpp"
 #include "lepski/lattice.hpp"
 #include "sample/scan.hpp"
 #include "summary/constants.hpp"
@@ -127,7 +128,8 @@ bool is_frequency_table(const Rows& rows) {
     copy_rows(column_of(rows, j), values.data());
     const auto valid = [](double value) { return std::abs(value) <= largest_value; };
     if (!std::ranges::all_of(values, valid)) return false;
-    const std::vector<double> sorted = ascending(values);
+    std::vector<double> sorted = values;
+    radix_sort(sorted, std::identity{});
     if (!evenly_spaced(sorted)) return false;
     if (rows.dimension == 1) return std::ranges::adjacent_find(sorted) == sorted.end();
     for (std::size_t i = 0; i < rows.count; ++i) nodes[i][j] = values[i];

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/linear_algebra.hpp"
+#include "base/radix_sort.hpp"
 #include "base/random.hpp"
 #include "base/threads.hpp"
 #include "sample/scan.hpp"
@@ -75,7 +76,8 @@ std::vector<double> sheared_column(const WeightedPoints& drawn, const Shear& she
     const std::size_t entry = i * drawn.dimension + axis;
     column[i] += drawn.extents[entry] * (Random::uniform_at(tuning::probe_rows + entry) - 0.5);
   }
-  return ascending(column);
+  radix_sort(column, std::identity{});
+  return column;
 }
 
 double shortest_quarter(std::span<const double> values) {
@@ -105,28 +107,6 @@ std::optional<Coordinates> ridge_slopes(const Matrix& covariance, std::size_t ax
 }
 
 }  // namespace
-
-std::vector<double> ascending(const std::vector<double>& values) {
-  if (values.size() < 2) return values;
-  const auto [lowest, highest] = std::ranges::minmax(values);
-  const std::size_t buckets = 2 * values.size();
-  const double scale = static_cast<double>(buckets - 1) / (highest - lowest + 1e-280);
-  const auto bucket = [&](double value) {
-    return static_cast<std::size_t>(static_cast<int>((value - lowest) * scale));
-  };
-  std::vector<std::uint32_t> ends(buckets + 1);
-  for (const double value : values) ++ends[bucket(value) + 1];
-  const bool crowded = std::ranges::max(ends) > 64;
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  std::vector<double> sorted(values.size());
-  for (const double value : values) sorted[ends[bucket(value)]++] = value;
-  if (crowded) std::ranges::sort(sorted);
-  for (std::size_t i = 1; i < sorted.size(); ++i) {
-    for (std::size_t k = i; k > 0 && sorted[k] < sorted[k - 1]; --k)
-      std::swap(sorted[k], sorted[k - 1]);
-  }
-  return sorted;
-}
 
 Probe draw_probe(const Rows& rows, const WeightedPoints* data) {
   const WeightedPoints drawn = drawn_rows(rows, data);

@@ -35,7 +35,4 @@ struct Probe {
 /// Where `rows` views a `data`, each draw is moved within its cell, lest the cells pass for peaks.
 Probe draw_probe(const Rows& rows, const WeightedPoints* data);
 
-/// The values in ascending order. Faster than std::sort where they are spread out.
-std::vector<double> ascending(const std::vector<double>& values);
-
 }  // namespace lepski::inline summary
