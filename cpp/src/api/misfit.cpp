@@ -1,6 +1,9 @@
 #include "api/misfit.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
 #include <string>
 
 #include "base/bounds.hpp"
@@ -16,17 +19,24 @@ namespace {
 /// Nobody asked for this test, so it is ten times stricter than `check_noise`.
 constexpr double significance = 1e-3;
 
-/// The law of one column as masses on even cells, which reach past the rows.
+/// The law of one column as masses on cells that reach past the rows. They widen in a long tail,
+/// where even ones would leave the core a single cell.
 WeightedPoints cells_of(const Density& column, const Range& rows) {
   constexpr std::size_t count = 512;
-  const double step = 1.5 * rows.width() / count;
+  const std::vector<double> core = column.ppf(std::array{0.1, 0.9});
+  const double centre = std::midpoint(core[0], core[1]);
+  const double reach = std::max(core[1] - core[0], 1e-9 * rows.width());
+  const auto graded = [&](double x) { return std::asinh((x - centre) / reach); };
+  const double first = graded(rows.lower - 0.25 * rows.width());
+  const double last = graded(rows.upper + 0.25 * rows.width());
   std::vector<double> edges;
   for (std::size_t k = 0; k <= count; ++k)
-    edges.push_back(rows.lower - 0.25 * rows.width() + step * static_cast<double>(k));
+    edges.push_back(centre +
+                    reach * std::sinh(std::lerp(first, last, static_cast<double>(k) / count)));
   const std::vector<double> below = column.cdf(edges);
   WeightedPoints cells;
   for (std::size_t k = 0; k < count; ++k) {
-    cells.points.push_back(edges[k] + 0.5 * step);
+    cells.points.push_back(std::midpoint(edges[k], edges[k + 1]));
     cells.weights.push_back(below[k + 1] - below[k]);
   }
   return cells;

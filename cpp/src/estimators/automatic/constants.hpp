@@ -23,6 +23,11 @@ inline constexpr std::size_t most_scored_rows = 16384;
 /// Rounded rows and atoms are drawn back into their cells at most so many times for a lattice.
 inline constexpr std::size_t most_drawn_rows = 131072;
 
+/// A summary's cell that reaches less far than this on a latent axis, whose unit is about a
+/// deviation, is mapped by the slope alone. That is wrong by about its square, and saves a tenth of
+/// the time on heavy tails.
+inline constexpr double widest_straight_cell = 0.05;
+
 /// Six trees gain 0.001 nats in two columns, and take twice the time.
 inline constexpr std::size_t trees_beside_lattices = 3;
 
@@ -144,10 +149,13 @@ inline constexpr std::array light_block_share{0.0, 1.0 / 2001, 1.0 / 20001};
 inline constexpr double most_clean_cluster_share = 1.0 / 2;
 inline constexpr std::array most_noisy_cluster_share{1.0, 1.0 / 4, 1.0 / 11};
 
-/// A part with less of the weight than this, and a tenth of the main part's density, is a tail.
-/// Tails are most of the parts of heavy-tailed data but next to nothing of their error, so they get
-/// fewer nodes and smaller mixtures.
-inline constexpr double tail_part_mass = 0.03;
+/// A part with under a tenth of the weight, and of the main part's density, is a tail if the square
+/// of the first share times the second is under this. Tails are most of the parts of heavy-tailed
+/// data but next to nothing of their error, so they get fewer nodes and smaller mixtures. Noise
+/// under this share of their bandwidth, which adds under a tenth to the kernel's variance, is left
+/// in.
+inline constexpr double tail_part_energy = 1e-4;
+inline constexpr double negligible_tail_noise = 0.3;
 inline constexpr double tail_node_share = 1.0 / 8;
 
 /// A part is halved, at most so many times, while the finest band that its largest lattice holds

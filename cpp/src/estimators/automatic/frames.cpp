@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "column/scores.hpp"
+#include "estimators/automatic/constants.hpp"
 #include "field/normal_axis.hpp"
 #include "sample/statistics.hpp"
 
@@ -97,10 +98,14 @@ Placed placed(const Dequantised& drawn, std::span<const Axis> axes, const Scales
       result.log_slopes[i] += std::log(std::max(slope, 1e-300));
       Bounds cell{value, value};
       if (const double half = rows.extents.empty() ? 0.0 : 0.5 * rows.extents[k]; half > 0.0) {
-        // Scores run off to infinity at a boundary, where the slope is the better guide.
-        const double reach = 1.5 * slope * half;
-        cell = {std::max(axes[j].place(scales[j], x - half, 0.0).value, value - reach),
-                std::min(axes[j].place(scales[j], x + half, 0.0).value, value + reach)};
+        const double reach = slope * half;
+        cell = {value - reach, value + reach};
+        // Only a wide cell is bent. Scores run off to infinity at a boundary, where the slope is
+        // still the better guide.
+        if (reach > tuning::widest_straight_cell) {
+          cell = {std::max(axes[j].place(scales[j], x - half, 0.0).value, value - 1.5 * reach),
+                  std::min(axes[j].place(scales[j], x + half, 0.0).value, value + 1.5 * reach)};
+        }
         rows.extents[k] = cell.upper - cell.lower;
         fineness += rows.weights[i] / (rows.extents[k] + 1e-300);
       }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/bounds.hpp"
 #include "base/threads.hpp"
 #include "estimators/automatic/constants.hpp"
 #include "estimators/automatic/shapes/edges.hpp"
@@ -73,6 +74,16 @@ std::optional<std::pair<Sample, Sample>> finer_pieces(const Part& part) {
                          2.0 * std::max(part.frame.resolution[0], cell_width(part.rows, 0)), cell);
 }
 
+/// Far out in a tail, noise is much finer than the smoothing, and undoing it would only cost time.
+void drop_fine_noise(Part& part) {
+  if (!part.tail || !has_noise(part.rows) || !std::ranges::all_of(part.bounds, is_open)) return;
+  const std::vector<double> widths = noise_width(part.rows);
+  const auto bandwidths = std::span(part.layout.bandwidth).first(widths.size());
+  if (std::ranges::max(widths) > tuning::negligible_tail_noise * std::ranges::min(bandwidths))
+    return;
+  for (Group& group : part.rows.groups) group.noise = {};
+}
+
 /// The rows between each two jumps, split into parts that each fit a lattice.
 std::vector<Stretch> stretches_of(Sample sample, std::span<const Bounds> bounds,
                                   std::span<const double> jumps, const Rounding& rounding) {
@@ -128,14 +139,17 @@ Plan plan_parts(Sample sample, const Sample& whole, const Rounding& rounding,
       Part& part = parts.emplace_back(
           Part{.rows = std::move(rows), .bounds = own, .frame = frame, .layout = {}});
       if (first) main_density = density_of(part);
-      part.tail = weight(part.rows) < tuning::tail_part_mass * total &&
-                  density_of(part) < 0.1 * main_density;
+      const double share = weight(part.rows) / total;
+      const double sparseness = density_of(part) / main_density;
+      part.tail =
+          share < 0.1 && sparseness < 0.1 && share * share * sparseness < tuning::tail_part_energy;
     }
     parallel_for(parts.size(), 1, [&](std::size_t k, std::size_t /*end*/, int /*thread*/) {
       parts[k].layout = lay_out(parts[k].rows, parts[k].frame,
                                 most_nodes(parts[k], weight(parts[k].rows) / total));
     });
     for (Part& part : parts) {
+      drop_fine_noise(part);
       plan.resolved = plan.resolved && (part.tail || !part.layout.unresolved);
       const bool room = effective_size(whole) > tuning::least_rows_to_halve[rank] &&
                         halvings < tuning::most_halvings[rank] &&
