@@ -19,7 +19,7 @@ from lepski._plots.curve import curve_of, draw_curve
 from lepski._plots.lines import draw_lines_and_points
 from lepski._plots.look import Look, as_levels, as_line_style, as_log_columns
 from lepski._plots.panels import column_names
-from lepski._plots.plane import draw_contours, plane_of
+from lepski._plots.plane import draw_contours
 from lepski._plots.rows import draw_dots, draw_histogram, rows_to_draw
 from lepski._plots.ruler import ruler_for
 from lepski._plots.triangle import Triangle
@@ -154,7 +154,7 @@ def _draw_pair(ax: Axes, member: _Member, across: int, up: int) -> None:
         draw_dots(ax, *views, rows)
         look = look._replace(strength=0.55)
     if not any(view.discrete for view in views):
-        draw_contours(ax, plane_of(law, *views), look)
+        draw_contours(ax, law, *views, look)
     draw_lines_and_points(ax, law, *views, look)
 
 

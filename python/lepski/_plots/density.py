@@ -87,7 +87,7 @@ def _plot_pair(
             bar.set_ticks(MaxNLocator(5, steps=[1, 2, 5, 10]))
         bar.set_label(density_title([across.ruler, up.ruler]), parse_math=False)
     if spread:
-        draw_contours(ax, plane if heat is not None else plane_of(law, across, up), look)
+        draw_contours(ax, law, across, up, look)
     if heat is None or look.levels or spread:
         draw_lines_and_points(ax, law, across, up, look)
     layer.frame(ax, up.limits)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
+from numpy.lib.stride_tricks import sliding_window_view
 
 from lepski._plots.view import ceiling, thresholds
 
@@ -39,18 +40,33 @@ class Plane(NamedTuple):
 
 
 def plane_of(law: Fitted, across: View, up: View, count: int = _FEWEST_NODES) -> Plane:
-    """The grid has at least `count` steps across the view, and more for a thin ridge."""
+    """The grid has `count` steps across the view."""
+    x, y = across.cells(count), up.cells(count)
+    heights = law.pdf_grid(x.centres, y.centres).T.clip(0) * np.outer(y.gains, x.gains)
+    return Plane(across, up, x, y, heights)
 
-    def tabulated(count: int) -> Plane:
-        x, y = across.cells(count), up.cells(count)
-        heights = law.pdf_grid(x.centres, y.centres).T.clip(0) * np.outer(y.gains, x.gains)
-        return Plane(across, up, x, y, heights)
 
-    plane = tabulated(count)
+def _refined(law: Fitted, plane: Plane, levels: tuple[float, ...]) -> Plane:
+    """A finer plane if it holds a thin ridge. It is exact only near the regions of these levels."""
+    across, up = plane.across, plane.up
     # A region that covers a share s of the view may be a ridge, about s of the view thick.
     core = plane.areas()[plane.heights >= plane.borders((0.5,))].sum()
     needed = min(2.5 * np.ptp(across.ends) * np.ptp(up.ends) / core, _MOST_NODES)
-    return tabulated(int(needed)) if needed > 1.2 * count else plane
+    if needed <= 1.2 * _FEWEST_NODES:
+        return plane
+    x, y = across.cells(int(needed)), up.cells(int(needed))
+    coarse = np.ix_(
+        *(
+            np.searchsorted(old.edges[1:-1], new.centres)
+            for old, new in ((plane.y, y), (plane.x, x))
+        )
+    )
+    # The ridge may pass between the coarse nodes for a few cells on end.
+    high = np.pad(plane.heights >= plane.borders((1 - (1 - max(levels)) / 100,)), 2)
+    j, i = np.nonzero(sliding_window_view(high, (5, 5)).any(axis=(2, 3))[coarse])
+    heights = plane.heights[coarse]
+    heights[j, i] = law.pdf(np.c_[x.centres[i], y.centres[j]]).clip(0) * y.gains[j] * x.gains[i]
+    return Plane(across, up, x, y, heights)
 
 
 def _visible(view: View, cells: Cells, heights: Floats) -> tuple[Floats, Floats]:
@@ -70,12 +86,16 @@ def _visible(view: View, cells: Cells, heights: Floats) -> tuple[Floats, Floats]
     return view.ruler.coordinates(centres), means
 
 
-def draw_contours(ax: Axes, plane: Plane, look: Look) -> None:
+def draw_contours(ax: Axes, law: Fitted, across: View, up: View, look: Look) -> None:
     """Each region's border, and the bands between them."""
-    if not (look.levels and plane.heights.any() and min(plane.heights.shape) > 1):
+    if not look.levels:
         return
-    x, heights = _visible(plane.across, plane.x, plane.heights.T)
-    grid = x, *_visible(plane.up, plane.y, heights.T)
+    plane = plane_of(law, across, up)
+    if not (plane.heights.any() and min(plane.heights.shape) > 1):
+        return
+    plane = _refined(law, plane, look.levels)
+    x, heights = _visible(across, plane.x, plane.heights.T)
+    grid = x, *_visible(up, plane.y, heights.T)
     borders, first = np.unique(plane.borders(look.levels)[::-1], return_index=True)
     if look.fill:
         colors = [look.shade(len(look.levels) - 1 - k) for k in first]
