@@ -35,15 +35,22 @@ struct Shift {
 
 /// The law of one group's noise on a grid, from its transform.
 std::vector<Shift> shifts_of(Noise noise, bool one_of_many) {
-  if (noise.none()) return {{0.0, 1.0}};
-  const double alpha = std::exchange(noise.alpha, 1.0);
+  const double alpha = noise.none() ? 0.0 : std::exchange(noise.alpha, 1.0);
+  // The empty neighbours keep the exact rows' share a jump in NoiseCdf.
+  std::vector<Shift> shifts{{-1e-300, 0.0}, {0.0, 1.0 - alpha}, {1e-300, 0.0}};
+  if (alpha == 0.0) return shifts;
+  if (alpha == 1.0) shifts.clear();
   const double centre = noise.centre(1)[0];
   const double width = noise.width(1)[0];
-  std::vector<Shift> shifts{{0.0, 1.0 - alpha}};
   Lattice lattice;
   lattice.shape[0] = !std::isfinite(noise.covariance(1)(0, 0)) ? 16384 : (one_of_many ? 256 : 2048);
   lattice.steps[0][0] = width / (lattice.shape[0] == 2048 ? 32.0 : 8.0);
-  if (!(width > 0.0)) return {{0.0, 1.0 - alpha}, {centre, alpha}};
+  if (!(width > 0.0)) {
+    shifts.insert(shifts.end(), {{std::nextafter(centre, -infinity), 0.0},
+                                 {centre, alpha},
+                                 {std::nextafter(centre, infinity), 0.0}});
+    return shifts;
+  }
   Spectrum spectrum = noise.shifted({{-centre}}).transform(data_frequencies(lattice), 1);
   const std::vector<double> frequencies = axis_frequencies(lattice, 0);
   for (std::size_t k = 0; k < spectrum.size(); ++k) {
@@ -99,6 +106,30 @@ std::vector<Shift> pooled_shifts(const Sample& sample) {
   std::ranges::sort(pooled, {}, &Shift::value);
   return pooled;
 }
+
+/// The distribution function of ascending shifts, by the trapezoid rule. Steps would put a comb
+/// into the bins about an atom or a pole.
+class NoiseCdf {
+ public:
+  explicit NoiseCdf(std::span<const Shift> shifts) : shifts_(shifts) {
+    for (double below = 0.0; const Shift& shift : shifts) {
+      middles_.push_back(below + 0.5 * shift.share);
+      below += shift.share;
+    }
+  }
+
+  double operator()(double y) const {
+    const auto k = static_cast<std::size_t>(
+        std::ranges::upper_bound(shifts_, y, {}, &Shift::value) - shifts_.begin());
+    if (k == 0 || k == shifts_.size()) return k == 0 ? 0.0 : 1.0;
+    return std::lerp(middles_[k - 1], middles_[k],
+                     (y - shifts_[k - 1].value) / (shifts_[k].value - shifts_[k - 1].value));
+  }
+
+ private:
+  std::span<const Shift> shifts_;
+  std::vector<double> middles_;
+};
 
 /// The mass of each bin under a distribution function. On a periodic axis it must count whole
 /// turns, so that its differences are masses of arcs.
@@ -185,12 +216,7 @@ std::vector<double> places_for(const Curve& curve, const FittedLaw& law, const B
 /// Adds the bins' masses under this noise on a point, at each place whose bin `is_reached`.
 void add_points(Components& components, const Curve& curve, const FittedLaw& law,
                 const Bounds& bounds, std::span<const Shift> shifts, const auto& is_reached) {
-  std::vector<double> below{0.0};
-  for (const Shift& shift : shifts) below.push_back(below.back() + shift.share);
-  const auto noise_cdf = [&](double y) {
-    return below[static_cast<std::size_t>(std::ranges::upper_bound(shifts, y, {}, &Shift::value) -
-                                          shifts.begin())];
-  };
+  const NoiseCdf noise_cdf(shifts);
   const double median =
       std::ranges::find_if(shifts, [&](Shift at) { return noise_cdf(at.value) >= 0.5; })->value;
   const int turns = bounds.periodic ? tuning::most_turns : 0;
@@ -248,12 +274,14 @@ void add_levels(Components& components, const Curve& curve, const FittedColumn& 
 }
 
 /// The likeliest mixture of the components: Kiefer and Wolfowitz's (1956) estimate, by EM steps
-/// from even weights, with `first` more on the first.
+/// from even weights, with `first` more on the first. Momentum makes them worth twenty times as
+/// many, which a pole needs.
 std::vector<double> nearest_mixture(std::span<const std::vector<double>> components,
                                     std::span<const double> observed, double first) {
   std::vector<double> weights(components.size(),
                               (1.0 - first) / static_cast<double>(components.size()));
   weights[0] += first;
+  std::vector<double> growths(components.size(), 1.0);
   for (int step = 0;; ++step) {
     std::vector<double> mixture(observed.size(), 1e-100);
     for (std::size_t c = 0; c < components.size(); ++c) {
@@ -261,9 +289,13 @@ std::vector<double> nearest_mixture(std::span<const std::vector<double>> compone
     }
     if (step == tuning::check_steps) return mixture;
     for (std::size_t k = 0; k < mixture.size(); ++k) mixture[k] = observed[k] / mixture[k];
-    // The floor keeps the products from becoming subnormal, and slow.
-    for (std::size_t c = 0; c < components.size(); ++c)
-      weights[c] = std::max(weights[c] * dot(components[c], mixture), 1e-100);
+    const double momentum = std::min(step / (step + 10.0), 0.95);
+    for (std::size_t c = 0; c < components.size(); ++c) {
+      growths[c] =
+          std::min(dot(components[c], mixture) * std::lerp(1.0, growths[c], momentum), 2.0);
+      // The floor keeps the products from becoming subnormal, and slow.
+      weights[c] = std::max(weights[c] * growths[c], 1e-100);
+    }
   }
 }
 
