@@ -236,6 +236,17 @@ def test_a_summary_of_many_rows_raises_no_false_alarm(rng, rows, columns):
     assert not fit(z, Normal(sd=0.6), rule="global").check_noise().consistent
 
 
+def test_a_long_tail_puts_no_mass_where_the_rows_forbid_it():
+    rng = np.random.default_rng(10)
+    z = stats.lognorm(2).rvs(10**6, random_state=rng) + rng.normal(0, 0.3, 10**6)
+    assert fit(z, Normal(sd=0.3)).cdf(-0.4) < 3e-4
+
+
+def test_the_check_accepts_a_pole_on_a_bound(rng):
+    z = rng.normal(rng.gamma(0.5, size=10**6), 0.3)
+    assert fit(z, Normal(sd=0.3), bounds=(0, None)).check_noise().consistent
+
+
 def test_replicates_with_days_of_zero(rng):
     x, table = diary(rng, 20_000)
     f = pickle.loads(pickle.dumps(fit(*replicates_with_zeros(table))))

@@ -211,8 +211,11 @@ inline constexpr double cut_mode_prior = 1.8;
 inline constexpr double least_cut_score = 0.2;
 inline constexpr std::size_t most_cut_curves = 6;
 
-/// A cut is drawn with a logistic scale of this many standard errors of its place.
+/// A cut is drawn with a logistic scale of this many standard errors of its place, or less if that
+/// would cost more than this log-likelihood. From 1 to 10 the error is the same; with no limit, up
+/// to 1% of a lognormal law lands where the rows forbid it.
 inline constexpr double cut_blur = 0.9;
+inline constexpr double cut_blur_loss = 3.0;
 
 /// The integral of a normal density's square, in units of the deviation of rows with usual noise.
 inline constexpr double normal_peakedness = 0.31;

@@ -284,14 +284,27 @@ double LineFitter::climb(Point& point, const Prior& prior, const Matrix& informa
 void LineFitter::blur_cuts(LineModel& model, const Matrix& factor) const {
   if (!model.has_cuts()) return;
   PearsonMixture blurred = model.mixture;
+  double widest = 0.0;
   for_each_free(blurred, [&](PearsonComponent& curve, std::size_t p, std::size_t place) {
     if (p < lower_cut) return;
     std::vector<double> unit(factor.size);
     unit[place] = 1.0;
     solve_lower(factor, unit);
     curve.cut_blurs[p - lower_cut] = tuning::cut_blur * std::sqrt(dot(unit, unit));
+    widest = std::max(widest, curve.cut_blurs[p - lower_cut]);
   });
-  std::ranges::copy(PearsonMasses(blurred, line_).total(), &model.masses[grid_->support[0].begin]);
+  // Cuts that can stand in for each other have huge errors one by one, and blurring by those would
+  // put mass where the rows forbid it.
+  const double least = likelihood_.of(model.expected) - tuning::cut_blur_loss;
+  for (std::vector<double> masses = model.masses; widest > 0.1 * line_.step; widest /= 2.0) {
+    for (PearsonComponent& curve : blurred) {
+      for (double& blur : curve.cut_blurs) blur = std::min(blur, widest);
+    }
+    std::ranges::copy(PearsonMasses(blurred, line_).total(), &masses[grid_->support[0].begin]);
+    if (likelihood_.of(likelihood_.expected(masses)) < least) continue;
+    model.masses = std::move(masses);
+    return;
+  }
 }
 
 LineModel LineFitter::fit(PearsonMixture mixture, double evidence_to_beat) const {
