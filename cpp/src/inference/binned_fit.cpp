@@ -156,8 +156,10 @@ BinnedFit::BinnedFit(const Sample& sample, const Batches& batches, const FittedL
   if (dimension == 1 && !noisy) {
     // On the line, ties mean what they do to the default fit, or the band would follow each heap.
     Column column(pooled(sample), law.bounds()[0]);
+    // Copies have been counted already.
+    const auto is_plain = [](const Column::Value& value) { return value.copied || value.exact; };
     const auto is_at = [](double value, const Atom& atom) { return atom.point[0] == value; };
-    if ((column.step > 0.0 || column.heap_width > 0.0) && !column.atoms.discrete &&
+    if (!std::ranges::all_of(column.values, is_plain) && !column.atoms.discrete &&
         std::ranges::equal(column.atoms.values, law.atoms_on(0), is_at)) {
       size = effective_size(column.continuous) * total / total_weight(column.continuous);
       rows = {{{std::move(column.continuous), {}}}};

@@ -62,6 +62,11 @@ def _bin_edges(view: View, rows: Rows) -> Floats:
     edges = ruler.at(places)
     if step > 0:
         edges = np.unique(origin + step * np.round((edges - origin) / step))
+    elif 10 * len(values := np.unique(rows.points)) < rows.size:
+        # Under uneven rounding, an edge lies halfway between two values.
+        after = np.searchsorted(values, edges[inner := (edges > values[0]) & (edges < values[-1])])
+        edges[inner] = (values[after - 1] + values[after]) / 2
+        edges = np.unique(edges)
     return np.asarray(edges[ruler.shows(edges)])
 
 
