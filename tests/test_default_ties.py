@@ -62,6 +62,18 @@ def test_floating_point_residue_hides_no_step(rng, kind):
     assert f.pdf([0, 0.05]) == pytest.approx([0.4, 0.4], abs=0.04)
 
 
+def test_residue_is_merged_where_few_values_repeat(rng):
+    before = rng.gamma(1, 20, 5000).round(2)
+    after = (before + rng.gamma(1, 25, 5000)).round(2)
+    f = fit((after.astype(np.float32) - before.astype(np.float32)).astype(float))
+    assert f.rounding == pytest.approx([0.01], rel=1e-2)
+
+
+def test_a_fine_step_does_not_inflate_an_atom(rng):
+    x = rng.gamma(2, 1000, 3000) * (rng.random(3000) < 0.7)
+    assert fit(x.round()).logpdf(0) == pytest.approx(fit(x).logpdf(0), abs=0.1)
+
+
 def test_heaps_in_a_small_sample_are_no_atoms(rng):
     x = rng.normal(3700, 450, 150)
     x = np.where(rng.random(150) < 0.6, 50 * np.round(x / 50), 25 * np.round(x / 25))

@@ -31,7 +31,7 @@ struct Atom {
 struct ColumnAtoms {
   std::vector<double> values;  ///< Ascending.
   /// The length that one of them stands for, which turns its mass into a density: the column's
-  /// step, or without one a hundredth of its spread.
+  /// step, or if that is finer and the column is not discrete, a hundredth of its spread.
   double width = 0.0;
   bool discrete = false;  ///< The column takes no other values.
 };

@@ -286,7 +286,8 @@ Column::Column(const WeightedPoints& column, const Bounds& bounds, const ColumnA
   // A few ties show no grid, and treating them as copies costs next to nothing.
   const bool tied = !merged && rows_in(ties) > 1.05 * static_cast<double>(ties.size());
   if (tied && ties.size() > 1) step = step_of(ties);
-  atoms.width = step > 0.0 ? step : 0.01 * spread_of(ties);
+  // A finer step would make each zero of a wide table outweigh any outlier in its row.
+  atoms.width = std::max(step, 0.01 * spread_of(ties));
 
   std::vector<Tie> found;
   atoms.discrete = known.discrete || (tied && is_discrete(ties, step));
@@ -316,6 +317,7 @@ Column::Column(const WeightedPoints& column, const Bounds& bounds, const ColumnA
     atoms.discrete = continuous.size() == 0 || (tied && 2 * found.size() > ties.size());
   }
   if (atoms.discrete) {
+    if (step > 0.0) atoms.width = step;
     for (std::size_t i = 1; i < ties.size() && step == 0.0; ++i) {
       const double gap = ties[i].value - ties[i - 1].value;
       atoms.width = i == 1 ? gap : std::min(atoms.width, gap);

@@ -13,7 +13,7 @@ std::vector<std::size_t> residue_runs(std::span<const double> values, double row
                                 : values[i] - values[i - 1];
   };
   // Tight clusters look like residue too, but their values are many and not repeated.
-  const std::size_t longest_run = 1.2 * static_cast<double>(count) < rows ? 32 : 1;
+  const std::size_t longest_run = 1.02 * static_cast<double>(count) < rows ? 32 : 1;
   const double negligible = tuning::negligible_span * (values[count * 9 / 10] - values[count / 10]);
   std::vector<std::size_t> ends;
   for (std::size_t first = 0; first < count; first = ends.back()) {
