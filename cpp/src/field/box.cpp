@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include "base/bounds.hpp"
@@ -127,7 +128,13 @@ double kernels_mass(const NormalKernels& kernels, const Field& field, std::span<
 /// An axis that the box leaves whole need not be wrapped.
 double mixture_mass(const StudentMixture& mixture, const Field& field,
                     std::span<const Bounds> box) {
-  if (!has_images(field)) return student_box_mass(mixture, box);
+  const auto weight = [](const StudentMixture& own) {
+    return std::reduce(own.weights.begin(), own.weights.end());
+  };
+  const double share =
+      weight(mixture) / std::transform_reduce(field.mixtures.begin(), field.mixtures.end(), 1e-300,
+                                              std::plus{}, weight);
+  if (!has_images(field)) return student_box_mass(mixture, box, share);
   std::vector<Bounds> sides(box.begin(), box.end());
   std::vector<Bounds> periods(box.size());
   for (std::size_t j = 0; j < box.size(); ++j) {
@@ -138,7 +145,7 @@ double mixture_mass(const StudentMixture& mixture, const Field& field,
     if (sides[j].lower >= sides[j].upper) return 0.0;
     if (!whole) periods[j] = bounds;
   }
-  return student_box_mass(images_of(mixture, periods), sides);
+  return student_box_mass(images_of(mixture, periods), sides, share);
 }
 
 }  // namespace

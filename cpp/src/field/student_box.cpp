@@ -121,7 +121,7 @@ Bounds share_bounds(std::span<const double> shares) {
 
 }  // namespace
 
-double student_box_mass(const StudentMixture& mixture, std::span<const Bounds> box) {
+double student_box_mass(const StudentMixture& mixture, std::span<const Bounds> box, double share) {
   std::vector<std::size_t> axes;
   for (std::size_t j = 0; j < box.size(); ++j) {
     if (!is_open(box[j])) axes.push_back(j);
@@ -138,7 +138,8 @@ double student_box_mass(const StudentMixture& mixture, std::span<const Bounds> b
     const Bounds range = share_bounds({&shares[c * cuts], cuts});
     doubts.push_back(std::sqrt(weights[c] * std::max(range.upper - range.lower, 0.0)));
   }
-  const double points_per_doubt = points_per_axis * std::min(static_cast<double>(cuts - 1), 3.0) /
+  const double points_per_doubt = share * points_per_axis *
+                                  std::min(static_cast<double>(cuts - 1), 3.0) /
                                   (std::reduce(doubts.begin(), doubts.end()) + 1e-200);
   Separation separation(mixture.degrees, cuts);
   QuasiRandom sequence(cuts - 1);
