@@ -10,7 +10,6 @@
 #include "lepski/lattice.hpp"
 #include "sample/scan.hpp"
 #include "summary/constants.hpp"
-#include "summary/probe.hpp"
 
 namespace lepski::inline summary {
 namespace {

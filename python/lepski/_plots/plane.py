@@ -63,7 +63,7 @@ def _refined(law: Fitted, plane: Plane, levels: tuple[float, ...]) -> Plane:
     )
     # The ridge may pass between the coarse nodes for a few cells on end.
     high = np.pad(plane.heights >= plane.borders((1 - (1 - max(levels)) / 100,)), 2)
-    j, i = np.nonzero(sliding_window_view(high, (5, 5)).any(axis=(2, 3))[coarse])
+    j, i = np.nonzero(sliding_window_view(high, (5, 5)).max(axis=(2, 3))[coarse])
     heights = plane.heights[coarse]
     heights[j, i] = law.pdf(np.c_[x.centres[i], y.centres[j]]).clip(0) * y.gains[j] * x.gains[i]
     return Plane(across, up, x, y, heights)
@@ -76,7 +76,7 @@ def _visible(view: View, cells: Cells, heights: Floats) -> tuple[Floats, Floats]
     """
     borders, thinnest = view.ruler.positions(cells.edges), np.ptp(view.ends) / (_MOST_NODES + 1)
     kept = [0]
-    for k in np.flatnonzero(borders[:-1] <= borders[-1] - thinnest):
+    for k in np.flatnonzero(borders[:-1] <= borders[-1] - thinnest).tolist():
         if borders[k] - borders[kept[-1]] >= thinnest:
             kept.append(k)
     widths = np.add.reduceat(cells.widths, kept)

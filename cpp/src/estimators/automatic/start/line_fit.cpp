@@ -296,11 +296,13 @@ void LineFitter::blur_cuts(LineModel& model, const Matrix& factor) const {
   // Cuts that can stand in for each other have huge errors one by one, and blurring by those would
   // put mass where the rows forbid it.
   const double least = likelihood_.of(model.expected) - tuning::cut_blur_loss;
-  for (std::vector<double> masses = model.masses; widest > 0.1 * line_.step; widest /= 2.0) {
+  std::vector<double> masses = model.masses;
+  while (widest > 0.1 * line_.step) {
     for (PearsonComponent& curve : blurred) {
       for (double& blur : curve.cut_blurs) blur = std::min(blur, widest);
     }
     std::ranges::copy(PearsonMasses(blurred, line_).total(), &masses[grid_->support[0].begin]);
+    widest /= 2.0;
     if (likelihood_.of(likelihood_.expected(masses)) < least) continue;
     model.masses = std::move(masses);
     return;
