@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <numbers>
 #include <numeric>
@@ -12,6 +13,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "base/radix_sort.hpp"
 #include "lepski/execution.hpp"
 #include "sample/marginal.hpp"
 #include "sample/pieces.hpp"
@@ -195,7 +197,8 @@ TEST_CASE("no slab of cells holds much of a steep column") {
     for (const std::size_t dimension : {2, 3}) {
       const auto values = draw(200'000 * dimension, law);
       const WeightedPoints data = summarise(Rows(values, dimension));
-      const auto sorted = ascending(values);
+      auto sorted = values;
+      std::ranges::sort(sorted);
       std::ptrdiff_t most = 0;
       for (std::size_t i = 0; i < data.points.size(); ++i) {
         if (data.weights[i / dimension] < 8) continue;
@@ -286,12 +289,23 @@ TEST_CASE("pieces tile their point's cell") {
     CHECK(pieces.points[i] == doctest::Approx(expected[i]));
 }
 
-TEST_CASE("the bucket sort agrees with std::sort") {
-  for (const double power : {0.0, 1.0}) {
-    auto values = draw(4096, [=](double a, double b) { return a / std::pow(std::abs(b), power); });
-    const auto sorted = ascending(values);
-    std::ranges::sort(values);
-    CHECK(sorted == values);
+TEST_CASE("the radix sort agrees with std::sort") {
+  using Law = double (*)(double, double);
+  // Past the first: ties, values that single precision cannot tell apart, and some beyond its
+  // range.
+  const std::array<Law, 4> laws{
+      [](double a, double b) { return a / b; },
+      [](double a, double) { return std::round(a); },
+      [](double a, double b) { return 1e9 * std::round(a) + 1e-6 * b; },
+      [](double a, double b) { return a * std::pow(10.0, 25.0 * b); },
+  };
+  for (const Law law : laws) {
+    for (const std::size_t count : {0, 399, 4096}) {
+      auto values = draw(count, law), sorted = values;
+      radix_sort(sorted, std::identity{});
+      std::ranges::sort(values);
+      CHECK(sorted == values);
+    }
   }
 }
 
