@@ -149,8 +149,12 @@ Scale tame_scale(const Column& column, const Bounds& bounds) {
   const double before = std::reduce(weights, weights + first);
   const double total = std::reduce(weights + first, weights + end);
   const double size = effective_size(data) * total / total_weight(data);
-  const double lower = data.points[first] - 0.5 * data.extents[first];
-  const double upper = data.points[end - 1] + 0.5 * data.extents[end - 1];
+  // A heap's cell may reach past the outermost point.
+  double lower = data.points[first], upper = data.points[end - 1];
+  for (std::size_t i = first; i < end; ++i) {
+    lower = std::min(lower, data.points[i] - 0.5 * data.extents[i]);
+    upper = std::max(upper, data.points[i] + 0.5 * data.extents[i]);
+  }
   const double range = upper - lower;
   if (size < 12.001 || !(range > 0.0)) return {};
   const auto place = [&](double rows) {
