@@ -202,3 +202,44 @@ def test_a_common_value_off_the_grid_stays_where_it_is(rng):
     f = fit(rows)
     assert f.probability(0.2, 0.3) == pytest.approx(0.07, abs=0.01)
     assert f.cdf(0) < 1e-3
+
+
+@pytest.mark.parametrize("flags", [1, 3])
+def test_a_column_may_be_constant_once_the_point_atoms_are_out(rng, flags):
+    bought = rng.random(1000) < 0.2
+    others = [bought & (rng.random(1000) < 0.5) for _ in range(flags - 1)]
+    table = np.column_stack([bought, bought * rng.gamma(2, size=1000), *others])
+    f = fit(table)
+    draws = f.rvs(20_000, random_state=0)
+    assert np.array_equal(draws[:, 0] == 1, draws[:, 1] > 0)
+    assert draws.mean(axis=0) == pytest.approx(table.mean(axis=0), abs=0.02)
+    assert np.isfinite(f.logpdf(table)).all() and (f.bandwidth > 0).all()
+
+
+def test_rare_patterns_of_flags_may_all_share_a_level(rng):
+    patterns = [[0, 0, 0, 0], [0, 1, 1, 0], [0, 0, 1, 1], [0, 1, 0, 1], [1, 0, 0, 1], [1, 1, 1, 0]]
+    table = np.repeat(patterns, [200, 100, 50, 30, 3, 2], axis=0)
+    f = fit(table)
+    assert f.pdf(patterns[:4]) == pytest.approx(np.array([200, 100, 50, 30]) / 385)
+    assert np.isin(f.rvs(5000, random_state=0), [0, 1]).all()
+
+
+def test_heaps_whose_cells_reach_past_every_exact_value():
+    rng = np.random.default_rng(1082)
+    rows = rng.gamma(2, 3, 320)
+    rows = np.r_[np.zeros(80), np.where(rng.random(320) < 0.75, rows.round(), rows)]
+    assert fit(rows).mean() == pytest.approx(rows.mean(), abs=0.1)
+
+
+def test_a_sparse_table_of_levels_expects_new_combinations(rng):
+    table = rng.integers(0, 8, (2400, 3))
+    f = fit(table[:400])
+    assert f.logpdf(table[400:]).mean() == pytest.approx(-np.log(8**3), abs=0.1)
+    assert f.region(0.95).contains(table[400:]).mean() > 0.9
+    assert np.isin(f.rvs(2000, random_state=0), range(8)).all()
+
+
+def test_a_third_column_leaves_a_flag_tied_to_its_threshold(rng):
+    votes, other = rng.normal(size=(2, 20_000))
+    draws = fit(np.c_[votes, votes > 0, other]).rvs(20_000, random_state=0)
+    assert np.mean((draws[:, 0] > 0) != (draws[:, 1] == 1)) < 0.015

@@ -20,7 +20,6 @@
 #include "sample/scan.hpp"
 #include "sample/statistics.hpp"
 #include "sample/weighted_points.hpp"
-#include "summary/probe.hpp"
 #include "summary/summarise.hpp"
 
 namespace {

@@ -328,6 +328,7 @@ Column::Column(const WeightedPoints& column, const Bounds& bounds, const ColumnA
     dispersion = copies = 1.0;
     for (Value& value : values) value.exact = false;
   }
+  if (known.width > 0.0) atoms.width = known.width;
   for (const Tie& atom : found)
     std::ranges::lower_bound(values, atom.value, {}, &Value::value)->atom_weight += atom.weight;
   double below = 0.0;

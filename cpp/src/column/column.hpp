@@ -14,8 +14,8 @@ namespace lepski::inline column {
 
 class Column {
  public:
-  /// The `known` values are atoms however few rows hold them, as in what is left of a larger
-  /// column.
+  /// What is left of a larger column keeps its `known` atoms and their width, however few rows
+  /// and values remain.
   Column(const WeightedPoints& column, const Bounds& bounds, const ColumnAtoms& known = {});
 
   ColumnAtoms atoms;

@@ -57,6 +57,21 @@ void take_from(WeightedPoints& column, double value, double weight) {
   }
 }
 
+/// A table of a few discrete columns is its own best estimate, unless new rows would often fall in
+/// its empty cells. The share of rows that are alone in theirs says how often (Good 1953).
+bool is_full_table(const WeightedPoints& rows, Columns columns) {
+  if (rows.dimension > max_lattice_dimension ||
+      !std::ranges::all_of(columns, [](const Column* c) { return c->atoms.discrete; }))
+    return false;
+  double lone = 0.0, weight = 0.0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (effective_rows(rows, i) > 1.0 + 1e-9) continue;
+    lone += 1.0;
+    weight += rows.weights[i];
+  }
+  return lone < 2.0 || weight < tuning::least_unseen_share * total_weight(rows);
+}
+
 /// The recorded values that one coordinate of a point stands for.
 struct Recorded {
   const Column::Value* first = nullptr;
@@ -174,9 +189,7 @@ std::vector<Atom> take_point_atoms(WeightedPoints& rows, Columns columns) {
   if (std::ranges::any_of(columns, [](const Column* c) { return c->atoms.values.empty(); }))
     return {};
   const double total = total_weight(rows);
-  // A table of few enough discrete columns is its own best estimate.
-  const bool all = rows.dimension <= max_lattice_dimension &&
-                   std::ranges::all_of(columns, [](const Column* c) { return c->atoms.discrete; });
+  const bool all = is_full_table(rows, columns);
   std::vector<Atom> atoms;
   WeightedPoints rest = without_points(rows);
   if (!all) rest.columns = rows.columns;

@@ -21,6 +21,7 @@ WeightedPoints distinct_rows(const WeightedPoints& rows);
 void allow_for_copies(WeightedPoints& rows, std::span<const Column* const> columns);
 
 /// Takes out the rows that are an atom in every column, and common enough to be one themselves.
+/// That is every row of a small table with few empty cells.
 std::vector<Atom> take_point_atoms(WeightedPoints& rows, std::span<const Column* const> columns);
 
 /// Dequantised rows (Uria, Murray and Larochelle 2013): each rounded value is drawn from its cell.

@@ -166,7 +166,11 @@ std::vector<TransformedField> fitted_terms(const WeightedPoints& rows, std::vect
       few && size < 2.0 * tuning::most_scored_rows &&
       stack.least_optimism() >
           tuning::forest_optimism * std::sqrt(size + 200.0) * static_cast<double>(axes.size() - 1);
-  if (!few || (!periodic && (intricate || !stack.resolved()))) stack.add_forests();
+  // Three axes leave a lattice too few nodes for the steps between levels. On 253 real triples with
+  // a discrete column, forests gain 0.02 nats a row and at most 1.5; on pairs, nothing.
+  const bool stepped = axes.size() == max_lattice_dimension &&
+                       any([](const ColumnModel& model) { return model.column.atoms.discrete; });
+  if (!few || (!periodic && (intricate || stepped || !stack.resolved()))) stack.add_forests();
 
   std::vector<Candidate> candidates = std::move(stack).stacked();
   std::vector<TransformedField> terms(candidates.size(), {std::vector<Transform>(axes.size()), {}});
@@ -206,6 +210,7 @@ Estimate fit_jointly(const WeightedPoints& given, const std::vector<Bounds>& bou
       std::vector<ColumnAtoms> known(axes.size());
       for (std::size_t j = 0; j < axes.size(); ++j) {
         known[j].discrete = estimate.columns[j].discrete;
+        known[j].width = estimate.columns[j].width;
         for (const Atom& atom : estimate.atoms) known[j].values.push_back(atom.point[j]);
         std::ranges::sort(known[j].values);
       }
