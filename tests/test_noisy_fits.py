@@ -414,3 +414,15 @@ def test_the_entropy_of_atoms_is_shannons(rng):
     assert fit(rng.normal(size=2000), Normal(sd=1), atoms=[0]).entropy() == approx(0, abs=1e-6)
     f = fit(rng.normal(rng.poisson(2, 3000), 0.3), Normal(sd=0.3), atoms=range(10))
     assert f.entropy() == approx(stats.poisson(2).entropy(), abs=0.05)
+
+
+@pytest.mark.parametrize(("rows", "strays"), [(600, 1), (600, 5), (5000, 5)])
+@pytest.mark.parametrize("kind", ["normal", "control", "pair"])
+def test_a_few_far_rows_keep_their_mass_and_leave_the_bulk_alone(rng, kind, rows, strays):
+    truth = rng.uniform(-1.7, 1.7, (rows, 2 if kind == "pair" else 1))
+    truth[:strays, 0] = 18 if kind == "pair" else 40
+    readings = truth + rng.normal(0, 0.5, truth.shape)
+    noise = NoiseSample(rng.normal(0, 0.5, rows)) if kind == "control" else Normal(sd=0.5)
+    whole, bulk = fit(readings, noise).marginal(0), fit(readings[strays:], noise).marginal(0)
+    assert whole.sf(6) == approx(strays / rows, rel=0.1)
+    assert whole.probability(-1, 1) == approx(bulk.probability(-1, 1), abs=0.02)

@@ -28,6 +28,14 @@ inline constexpr double most_tied_share = 1.0 / 12;
 /// Parts with fewer rows than this have no shape to resolve.
 inline constexpr double least_rows_to_split = 12.0;
 
+/// A stray lies this many of the bulk's deviations out, beyond a gap of this many. The gap is also
+/// this many times what the tail of so many rows before it promises. Without that last test,
+/// Student's tails are cut short, which adds 3% to the error on the tuned laws.
+inline constexpr double nearest_stray = 4.5;
+inline constexpr double least_stray_gap = 1.5;
+inline constexpr double stray_spacing = 6.0;
+inline constexpr std::size_t rows_before_gap = 16;
+
 /// Bounds the time that many tight clusters can take.
 inline constexpr std::size_t most_parts = 256;
 

@@ -121,22 +121,21 @@ std::optional<Core> worst_core(const Sample& sample, std::span<const Bounds> bou
   return worst;
 }
 
-/// The share of rows that the noise alone would throw farther than `distance`. The combination of
-/// two frequencies cancels the variance, and so leaves only what a power-law tail adds.
-double thrown_share(const Sample& sample, std::size_t axis, double distance) {
-  const std::size_t dimension = sample.dimension();
-  std::vector<double> frequencies(2 * dimension);
-  frequencies[axis] = 1.0 / distance;
-  frequencies[dimension + axis] = 2.0 / distance;
+}  // namespace
+
+// The combination of two frequencies cancels the variance, and so leaves only what a power-law tail
+// adds.
+bool noise_throws(const Sample& sample, std::vector<double> frequency, double share) {
+  for (const double entry : std::vector(frequency)) frequency.push_back(2.0 * entry);
   double thrown = 0.0;
   for (const auto& [data, noise] : sample.groups) {
-    const auto transform = noise.transform(frequencies, dimension);
+    const auto transform = noise.transform(frequency, sample.dimension());
     thrown += total_weight(data) * (1.0 - (4.0 * transform[0].real() - transform[1].real()) / 3);
   }
-  return thrown / total_weight(sample);
+  const double size = effective_size(sample);
+  thrown *= size / total_weight(sample);
+  return thrown > 0.5 && share * size < 1.5 * thrown + 4.0 * std::sqrt(thrown);
 }
-
-}  // namespace
 
 double raised_cosine(double progress) {
   if (progress <= 0.0 || progress >= 1.0) return progress <= 0.0 ? 1.0 : 0.0;
@@ -175,10 +174,9 @@ std::vector<Sample> split_into_parts(Sample sample, std::span<const Bounds> boun
       parts.push_back(std::move(next));
       continue;
     }
-    const double size = effective_size(next);
-    const double outside = size * total_weight(outer) / total_weight(next);
-    const double thrown = size * thrown_share(next, core->axis, 0.75 * reach);
-    if (thrown > 0.5 && outside < 1.5 * thrown + 4.0 * std::sqrt(thrown)) {
+    std::vector<double> frequency(next.dimension());
+    frequency[core->axis] = 1.0 / (0.75 * reach);
+    if (noise_throws(next, std::move(frequency), total_weight(outer) / total_weight(next))) {
       // The tail is the noise's. A lattice over the core folds it in, as it does the noise's law.
       for (auto& [data, noise] : next.groups) {
         data.columns.clear();

@@ -19,6 +19,10 @@ double raised_cosine(double progress);
 std::pair<Sample, Sample> tapered(const Sample& sample,
                                   const std::function<double(std::span<const double>)>& progress);
 
+/// Whether the noise alone would throw this share of the rows out to where the phase of `frequency`
+/// passes 1.
+bool noise_throws(const Sample& sample, std::vector<double> frequency, double share);
+
 /// The weights of the parts add up to the sample's, point by point, so the density is the sum of
 /// the parts' densities, each times its share of the weight. Far clusters part at the gap between
 /// them. A heavy tail is handed from a fine part to a coarser one through a smooth taper.

@@ -12,6 +12,7 @@
 #include "sample/marginal.hpp"
 #include "sample/parts.hpp"
 #include "sample/statistics.hpp"
+#include "sample/strays.hpp"
 #include "sample/subsets.hpp"
 
 namespace lepski::inline automatic {
@@ -110,6 +111,15 @@ std::vector<Stretch> stretches_of(Sample sample, std::span<const Bounds> bounds,
     }
     for (Sample& part : split_into_parts(std::move(rows), own, rounding.resolution))
       stretches.push_back({std::move(part), own});
+  }
+  // A few far rows do not pay for a curve of their own in the start, and under noise no comparison
+  // brings them back. The bulk would then be bent to match their variance.
+  for (std::size_t k = 0; k < stretches.size() && k < sample::tuning::most_parts; ++k) {
+    if (!has_noise(stretches[k].rows) || std::ranges::any_of(bounds, &Bounds::periodic)) continue;
+    if (auto sides = split_off_strays(stretches[k].rows)) {
+      stretches[k].rows = std::move(sides->first);
+      stretches.push_back({std::move(sides->second), stretches[k].bounds});
+    }
   }
   return stretches;
 }
