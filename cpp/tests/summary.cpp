@@ -9,11 +9,11 @@
 #include <map>
 #include <numbers>
 #include <numeric>
-#include <random>
 #include <set>
 #include <stdexcept>
 
 #include "base/radix_sort.hpp"
+#include "base/random.hpp"
 #include "lepski/execution.hpp"
 #include "sample/marginal.hpp"
 #include "sample/pieces.hpp"
@@ -27,10 +27,13 @@ namespace {
 using namespace lepski;
 
 std::vector<double> draw(std::size_t count, const auto& transform) {
-  std::mt19937_64 generator(count);
-  std::normal_distribution<double> normal;
+  Random random(count);
   std::vector<double> values(count);
-  for (double& value : values) value = transform(normal(generator), normal(generator));
+  for (double& value : values) {
+    // Platforms evaluate a call's arguments in different orders.
+    const double first = random.normal();
+    value = transform(first, random.normal());
+  }
   return values;
 }
 
