@@ -176,3 +176,17 @@ def spoiled(where, value):
 def test_bad_input_is_named(data, options, message):
     with pytest.raises(ValueError, match=message):
         fit(data, **options)
+
+
+def test_gaps_are_not_filled_many_ranges_away():
+    rng = RNG(0)
+    ranks = 50 + np.cumsum(4 * rng.standard_t(2, (400, 8)), axis=1)
+    ranks = np.where(np.maximum.accumulate(np.abs(ranks - 50), axis=1) < 50, ranks, np.nan)
+    fit = lepski.fit(ranks[~np.isnan(ranks[:, 0])], nan_policy="partial")
+    ends = np.array([fit.marginal(j).ppf([0.002, 0.998]) for j in range(8)])
+    assert np.abs(ends - 50).max() < 250
+
+
+def test_the_refusal_of_a_gap_names_both_cures():
+    with pytest.raises(ValueError, match="'omit', or 'partial'"):
+        lepski.fit([[0, 1], [1, np.nan], [2, 0], [3, 5]])

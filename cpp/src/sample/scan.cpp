@@ -120,7 +120,8 @@ std::size_t scan_block(const Value* data, const Rows& rows, Extent* extents) {
                ", past the limit of ", largest_value, ": change its units, or drop the row");
       }
       refuse("data has ", std::isnan(row[j]) ? "NaN" : "an infinity", " in row ", i, ", ",
-             column_name(names, j), ": drop such rows, or pass nan_policy='omit'");
+             column_name(names, j), ": drop such rows, or pass nan_policy='omit'",
+             std::isnan(row[j]) && row.size() > 1 ? ", or 'partial' to use their other cells" : "");
     }
   }
   refuse("data changed while it was being read");

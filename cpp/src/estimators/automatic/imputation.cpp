@@ -53,6 +53,13 @@ Axis axis_of(const Sample& sample, std::size_t j, const Bounds& bounds,
 double as_recorded(const ColumnModel& model, double x) {
   const Column& column = model.column;
   const auto [lower, upper, periodic] = model.support;
+  // A Student tail, the more so on a tame scale, now and then draws a value that would set the
+  // column's variance. Gaps may hide values past the observed range, but not by many times it.
+  const double first = column.values.front().value, last = column.values.back().value;
+  if (const double inner = std::clamp(x, first, last); !periodic && x != inner) {
+    const double reach = 1.5 * (last - first);
+    x = inner + reach * std::tanh((x - inner) / reach);
+  }
   // Reflection puts no heap on a bound.
   x = periodic ? wrapped(x, model.support)
                : std::clamp(x < lower ? 2.0 * lower - x : (x > upper ? 2.0 * upper - x : x), lower,
@@ -63,7 +70,7 @@ double as_recorded(const ColumnModel& model, double x) {
     const double steps = std::round((x - nearest.value) / column.step);
     return std::clamp(nearest.value + steps * column.step, lower, upper);
   }
-  const bool inside = x > column.values.front().value && x < column.values.back().value;
+  const bool inside = x > first && x < last;
   return inside && !nearest.exact && nearest.atom_weight == 0.0 ? nearest.value : x;
 }
 
