@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from lepski._inputs.queries import as_boxes, as_floats, as_order, as_seed, as_values
+from lepski._inputs.units import typed_columns
+from lepski._inputs.values import read
 from lepski._results.answers import Interval
 from lepski._results.law import Law
 
@@ -122,8 +124,8 @@ class Fitted(Law):
         Parameters
         ----------
         statistic : callable
-            Takes a Density, and then one for each of `others`. Returns a number, or an array of a
-            fixed shape.
+            Takes a Density, and then one for each of `others`. Returns a number, a date or a
+            duration, or an array of a fixed shape.
         level : float
         others : Density or sequence of them
             Fits of samples that are independent of this one, such as another group's.
@@ -150,20 +152,23 @@ class Fitted(Law):
             raise TypeError(f"others must be results of lepski.fit; got {others!r:.60}")
         if not hasattr(resamples, "__index__") or resamples < 0:
             raise ValueError(f"resamples must be a whole number of fits; got {resamples!r:.60}")
-        shapes = []
+        answers = []
 
         def values(cores: list[_core.Density]) -> Floats:
             trial = [type(fit)(core, fit._layout) for fit, core in zip(fits, cores, strict=True)]
             answer = np.asarray(statistic(*trial))
-            if answer.dtype.kind not in "fiub":
-                raise TypeError(f"statistic must return real numbers; got {answer!r:.60}")
-            shapes.append(answer.shape)
-            return answer.astype(float)
+            if answer.dtype.kind not in "fiubmMO":
+                raise TypeError(
+                    f"statistic must return real numbers, dates or durations; got {answer!r:.60}"
+                )
+            answers.append(read(answer, "statistic"))
+            return answers[-1].values.astype(float)
 
         cores = [fit._core for fit in fits[1:]]
         seed = as_seed(random_state)
         ends = self._core.bootstrap(cores, values, level, operator.index(resamples), seed)
-        return _shaped(ends, shapes[0])
+        shape, units = answers[0].values.shape, answers[0].units
+        return Interval(*(typed_columns(end.reshape(shape), units)[()] for end in ends))
 
     def _derived(self, core: _core.Density, axes: list[int], conditional: bool) -> Self:
         return type(self)(core, self._layout.columns(axes), self._omitted, self.n, conditional)
