@@ -33,6 +33,7 @@ def test_aliases(rng, columns):
     ("columns", "options", "message"),
     [
         (2, {"level": 0.9}, "pass levels=0.9"),
+        (1, {"level": (0.5, 0.9)}, "pass levels="),
         (2, {"levels": [68, 95]}, "between 0 and 1"),
         (2, {"marker": "o"}, "marker= does not apply to contours"),
         (2, {"cmap": "magma"}, "cmap= does not apply"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.lines import Line2D
 from matplotlib.ticker import AutoLocator, MaxNLocator
@@ -115,22 +116,22 @@ def _views(ax: Axes, density: Fitted, rows: Rows, earlier: list[Layer]) -> list[
 
 def _refuse_conflicts(
     single: bool,
-    level: object,
+    level: Any,
     levels: tuple[float, ...],
     fill: bool | None,
     heatmap: bool,
     style: dict[str, Any],
 ) -> None:
     """Raises TypeError for an argument that the picture would not use."""
+    if np.ndim(level) > 0 or not (single or level in ("auto", None)):
+        raise TypeError(
+            f"level= is the confidence of a curve's band; for regions, pass levels={level}"
+        )
     if single:
         refuse_unused(["heatmap"] * heatmap, "a fit to one column")
         if levels and fill is False:
             raise TypeError("levels= shades the curve of one column, which fill=False forbids")
     else:
-        if level not in ("auto", None):
-            raise TypeError(
-                f"level= is the confidence of a curve's band; for contours, pass levels={level}"
-            )
         check_outline_style(style)
         if not levels:
             unused = style.keys() & {"linewidth", "linestyle"} | ({"fill"} if fill else set())
