@@ -243,3 +243,32 @@ def test_a_third_column_leaves_a_flag_tied_to_its_threshold(rng):
     votes, other = rng.normal(size=(2, 20_000))
     draws = fit(np.c_[votes, votes > 0, other]).rvs(20_000, random_state=0)
     assert np.mean((draws[:, 0] > 0) != (draws[:, 1] == 1)) < 0.015
+
+
+def table_of_classes(rng):
+    """Within each class of rows, a column is constant, a count, or rounded in its own way."""
+    size, classes = rng.choice([25, 60, 150, 400]), rng.integers(2, 5)
+    members = rng.choice(classes, size, p=rng.dirichlet(np.full(classes, 0.5)))
+    table = np.zeros((size, rng.choice([2, 2, 3, 3, 4, 6])))
+    for column in table.T:
+        counted = rng.random() < 0.55
+        for rows in members == np.arange(classes)[:, None]:
+            if rng.random() < 0.55:
+                column[rows] = rng.integers(3)
+            elif counted:
+                column[rows] = rng.binomial(rng.integers(1, 6), rng.uniform(0.02, 0.6), rows.sum())
+            else:
+                column[rows] = rng.gamma(2, 3, rows.sum()).round(rng.choice([0, 1, 9]))
+    return table
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_tables_of_structural_ties_give_a_finite_law(seed):
+    rng, fitted = np.random.default_rng(seed), 0
+    while fitted < 20:
+        table = table_of_classes(rng)
+        if np.linalg.matrix_rank(table - table.mean(axis=0)) < table.shape[1]:
+            continue
+        f, fitted = fit(table), fitted + 1
+        answers = f.pdf(table[:5]), f.logpdf(table[:5]), f.rvs(200, random_state=0)
+        assert all(np.isfinite(answer).all() for answer in answers) and (f.bandwidth > 0).all()
