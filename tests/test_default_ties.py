@@ -213,7 +213,8 @@ def test_a_column_may_be_constant_once_the_point_atoms_are_out(rng, flags):
     draws = f.rvs(20_000, random_state=0)
     assert np.array_equal(draws[:, 0] == 1, draws[:, 1] > 0)
     assert draws.mean(axis=0) == pytest.approx(table.mean(axis=0), abs=0.02)
-    assert np.isfinite(f.logpdf(table)).all() and (f.bandwidth > 0).all()
+    assert np.isfinite(f.logpdf(table)).all()
+    assert (f.bandwidth > 0).all()
 
 
 def test_rare_patterns_of_flags_may_all_share_a_level(rng):
@@ -271,4 +272,5 @@ def test_tables_of_structural_ties_give_a_finite_law(seed):
             continue
         f, fitted = fit(table), fitted + 1
         answers = f.pdf(table[:5]), f.logpdf(table[:5]), f.rvs(200, random_state=0)
-        assert all(np.isfinite(answer).all() for answer in answers) and (f.bandwidth > 0).all()
+        assert all(np.isfinite(answer).all() for answer in answers)
+        assert (f.bandwidth > 0).all()

@@ -151,6 +151,7 @@ def test_a_bootstrap_answers_in_the_type_of_its_statistic(zone):
     days = pd.to_timedelta(np.random.default_rng(0).gamma(4, 5, 400), unit="D")
     fit = lepski.fit(pd.Series(pd.Timestamp("2024-03-01", tz=zone) + days))
     lower, upper = fit.bootstrap(lambda f: f.median(), resamples=20)
-    assert lower < fit.median() < upper and upper - lower < pd.Timedelta("4D")
+    assert lower < fit.median() < upper
+    assert upper - lower < pd.Timedelta("4D")
     lower, upper = fit.bootstrap(lambda f: f.std(), resamples=20)
     assert pd.Timedelta("8D") < lower < fit.std() < upper < pd.Timedelta("12D")
