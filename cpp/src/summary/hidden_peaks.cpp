@@ -68,6 +68,8 @@ double weight_beside(std::span<const CellSums::Cell> cells, std::span<const Axis
 Peaks hidden_peaks(std::span<const CellSums::Cell> cells, std::span<const double> squared_weights,
                    std::span<const AxisCells> axes) {
   const std::vector<Place> offsets = ring(axes.size());
+  // In a comb of peaks the ring may fall on the next teeth, and only the cells between show them.
+  const auto next_cells = axes.size() == 1 ? std::vector<Place>{{-1}, {1}} : std::vector<Place>();
   const double contrast = tuning::hidden_peak_contrast[axes.size() - 1];
   Peaks peaks;
   for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -75,18 +77,21 @@ Peaks hidden_peaks(std::span<const CellSums::Cell> cells, std::span<const double
     const double chance = tuning::hidden_peak_score * std::sqrt(2.0 * squared_weights[i]);
     const double lower = std::min(weight / contrast, weight - chance);
     if (lower <= 0.0) continue;
-    // Nearly every cell is cleared by one that is at hand, with no search.
-    if (i >= reach && cells[i - reach].key + reach == cells[i].key &&
-        cells[i - reach].sums[0] > lower) {
-      continue;
-    }
+    // Nearly every cell is cleared by those that are at hand, with no search.
+    const auto clears = [&](std::size_t back) {
+      return i >= back && cells[i - back].key + back == cells[i].key &&
+             cells[i - back].sums[0] > lower;
+    };
+    if (clears(reach) && (next_cells.empty() || clears(1))) continue;
     const Place place = place_of(cells[i].key, axes);
     // A slope that rises to the end of the range is no peak, so there a cell must stand alone.
     const double allowed = at_edge(place, axes) ? 0.0 : lower;
     const auto rivals = [&](const Place& offset) {
       return weight_beside(cells, axes, place, offset) > allowed;
     };
-    if (std::ranges::any_of(offsets, rivals)) continue;
+    if (std::ranges::any_of(offsets, rivals) &&
+        (next_cells.empty() || std::ranges::any_of(next_cells, rivals)))
+      continue;
     for (std::size_t j = 0; j < axes.size(); ++j) {
       const double start = axes[j].start(place[j]);
       const double width = axes[j].width(place[j]);
