@@ -110,3 +110,21 @@ def test_bars_that_follow_the_values_in_other_ways_get_a_warning(rng):
         fit(z, noise).posterior(z, noise)
     with pytest.warns(lepski.LepskiWarning, match="computed from the readings"):
         lepski.regress(z, 2 * x, noise)
+
+
+@pytest.mark.parametrize("columns", [1, 2, 4])
+def test_percentage_bars_on_very_skewed_rows_leave_the_bulk_in_place(columns):
+    rng = np.random.default_rng(0)
+    truth = rng.lognormal(0, 4 if columns == 1 else 2, (1000, columns))
+    f = lepski.fit(rng.normal(truth, 0.05 * truth), lepski.Normal(sd=0.05 * truth))
+    draws = f.rvs(20_000, random_state=0).reshape(-1, columns)
+    assert stats.ks_2samp(draws[:, 0], truth[:, 0]).statistic < 0.04
+
+
+@pytest.mark.parametrize("far", [1e3, 1e6])
+def test_the_bars_of_far_rows_do_not_move_the_others(far):
+    rng = np.random.default_rng(0)
+    truth = np.r_[far * rng.uniform(1, 3, 5), rng.gamma(4, 0.5, 995)]
+    sd = np.hypot(0.3, 0.15 * truth)
+    f = lepski.fit(rng.normal(truth, sd), lepski.Normal(sd=sd))
+    assert stats.kstest(truth, f.cdf).statistic < 0.04

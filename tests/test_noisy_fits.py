@@ -426,3 +426,15 @@ def test_a_few_far_rows_keep_their_mass_and_leave_the_bulk_alone(rng, kind, rows
     whole, bulk = fit(readings, noise).marginal(0), fit(readings[strays:], noise).marginal(0)
     assert whole.sf(6) == approx(strays / rows, rel=0.1)
     assert whole.probability(-1, 1) == approx(bulk.probability(-1, 1), abs=0.02)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(20, 1), (30, 4), (200, 4)])
+def test_one_wild_row_among_few_keeps_its_mass(rows, columns):
+    for seed in range(10 if columns == 1 else 2):
+        rng = np.random.default_rng(seed)
+        truth = rng.normal(size=(rows, columns))
+        truth[0, 0] = 100
+        f = fit(rng.normal(truth, 0.3), Normal(sd=0.3))
+        draws = f.rvs(50_000, random_state=0).reshape(-1, columns)[:, 0]
+        assert np.mean(draws > 50) == approx(1 / rows, rel=0.25)
+        assert np.mean(np.abs(draws) < 4) > 0.97 - 1 / rows

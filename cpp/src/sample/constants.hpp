@@ -36,6 +36,9 @@ inline constexpr double least_stray_gap = 1.5;
 inline constexpr double stray_spacing = 6.0;
 inline constexpr std::size_t rows_before_gap = 16;
 
+/// In a small sample those rows are no tail, and Hill's index of them is too large.
+inline constexpr double heaviest_tail_index = 0.4;
+
 /// Bounds the time that many tight clusters can take.
 inline constexpr std::size_t most_parts = 256;
 

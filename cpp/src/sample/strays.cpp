@@ -81,8 +81,9 @@ std::optional<std::pair<Sample, Sample>> split_off_strays(const Sample& sample) 
   }
   for (std::size_t k = far; k-- > 0;) {
     const double outer = order[k].first, inner = order[k + 1].first;
-    const double usual =
-        std::reduce(&spacings[k + 1], &spacings[k + 1] + before) / static_cast<double>(before);
+    const double usual = std::min(
+        std::reduce(&spacings[k + 1], &spacings[k + 1] + before) / static_cast<double>(before),
+        tuning::heaviest_tail_index / size);
     if (outer - inner < tuning::least_stray_gap || spacings[k] < tuning::stray_spacing * usual ||
         noise_throws(sample, metric->towards(rows.point(order[k].second)), shares[k]))
       continue;

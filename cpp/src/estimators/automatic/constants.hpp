@@ -54,6 +54,10 @@ inline constexpr std::array<Accepted, 3> accepted{
 /// higher.
 inline constexpr double most_gain_alone = 0.1;
 
+/// A noisy forest has lost a column's outermost rows if it gives their tail under this share of its
+/// mass.
+inline constexpr double least_tail_ratio = 0.03;
+
 /// Forests are grown from an optimism of this many sqrt(n) for each column past the first. Always
 /// grown, they gain 0.007 nats a row on real pairs, but streak small samples and add 3% to the
 /// error on simulated laws.

@@ -1,6 +1,7 @@
 #include "estimators/automatic/noisy_forest.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -8,9 +9,11 @@
 #include "base/threads.hpp"
 #include "column/scores.hpp"
 #include "estimators/automatic/automatic.hpp"
+#include "estimators/automatic/constants.hpp"
 #include "estimators/automatic/stack.hpp"
 #include "field/box.hpp"
 #include "field/field_queries.hpp"
+#include "field/normal_axis.hpp"
 #include "field/section.hpp"
 #include "sample/marginal.hpp"
 #include "sample/statistics.hpp"
@@ -31,19 +34,35 @@ Axis fitted_axis(const Sample& column, const Bounds& bounds, const tuning::Refin
   Options options;
   if (!is_open(bounds)) options.bounds = {bounds};
   axis.alone = refine(column, options, {}, constants);
-  if (!is_open(bounds)) axis.set_scores(bounds);
+  axis.set_scores(bounds);
   return axis;
 }
 
-/// A noisy column keeps the forest's margin, which the other columns have helped to sharpen, unless
-/// that strays out of bounds. Then it takes its own fit, as exact columns do.
-Transform transform_of(const Field& latent, const Axis& axis, std::size_t j, const Bounds& bounds) {
-  if (axis.noisy && !bounds.periodic) {
-    std::vector<Bounds> slab(latent.dimension);
-    slab[j] = bounds;
-    if (box_mass(latent, slab) > mass(latent) - 1e-7) return {};
+/// Whether the margin is within Kolmogorov's band of the column's own fit, and reaches its
+/// outermost rows. A few wild rows get no component of their own, and may stretch those of the
+/// others.
+bool follows_own_fit(const Field& margin, const Axis& axis, double size) {
+  const auto share = [&](Bounds box) { return box_mass(margin, {&box, 1}) / mass(margin); };
+  const Bounds all;
+  for (int k = -8; k <= 8; ++k) {
+    const double z = 0.25 * k;
+    const double gap = share({all.lower, axis.scores.inverse(z)}) - normal_mass(all.lower, z);
+    if (std::abs(gap) > axis.model.column.band) return false;
   }
-  return matching_margin(axis.scores, pooled_margin(latent, j));
+  const double tail = 0.7 / size, z = normal_quantile(tail, all.lower, all.upper);
+  return std::min(share({all.lower, axis.scores.inverse(z)}),
+                  share({axis.scores.inverse(-z), all.upper})) > tuning::least_tail_ratio * tail;
+}
+
+/// A noisy column keeps the forest's margin, which the other columns have helped to sharpen, unless
+/// that strays out of bounds or from its own fit. Then it takes that fit, as exact columns do.
+Transform transform_of(const Field& latent, const Axis& axis, std::size_t j, const Bounds& bounds,
+                       double size) {
+  const Field margin = pooled_margin(latent, j);
+  const bool kept = axis.noisy && !bounds.periodic &&
+                    box_mass(margin, {&bounds, 1}) > mass(margin) - 1e-7 &&
+                    follows_own_fit(margin, axis, size);
+  return kept ? Transform{} : matching_margin(axis.scores, margin);
 }
 
 }  // namespace
@@ -77,7 +96,7 @@ Estimate fit_noisy_forests(Sample sample, const std::vector<Bounds>& bounds,
   for (Candidate& candidate : std::move(stack).stacked()) {
     std::vector<Transform> transforms(dimension);
     parallel_for(dimension, 1, [&](std::size_t j, std::size_t /*end*/, int /*thread*/) {
-      transforms[j] = transform_of(candidate.latent, axes[j], j, limits(j));
+      transforms[j] = transform_of(candidate.latent, axes[j], j, limits(j), effective_size(rows));
     });
     terms.push_back({std::move(transforms), std::move(candidate.latent)});
   }

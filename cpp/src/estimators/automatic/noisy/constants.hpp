@@ -39,6 +39,12 @@ inline constexpr std::array<double, 3> stratum_rows = {150.0, 500.0, 1500.0};
 inline constexpr double most_false_skewness = 0.25;
 inline constexpr double most_skewed_share = 0.25;
 
+/// A bar this many times finer than its stratum's is not like it. If the stratum's would overstate
+/// the spread of this share of all rows, they are shrunk too. Fitted, lognormal pairs with bars of
+/// 5% are up to 0.4 off in their distribution function.
+inline constexpr double like_noise_ratio = 2.5;
+inline constexpr double most_overstated_share = 0.03;
+
 /// X is taken to supply at least this share of a stratum's variance.
 inline constexpr double least_signal_share = 0.02;
 

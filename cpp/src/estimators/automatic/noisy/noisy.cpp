@@ -210,14 +210,15 @@ struct Fitter {
         std::llround(size / tuning::stratum_rows[rank]), 2, tuning::most_strata[rank]);
     std::vector<Stratum> strata =
         strata_of(sample, tuning::fitted_radius / std::pow(size, 0.25), most, 1.0);
-    double skewed = 0.0;
+    double skewed = 0.0, overstated = 0.0;
     for (const Stratum& stratum : strata) {
+      overstated += stratum.overstated;
       if (stratum.false_skewness > tuning::most_false_skewness)
         skewed += total_weight(stratum.rows);
     }
-    if (skewed > tuning::most_skewed_share * total_weight(sample) && declared.empty() &&
-        std::ranges::none_of(bounds, &Bounds::periodic))
-      return {};
+    const bool unfit = skewed > tuning::most_skewed_share * total_weight(sample) ||
+                       overstated > tuning::most_overstated_share * total_weight(sample);
+    if (unfit && declared.empty() && std::ranges::none_of(bounds, &Bounds::periodic)) return {};
     return strata;
   }
 

@@ -71,14 +71,15 @@ Noise scaled(const Noise& noise, std::span<const double> factors) {
 /// The squared distances between the groups' log error bars. Noise far finer than a group's own
 /// spread is all alike.
 Matrix distances_of(const Sample& sample) {
-  const Moments all = moments(pooled(sample));
   std::vector<Outline> groups = outlines_of(sample);
+  // The variance of all rows would be that of the wildest.
+  const Matrix usual = std::ranges::max(groups, {}, &Outline::size).rows.covariance;
   for (Outline& group : groups) {
     for (std::size_t j = 0; j < group.widths.size(); ++j) {
       const bool exact = std::ranges::all_of(sample.groups, [&](const Group& other) {
         return other.noise.width(group.widths.size())[j] == 0.0;
       });
-      const double floor = 0.0025 * group.rows.covariance(j, j) + 1e-10 * all.covariance(j, j);
+      const double floor = 0.0025 * group.rows.covariance(j, j) + 1e-10 * usual(j, j);
       group.widths[j] = exact ? 0.0 : 0.5 * std::log(std::pow(group.widths[j], 2) + floor + 1e-300);
     }
   }
@@ -163,13 +164,12 @@ double false_skewness(const Sample& members, const Group& merged) {
 }
 
 /// Moves the rows towards their mean, until they lack the noise's covariance S. With V = L L^T
-/// their own, the map is L (I - L^-1 S L^-T)^(1/2) L^-1.
-void shrink(WeightedPoints& data, Matrix noise) {
+/// their own, the map is L (I - L^-1 S L^-T)^(1/2) L^-1. Each cell makes its part of that move.
+void shrink(WeightedPoints& data, Matrix noise, std::span<const double> parts) {
   const std::size_t size = data.dimension;
   const Moments rows = moments(data);
   const std::optional<Matrix> lower = cholesky(rows.covariance);
   if (!lower) return;
-  const Matrix given = noise;
   for (int side = 0; side < 2; ++side) {
     for (std::size_t j = 0; j < size; ++j) solve_lower(*lower, {&noise(j, 0), size});
     for (std::size_t j = 0; j < size; ++j) {
@@ -194,9 +194,8 @@ void shrink(WeightedPoints& data, Matrix noise) {
       for (std::size_t j = 0; j < size; ++j) move[j] += along * axis[j];
     }
     for (std::size_t j = 0; j < size; ++j) {
-      // An exact column would move only by rounding, which breaks its ties.
-      for (std::size_t k = 0; k <= j && given(j, j) > 0.0; ++k)
-        point[j] += (*lower)(j, k) * move[k];
+      for (std::size_t k = 0; k <= j; ++k)
+        point[j] += parts[i * size + j] * (*lower)(j, k) * move[k];
     }
   }
 }
@@ -249,7 +248,22 @@ Sample members_of(const Sample& sample, std::span<const double> shares) {
 
 Stratum stratum(const Sample& members) {
   const Group merged{pooled(members), mean_noise(members)};
-  return {.rows = {{merged}}, .false_skewness = false_skewness(members, merged)};
+  Stratum result{.rows = {{merged}}, .false_skewness = false_skewness(members, merged)};
+  const std::vector<double> mean = merged.noise.width(members.dimension());
+  for (const auto& [data, noise] : members.groups) {
+    const Matrix spread = moments(data).covariance;
+    std::vector<double> parts = noise.width(data.dimension);
+    bool overstated = false;
+    for (std::size_t j = 0; j < parts.size(); ++j) {
+      const double ratio = parts[j] > 0.0 ? tuning::like_noise_ratio * parts[j] / mean[j] : 0.0;
+      parts[j] = std::min(1.0, ratio * ratio);
+      overstated = overstated || (ratio < 1.0 && spread(j, j) < mean[j] * mean[j]);
+    }
+    if (overstated) result.overstated += total_weight(data);
+    for (std::size_t i = 0; i < data.size(); ++i)
+      result.parts.insert(result.parts.end(), parts.begin(), parts.end());
+  }
+  return result;
 }
 
 /// Rows chosen by an error bar that was computed from the noisy value can vary less than their
@@ -337,7 +351,7 @@ WeightedPoints shrunk_rows(std::span<const Stratum> strata, std::span<const Boun
   WeightedPoints rows;
   for (const Stratum& stratum : strata) {
     auto [data, noise] = stratum.rows.groups.front();
-    shrink(data, noise.covariance(data.dimension));
+    shrink(data, noise.covariance(data.dimension), stratum.parts);
     for (std::size_t i = 0; i < data.points.size() && !bounds.empty(); ++i) {
       const Bounds& own = bounds[i % data.dimension];
       const double inside = std::clamp(data.points[i], own.lower, own.upper);

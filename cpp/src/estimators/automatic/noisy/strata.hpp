@@ -25,6 +25,11 @@ struct Stratum {
   /// The largest skewness, 3 Cov(Z, sd^2) / Var(X)^(3/2) on an axis, that one noise for all rows
   /// would wrongly give to X. It is large where the error bar is a steep function of the value.
   double false_skewness = 0.0;
+  /// For each cell, 1 if its own noise is like the mean or wider, and else less, with its variance.
+  /// Strata are few, so on skewed rows with percentage bars one may hold bars of every size.
+  std::vector<double> parts = {};
+  /// The weight of groups with such finer noise that vary less than the mean noise does.
+  double overstated = 0.0;
 };
 
 /// Their weights add up to the sample's. They overlap by smooth tapers, at least `radius` wide in
