@@ -62,9 +62,10 @@ double Quantiles::Quartic::solve(double probability) const {
 void Quantiles::tabulate(double start, double end, std::array<double, 3> known, int depth,
                          std::vector<Quartic>& table) const {
   const double width = end - start;
-  const auto [base, middle, top] = known;
-  const double quarter = law_->cdf(start + 0.25 * width);
-  const double three_quarters = law_->cdf(start + 0.75 * width);
+  // In a stretch of a few ulps, a place inside may round onto an atom at its end.
+  const double base = known[0], top = known[2], middle = std::min(known[1], top);
+  const double quarter = std::min(law_->cdf(start + 0.25 * width), top);
+  const double three_quarters = std::min(law_->cdf(start + 0.75 * width), top);
   const double a = quarter - base;
   const double b = middle - base;
   const double c = three_quarters - base;
