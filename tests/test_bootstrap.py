@@ -141,3 +141,8 @@ def test_an_earlier_fit_is_matched_by_name_and_unit(rng):
     assert_allclose(f.cov(), np.eye(2), atol=0.08)
     with pytest.raises(ValueError, match="may have 1 to 3 columns; got 4"):
         lepski.fit(rng.normal(size=(50, 4)), lepski.fit(rng.normal(size=(50, 4))))
+
+
+def test_a_rare_flag_may_miss_some_halves():
+    lower, upper = lepski.fit([0] * 994 + [1] * 6).bootstrap(lambda f: f.mean())
+    assert upper - lower == pytest.approx(2 * 1.96 * 6**0.5 / 1000, rel=0.2)

@@ -15,13 +15,26 @@ namespace lepski {
 namespace {
 
 constexpr std::size_t least_resamples = 10;
+constexpr int most_tries = 12;
 
-Density refitted(HalfSample half, const Options& options) {
-  const ScopedExecution execution(options.threads);
-  try {
-    return fit_checked(std::move(half.sample), std::move(half.batches), options);
-  } catch (const std::invalid_argument& error) {
-    refuse("bootstrap fits halves of the rows, and one of them admits no fit: ", error.what());
+/// Fits of two random halves. A split that leaves one with no fit, as it may with a rare flag, is
+/// drawn again.
+std::vector<Density> fitted_halves(const Density& fit, Random& random) {
+  const ScopedExecution execution(fit.options().threads);
+  for (int tries = 1;; ++tries) {
+    auto halves = random_halves(fit.sample(), fit.batches(), fit.estimate(), random);
+    try {
+      std::vector<Density> fits;
+      for (auto& [sample, batches] : halves)
+        fits.push_back(fit_checked(std::move(sample), std::move(batches), fit.options()));
+      return fits;
+    } catch (const std::invalid_argument& error) {
+      if (tries < most_tries) continue;
+      refuse(
+          "bootstrap fits halves of the rows, and one of them admits no fit, so it needs more "
+          "rows, or more of a rare value. For that half: ",
+          error.what());
+    }
   }
 }
 
@@ -43,8 +56,8 @@ std::vector<double> mean_squares(std::span<const Density> fits, std::size_t inde
   Random random(options.seed, index);
   const std::size_t splits = (options.resamples + 1) / 2;
   for (std::size_t split = 0; split < splits; ++split) {
-    for (HalfSample& half : random_halves(fit.sample(), fit.batches(), fit.estimate(), random)) {
-      trial[index] = refitted(std::move(half), fit.options());
+    for (const Density& half : fitted_halves(fit, random)) {
+      trial[index] = half;
       const std::vector<double> own = finite_values(statistic, trial, "a fit to half of the rows");
       if (own.size() != values.size()) {
         refuse("statistic must give as many values each time, but gave ", values.size(),
