@@ -31,13 +31,19 @@ inline constexpr double least_atom_share = 0.01;
 inline constexpr double atom_prominence = 5.0;
 inline constexpr double end_atom_prominence = 1.5;
 
+/// A class of rows is fitted alone from this many times d^2 distinct rows, where its own d^2 / 2
+/// parameters cost it a tenth of a nat a row. Each class adds to the cost of a query.
+inline constexpr double class_rows_per_square = 2.5;
+inline constexpr std::size_t most_classes = 6;
+
 /// The share of new rows in empty cells from which a discrete table's rare cells are smoothed. On
 /// 164 real tables that gains 0.06 held-out nats a row just above it, and 6 from a tenth up.
 inline constexpr double least_unseen_share = 0.00501;
 
 /// Zero is a floor if it is the least value, outnumbers the next, and has this many times the least
-/// rows.
+/// rows, or in a small sample this share of all.
 inline constexpr double zero_floor_ratio = 5.0;
+inline constexpr double zero_floor_share = 0.1501;
 
 /// A tie is an atom too if its share has a standard error of this many half-widths of Kolmogorov's
 /// band. Of 1,209 real columns with ties, 11 are then unfaithful; 15 at 2, and 26 without the rule.

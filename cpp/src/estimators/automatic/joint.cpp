@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <iterator>
+#include <numeric>
 #include <optional>
+#include <utility>
 
 #include "base/bounds.hpp"
 #include "base/threads.hpp"
+#include "column/classes.hpp"
 #include "column/scores.hpp"
 #include "estimators/automatic/constants.hpp"
 #include "estimators/automatic/faithfulness.hpp"
@@ -129,9 +134,10 @@ bool has_faithful_margins(const Candidate& candidate, std::span<const Axis> axes
 }
 
 /// The continuous part of the law, of mass 1. It also gives the estimate its bandwidths and edges.
-std::vector<TransformedField> fitted_terms(const WeightedPoints& rows, std::vector<Axis>& axes,
+std::vector<TransformedField> fitted_terms(WeightedPoints rows, std::vector<Axis>& axes,
                                            const tuning::Refinement& constants,
                                            Estimate& estimate) {
+  allow_for_copies(rows, columns_of(axes));
   const auto any = [&](auto holds) {
     return std::ranges::any_of(axes, [&](const Axis& axis) { return holds(axis.model); });
   };
@@ -185,6 +191,36 @@ std::vector<TransformedField> fitted_terms(const WeightedPoints& rows, std::vect
   return terms;
 }
 
+/// The same, from a fit of each class. The heaviest speaks for the bandwidths.
+std::vector<TransformedField> terms_by_class(std::vector<WeightedPoints> classes,
+                                             std::span<const Bounds> supports,
+                                             const tuning::Refinement& constants,
+                                             Estimate& estimate) {
+  const auto weight = [](const WeightedPoints& rows) { return total_weight(rows); };
+  std::ranges::stable_sort(classes, std::greater{}, weight);
+  const double total =
+      std::transform_reduce(classes.begin(), classes.end(), 0.0, std::plus{}, weight);
+  const std::vector<ColumnAtoms> known = estimate.columns;
+  std::vector<TransformedField> terms;
+  for (const WeightedPoints& rows : classes) {
+    std::vector<Axis> axes = axes_of(rows, supports, known);
+    Estimate lesser;
+    Estimate& facts = terms.empty() ? estimate : lesser;
+    for (TransformedField& term : fitted_terms(rows, axes, constants, facts))
+      scale(terms.emplace_back(std::move(term)).latent, weight(rows) / total);
+    for (std::size_t j = 0; j < axes.size(); ++j) {
+      // Where one class ends and the next begins, the law has no edge.
+      Bounds& edges = estimate.edges[j];
+      edges = {std::min(edges.lower, facts.edges[j].lower),
+               std::max(edges.upper, facts.edges[j].upper)};
+      std::vector<double>& values = estimate.columns[j].values;
+      std::ranges::set_union(std::exchange(values, {}), axes[j].model.column.atoms.values,
+                             std::back_inserter(values));
+    }
+  }
+  return terms;
+}
+
 }  // namespace
 
 Estimate fit_jointly(const WeightedPoints& given, const std::vector<Bounds>& bounds,
@@ -200,24 +236,24 @@ Estimate fit_jointly(const WeightedPoints& given, const std::vector<Bounds>& bou
   std::ranges::sort(estimate.atoms, {}, &Atom::point);
   std::vector<TransformedField> terms;
   if (rows.size() > 0) {
+    // A floor still holds when its rows have gone.
+    std::vector<Bounds> supports(axes.size());
+    std::ranges::transform(axes, supports.begin(), [](const Axis& axis) {
+      return axis.model.column.atoms.discrete ? axis.model.bounds : axis.model.support;
+    });
     if (!estimate.atoms.empty()) {
-      // A floor still holds when its rows have gone.
-      std::vector<Bounds> supports(axes.size());
-      std::ranges::transform(axes, supports.begin(), [](const Axis& axis) {
-        return axis.model.column.atoms.discrete ? axis.model.bounds : axis.model.support;
-      });
       // And the rest of the line through a point atom is still mass on that line.
-      std::vector<ColumnAtoms> known(axes.size());
+      std::vector<ColumnAtoms> known = estimate.columns;
       for (std::size_t j = 0; j < axes.size(); ++j) {
-        known[j].discrete = estimate.columns[j].discrete;
-        known[j].width = estimate.columns[j].width;
+        known[j].values.clear();
         for (const Atom& atom : estimate.atoms) known[j].values.push_back(atom.point[j]);
         std::ranges::sort(known[j].values);
       }
       axes = axes_of(rows, supports, known);
     }
-    allow_for_copies(rows, columns_of(axes));
-    terms = fitted_terms(rows, axes, constants, estimate);
+    std::vector<WeightedPoints> classes = separated_classes(rows, columns_of(axes));
+    terms = classes.empty() ? fitted_terms(std::move(rows), axes, constants, estimate)
+                            : terms_by_class(std::move(classes), supports, constants, estimate);
   } else {
     for (const ColumnAtoms& column : estimate.columns) estimate.bandwidth.push_back(column.width);
     estimate.edges.resize(axes.size());
