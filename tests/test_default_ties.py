@@ -274,3 +274,32 @@ def test_tables_of_structural_ties_give_a_finite_law(seed):
         answers = f.pdf(table[:5]), f.logpdf(table[:5]), f.rvs(200, random_state=0)
         assert all(np.isfinite(answer).all() for answer in answers)
         assert (f.bandwidth > 0).all()
+
+
+@pytest.mark.parametrize("others", [1, 3])
+def test_a_flag_stays_tied_to_its_amount_beside_other_columns(rng, others):
+    smokes = rng.random(1000) < 0.85
+    table = np.c_[smokes, smokes * rng.lognormal(size=1000), rng.normal(size=(1000, others))]
+    table[:, -1] += smokes
+    f = fit(table)
+    draws = f.rvs(20_000, random_state=0)
+    assert np.array_equal(draws[:, 0] == 1, draws[:, 1] > 0)
+    assert draws.mean(axis=0) == pytest.approx(table.mean(axis=0), abs=0.06)
+    assert f.conditional({0: 0}).mean()[-1] == pytest.approx(table[~smokes, -1].mean(), abs=0.1)
+    assert f.discrete == (True, *[False] * (1 + others))
+
+
+def test_a_few_counts_put_no_mass_below_zero():
+    f = fit([0] * 15 + [1] * 3 + [3] * 2)
+    assert f.cdf([-1e-9, 0]) == pytest.approx([0, 0.75], abs=1e-6)
+
+
+def test_a_quantile_is_exactly_a_level():
+    levels = [0.018, 0.019, 0.02, 0.021, 0.022]
+    assert fit(np.repeat(levels, [8, 64, 61, 21, 2])).ppf([0.1, 0.5, 0.9]).tolist() == levels[1:4]
+
+
+def test_levels_stay_discrete_however_little_their_rows_are_worth(rng):
+    classes = np.repeat([1, 2, 3, 4], [300, 280, 700, 900])
+    assert fit(classes, clusters=np.arange(len(classes)) // 200).discrete == (True,)
+    assert fit(classes[::30], weights=rng.lognormal(0, 2, 73)).discrete == (True,)

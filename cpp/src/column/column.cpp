@@ -42,7 +42,10 @@ double step_of(std::span<const Tie> ties) {
   return grid_step(values);
 }
 
-bool is_discrete(std::span<const Tie> ties, double step) {
+/// Unequal weights and dependence make rows worth less, but no less tied, so each counts `scale`
+/// times its worth.
+bool is_discrete(std::vector<Tie> ties, double step, double scale) {
+  for (Tie& tie : ties) tie.rows *= scale;
   const double commonest = std::ranges::max(ties, {}, &Tie::rows).rows;
   const double rest = rows_in(ties) - commonest;
   if (ties.size() <= 2) return commonest > 2.5 || ties.size() == 1;
@@ -97,7 +100,9 @@ class Layers {
         band_(band),
         widest_heap_(tuning::widest_heap * spread_of(ties)),
         least_atom_rows_(
-            std::max(tuning::least_atom_rows, tuning::least_atom_share * rows_in(ties)) - 1e-6) {
+            std::max(tuning::least_atom_rows, tuning::least_atom_share * rows_in(ties)) - 1e-6),
+        least_floor_rows_(std::min(tuning::zero_floor_ratio * least_atom_rows_,
+                                   std::max(tuning::zero_floor_share * rows_in(ties), 2.5))) {
     for (Tie& tie : ties) {
       if (tie.weight > 0.0 && std::ranges::binary_search(known, tie.value))
         atoms.push_back(tie.split_off(1.0));
@@ -166,14 +171,12 @@ class Layers {
           spike && !plain ? std::max(expected.most, busy_neighbour(given, i)) : expected.most;
       // Among merged cells, only a value that many rows share has no width.
       // Half the cell of a common zero would be negative values, which no row has.
-      const bool floor =
-          end && i == 0 && tie.value == 0.0 && ties.size() > 1 &&
-          tie.rows > std::max(given[1].rows, tuning::zero_floor_ratio * least_atom_rows_);
-      const bool stands_out =
-          floor || (spike && tie.rows > prominence * usual) || tie.width() == 0.0;
+      const bool floor = end && i == 0 && tie.value == 0.0 && ties.size() > 1 &&
+                         tie.rows > std::max(given[1].rows, least_floor_rows_);
+      const bool stands_out = (spike && tie.rows > prominence * usual) || tie.width() == 0.0;
       // The curve keeps its own share of a cell inside a grid, or it would have a notch.
       const double excess = tie.rounded && !end ? 1.0 - expected.usual / tie.rows : 1.0;
-      if (stands_out && tie.rows >= least_atom_rows_) {
+      if (floor || (stands_out && tie.rows >= least_atom_rows_)) {
         atoms.push_back(tie.split_off(excess));
         tie.squared_weight *= own_dispersion;
         continue;
@@ -194,7 +197,7 @@ class Layers {
   }
 
   Bounds support_;
-  double band_, widest_heap_, least_atom_rows_;
+  double band_, widest_heap_, least_atom_rows_, least_floor_rows_;
 };
 
 double heap_width_of(const Layers& sorted) {
@@ -283,14 +286,17 @@ Column::Column(const WeightedPoints& column, const Bounds& bounds, const ColumnA
   std::vector<Tie> ties = ties_of(column);
   const bool merged = std::ranges::any_of(ties, &Tie::rounded);
   for (const Tie& tie : ties) values.push_back({.value = tie.value, .weight = tie.weight});
+  // What is left of a larger column still has that one's number of rows.
+  const double worth = rows_in(ties);
+  const double rows = known.width > 0.0 ? worth : std::max(worth, static_cast<double>(column.rows));
   // A few ties show no grid, and treating them as copies costs next to nothing.
-  const bool tied = !merged && rows_in(ties) > 1.05 * static_cast<double>(ties.size());
+  const bool tied = !merged && rows > 1.05 * static_cast<double>(ties.size());
   if (tied && ties.size() > 1) step = step_of(ties);
   // A finer step would make each zero of a wide table outweigh any outlier in its row.
   atoms.width = std::max(step, 0.01 * spread_of(ties));
 
   std::vector<Tie> found;
-  atoms.discrete = known.discrete || (tied && is_discrete(ties, step));
+  atoms.discrete = known.discrete || (tied && is_discrete(ties, step, rows / worth));
   if (!atoms.discrete) {
     std::vector<Tie> cells = ties;
     if (step > 0.0) {
