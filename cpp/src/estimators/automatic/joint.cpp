@@ -172,11 +172,7 @@ std::vector<TransformedField> fitted_terms(WeightedPoints rows, std::vector<Axis
       few && size < 2.0 * tuning::most_scored_rows &&
       stack.least_optimism() >
           tuning::forest_optimism * std::sqrt(size + 200.0) * static_cast<double>(axes.size() - 1);
-  // Three axes leave a lattice too few nodes for the steps between levels. On 253 real triples with
-  // a discrete column, forests gain 0.02 nats a row and at most 1.5; on pairs, nothing.
-  const bool stepped = axes.size() == max_lattice_dimension &&
-                       any([](const ColumnModel& model) { return model.column.atoms.discrete; });
-  if (!few || (!periodic && (intricate || stepped || !stack.resolved()))) stack.add_forests();
+  if (!few || (!periodic && (intricate || !stack.resolved()))) stack.add_forests();
 
   std::vector<Candidate> candidates = std::move(stack).stacked();
   std::vector<TransformedField> terms(candidates.size(), {std::vector<Transform>(axes.size()), {}});
