@@ -25,6 +25,7 @@ std::vector<Density> fitted_halves(const Density& fit, Random& random) {
     auto halves = random_halves(fit.sample(), fit.batches(), fit.estimate(), random);
     try {
       std::vector<Density> fits;
+      fits.reserve(halves.size());
       for (auto& [sample, batches] : halves)
         fits.push_back(fit_checked(std::move(sample), std::move(batches), fit.options()));
       return fits;
