@@ -146,3 +146,8 @@ def test_an_earlier_fit_is_matched_by_name_and_unit(rng):
 def test_a_rare_flag_may_miss_some_halves():
     lower, upper = lepski.fit([0] * 994 + [1] * 6).bootstrap(lambda f: f.mean())
     assert upper - lower == pytest.approx(2 * 1.96 * 6**0.5 / 1000, rel=0.2)
+
+
+def test_halves_that_miss_a_rare_flag_still_count():
+    lower, upper = lepski.fit([0] * 998 + [1] * 2).bootstrap(lambda f: f.mean())
+    assert upper - lower == pytest.approx(2 * 1.96 * 2**0.5 / 1000, rel=0.2)

@@ -15,27 +15,30 @@ namespace lepski {
 namespace {
 
 constexpr std::size_t least_resamples = 10;
-constexpr int most_tries = 12;
+constexpr int most_failures = 24;
 
-/// Fits of two random halves. A split that leaves one with no fit, as it may with a rare flag, is
-/// drawn again.
+/// Fits of two random halves. One that has no fit, as where it misses every row of a rare flag,
+/// errs as far as the other, which then stands for both: to drop that split would drop the largest
+/// errors. Further splits only show that the rows can be halved at all.
 std::vector<Density> fitted_halves(const Density& fit, Random& random) {
   const ScopedExecution execution(fit.options().threads);
-  for (int tries = 1;; ++tries) {
-    auto halves = random_halves(fit.sample(), fit.batches(), fit.estimate(), random);
-    try {
-      std::vector<Density> fits;
-      fits.reserve(halves.size());
-      for (auto& [sample, batches] : halves)
+  std::vector<Density> first;
+  for (int failures = 0;;) {
+    std::vector<Density> fits;
+    for (auto& [sample, batches] :
+         random_halves(fit.sample(), fit.batches(), fit.estimate(), random)) {
+      try {
         fits.push_back(fit_checked(std::move(sample), std::move(batches), fit.options()));
-      return fits;
-    } catch (const std::invalid_argument& error) {
-      if (tries < most_tries) continue;
-      refuse(
-          "bootstrap fits halves of the rows, and one of them admits no fit, so it needs more "
-          "rows, or more of a rare value. For that half: ",
-          error.what());
+      } catch (const std::invalid_argument& error) {
+        if (++failures < most_failures) continue;
+        refuse(
+            "bootstrap fits halves of the rows, and one of them admits no fit, so it needs more "
+            "rows, or more of a rare value. For that half: ",
+            error.what());
+      }
     }
+    if (first.empty()) first = fits;
+    if (fits.size() == 2) return {first.front(), first.back()};
   }
 }
 
