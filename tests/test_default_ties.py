@@ -303,3 +303,10 @@ def test_levels_stay_discrete_however_little_their_rows_are_worth(rng):
     classes = np.repeat([1, 2, 3, 4], [300, 280, 700, 900])
     assert fit(classes, clusters=np.arange(len(classes)) // 200).discrete == (True,)
     assert fit(classes[::30], weights=rng.lognormal(0, 2, 73)).discrete == (True,)
+
+
+def test_a_rare_flag_stays_tied_to_its_threshold(rng):
+    amount = rng.lognormal(size=2000)
+    cut = np.sort(amount)[-15]
+    draws = fit(np.c_[amount, amount >= cut, rng.gamma(3, size=2000)]).rvs(100_000, random_state=0)
+    assert np.mean(draws[draws[:, 1] == 1, 0] < 0.9 * cut) < 0.1

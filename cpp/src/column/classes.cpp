@@ -36,12 +36,18 @@ bool are_apart(const WeightedPoints& rows, const Members& classes, std::size_t a
 
 std::vector<WeightedPoints> separated_classes(const WeightedPoints& rows,
                                               std::span<const Column* const> columns) {
-  const double least =
-      tuning::class_rows_per_square * static_cast<double>(rows.dimension * rows.dimension);
+  const auto size = static_cast<double>(rows.size());
+  const auto dimension = static_cast<double>(rows.dimension);
+  const double least = tuning::class_rows_per_square * dimension * dimension;
+  // Each row of a class has as many bits to gain as it takes to pick the class out.
+  const auto is_small = [&](const std::vector<std::size_t>& members) {
+    const auto own = static_cast<double>(members.size());
+    return own < dimension + 2.0 || own * std::max(std::log2(size / own), 1.0) < least;
+  };
   const auto may_sort = [&](const Column* column) {
     const std::size_t levels = column->values.size();
     return column->atoms.discrete && levels > 1 && levels <= tuning::most_classes &&
-           static_cast<double>(levels) * least <= static_cast<double>(rows.size());
+           static_cast<double>(levels) * least <= size;
   };
   // A summary's cells straddle a threshold, and its many rows make a sharp fit without this.
   if (!rows.cell.empty() || std::ranges::none_of(columns, may_sort)) return {};
@@ -53,7 +59,6 @@ std::vector<WeightedPoints> separated_classes(const WeightedPoints& rows,
       const auto level = &column.nearest(rows.point(i)[flag]) - column.values.data();
       classes[static_cast<std::size_t>(level)].push_back(i);
     }
-    const auto is_small = [&](const auto& own) { return static_cast<double>(own.size()) < least; };
     if (std::ranges::any_of(classes, is_small)) continue;
     for (std::size_t axis = 0; axis < rows.dimension; ++axis) {
       if (axis == flag || !are_apart(rows, classes, axis)) continue;

@@ -32,7 +32,8 @@ inline constexpr double atom_prominence = 5.0;
 inline constexpr double end_atom_prominence = 1.5;
 
 /// A class of rows is fitted alone from this many times d^2 distinct rows, where its own d^2 / 2
-/// parameters cost it a tenth of a nat a row. Each class adds to the cost of a query.
+/// parameters cost it a tenth of a nat a row, or from fewer if it is rare, and so gains more. Each
+/// class adds to the cost of a query.
 inline constexpr double class_rows_per_square = 2.5;
 inline constexpr std::size_t most_classes = 6;
 
