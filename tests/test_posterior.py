@@ -398,3 +398,12 @@ def test_bad_questions_name_their_cause():
     tied = lepski.Normal(cov=correlated(4, 0.5)) + lepski.Laplace(sd=1)
     with pytest.raises(ValueError, match="ties 4 columns"):
         space.posterior(np.zeros(4), tied).mean()
+
+
+def test_a_faint_far_tail_leaves_the_quantiles_exact(rng):
+    true = np.r_[1.0, rng.lognormal(11, 0.6, 3000)]
+    rows = true * rng.normal(1, 0.2, 3001)
+    noise = lepski.Normal(sd=0.2 * abs(rows))
+    posterior = lepski.fit(rows, noise).posterior(rows, noise)
+    for share in (0.05, 0.25, 0.5, 0.75):
+        assert posterior.cdf(posterior.ppf(share))[0] == pytest.approx(share, abs=0.005)

@@ -75,9 +75,12 @@ class LineRows : public RowLaws {
   [[nodiscard]] std::vector<double> quantiles(std::span<const double> arguments) const override {
     // A quantile has a kink where it meets an atom, and the last terms understate the error there.
     const auto exact = [](const LinePosterior& law, double probability) {
-      return Interpolant::Exact{
-          {law.quantile(probability)},
-          {(law.has_atoms() ? 0.1 : 1.0) * tolerance * law.spread().deviation}};
+      // A faint, far tail may make the deviation thousands of times the width of the bulk.
+      const double deviation = law.spread().deviation;
+      const double bulk = law.quantile(0.9) - law.quantile(0.1);
+      const double scale = bulk > 0.0 ? std::min(bulk, deviation) : deviation;
+      return Interpolant::Exact{{law.quantile(probability)},
+                                {(law.has_atoms() ? 0.1 : 1.0) * tolerance * scale}};
     };
     return answer(arguments, &LinePosterior::quantile, exact, std::identity());
   }
