@@ -33,6 +33,14 @@ def test_error_bars_that_grow_with_the_value(rng, bars_from):
     assert len(f.modes()) <= 2
 
 
+@pytest.mark.parametrize(("size", "share"), [(3000, 0.03), (3000, 0.1), (30_000, 0.2)])
+def test_relative_errors_leave_no_ripples_about_zero(rng, size, share):
+    x = rng.normal(1, 1, size)
+    f = fit(x * rng.normal(1, share, size), Normal(sd=share * abs(x)))
+    grid = np.linspace(-1, 3, 400)
+    assert f.pdf(grid) == approx(stats.norm(1).pdf(grid), abs=0.035)
+
+
 def test_large_relative_errors_are_taken_off(rng):
     x = rng.lognormal(size=10_000)
     z = x * rng.normal(1, 0.5, 10_000)

@@ -39,6 +39,14 @@ inline constexpr std::array<double, 3> stratum_rows = {150.0, 500.0, 1500.0};
 inline constexpr double most_false_skewness = 0.25;
 inline constexpr double most_skewed_share = 0.25;
 
+/// A fold within this many widths of the noise from the rows would itself make that skewness.
+inline constexpr double least_fold_distance = 1.5;
+
+/// The rows are shrunk also where that leaves a misfit under this many variances, since a sum of
+/// strata is ragged. Over nine laws and five kinds of bar, it lowers the squared error by 31% in
+/// one column and 16% in two. From 4 to 13 the gain is within 3% of that.
+inline constexpr double shrinking_misfit = 9.0;
+
 /// A bar this many times finer than its stratum's is not like it. If the stratum's would overstate
 /// the spread of this share of all rows, they are shrunk too. Fitted, lognormal pairs with bars of
 /// 5% are up to 0.4 off in their distribution function.

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <numbers>
 #include <numeric>
 
+#include "base/linear_algebra.hpp"
 #include "estimators/automatic/noisy/constants.hpp"
 #include "sample/statistics.hpp"
 
@@ -162,6 +164,34 @@ Comparison compare_with_rows(const WeightedPoints& law, const Sample& sample) {
     comparison.too_sharp = comparison.too_sharp || std::abs(pool.value()) > 1.0;
   }
   return comparison;
+}
+
+double misfit_of(const Sample& guesses, const Sample& sample) {
+  const WeightedPoints rows = pooled(sample);
+  double largest = 0.0;
+  for (std::size_t axis = 0; axis < sample.dimension(); ++axis) {
+    Ladder ladder = ladder_for(sample, axis);
+    // Whole octaves could step over the frequency of a pair of peaks.
+    for (int half = 0; half < 2; ++half, ladder.lowest *= std::numbers::sqrt2) {
+      const std::vector<std::vector<Reading>> readings = readings_of(guesses, axis, ladder);
+      std::vector<Complex> gaps = sums_of(rows, axis, ladder);
+      for (std::size_t g = 0; g < guesses.groups.size(); ++g) {
+        const double weight = total_weight(guesses.groups[g].data);
+        for (std::size_t k = 0; k < gaps.size(); ++k)
+          gaps[k] -= weight * readings[k][g].rows * readings[k][g].noise;
+      }
+      for (const Complex& gap : gaps) largest = std::max(largest, std::abs(gap));
+    }
+  }
+  return effective_size(sample) * std::pow(largest / total_weight(sample), 2);
+}
+
+bool covariances_differ(const Sample& guesses, const Sample& sample) {
+  const std::optional<Matrix> one = cholesky(moments(pooled(guesses)).covariance);
+  const std::optional<Matrix> other = cholesky(moments(pooled(sample)).covariance);
+  if (!one || !other) return true;
+  return std::pow(log_determinant(*one) - log_determinant(*other), 2) * effective_size(sample) >
+         2.0;
 }
 
 std::optional<CommonValue> common_value(const Sample& sample) {

@@ -20,6 +20,15 @@ struct Comparison {
 /// Compares the transform of a law, given as masses at points, with what one column's rows imply.
 Comparison compare_with_rows(const WeightedPoints& law, const Sample& sample);
 
+/// How far the rows are from `guesses` at their true values, once these have their groups' noise:
+/// the largest squared distance between the two transforms on any axis, in variances of the rows'
+/// own.
+double misfit_of(const Sample& guesses, const Sample& sample);
+
+/// Whether the log-determinants of two covariances differ by more than a log variance's standard
+/// error, sqrt(2 / n).
+bool covariances_differ(const Sample& guesses, const Sample& sample);
+
 struct CommonValue {
   double mean = 0.0, error = 0.0;
 };

@@ -202,6 +202,24 @@ struct Fitter {
                                                                   : one_law(rows, false);
   }
 
+  [[nodiscard]] bool may_shrink() const {
+    return declared.empty() && std::ranges::none_of(bounds, &Bounds::periodic);
+  }
+
+  /// Whether the shrunk rows explain the rows, once their noise is put back.
+  [[nodiscard]] bool shrinking_suffices(const Sample& sample) const {
+    if (!may_shrink() || sample.dimension() > max_lattice_dimension) return false;
+    const std::vector<std::vector<double>> atoms = atoms_by_column(sample);
+    Sample guesses;
+    for (const Stratum& stratum : shrunk_strata(sample)) {
+      guesses.groups.push_back(
+          {shrunk_rows({&stratum, 1}, bounds, atoms), stratum.rows.groups.front().noise});
+    }
+    // A clean joint fit may widen a relation by a standard error, and so undo the shrinking.
+    if (sample.dimension() > 1 && covariances_differ(guesses, sample)) return false;
+    return misfit_of(guesses, sample) < tuning::shrinking_misfit;
+  }
+
   /// None if they cannot be fitted by themselves, and their rows must be shrunk.
   [[nodiscard]] std::vector<Stratum> fitted_strata(const Sample& sample) const {
     const double size = effective_size(sample);
@@ -218,14 +236,14 @@ struct Fitter {
     }
     const bool unfit = skewed > tuning::most_skewed_share * total_weight(sample) ||
                        overstated > tuning::most_overstated_share * total_weight(sample);
-    if (unfit && declared.empty() && std::ranges::none_of(bounds, &Bounds::periodic)) return {};
+    if (unfit && may_shrink()) return {};
     return strata;
   }
 
   /// Fits of rows whose law depends on their noise, with their shares of the weight `total`.
   [[nodiscard]] std::vector<Piece> pieces_of(const Sample& sample, double total) const {
     const std::vector<Stratum> strata = fitted_strata(sample);
-    if (strata.empty())
+    if (strata.empty() || shrinking_suffices(sample))
       return {{of_shrunk_rows(sample, shrunk_strata(sample)), total_weight(sample) / total}};
     // Each stratum's smoothing widens it, and that would add up where sampling errors cancel.
     tuning::Refinement strict = *constants;

@@ -140,10 +140,40 @@ Noise mean_noise(const Sample& sample) {
   return mean;
 }
 
-double false_skewness(const Sample& members, const Group& merged) {
+/// On each axis, the mean of the rows whose noise is finest there.
+std::vector<double> finest_values(const Sample& sample) {
+  const std::vector<Outline> groups = outlines_of(sample);
+  std::vector<double> values(sample.dimension());
+  for (std::size_t j = 0; j < values.size(); ++j) {
+    const auto width = [&](const Outline& group) { return group.widths[j]; };
+    values[j] = std::ranges::min_element(groups, {}, width)->rows.mean[j];
+  }
+  return values;
+}
+
+/// Bars that grow with the size of a signed value put a stratum's rows on both sides of the
+/// `pivot`, where their false skewnesses would cancel. Rows that are clear of it are folded onto
+/// one side.
+Sample folded(Sample members, std::span<const double> pivots, std::span<const double> widths) {
+  for (std::size_t j = 0; j < pivots.size(); ++j) {
+    double distance = 0.0;
+    for (const auto& [data, noise] : members.groups) {
+      for (std::size_t i = 0; i < data.size(); ++i)
+        distance += data.weights[i] * std::abs(data.point(i)[j] - pivots[j]);
+    }
+    if (distance < tuning::least_fold_distance * widths[j] * total_weight(members)) continue;
+    for (auto& [data, noise] : members.groups) {
+      for (std::size_t k = j; k < data.points.size(); k += pivots.size())
+        data.points[k] = std::abs(data.points[k] - pivots[j]);
+    }
+  }
+  return members;
+}
+
+double false_skewness(const Sample& members, const Noise& mean) {
   const std::size_t dimension = members.dimension();
-  const Moments rows = moments(merged.data);
-  const Matrix added = merged.noise.covariance(dimension);
+  const Moments rows = moments(pooled(members));
+  const Matrix added = mean.covariance(dimension);
   std::vector<double> products(dimension);
   for (const auto& [data, noise] : members.groups) {
     const Moments own = moments(data);
@@ -157,7 +187,7 @@ double false_skewness(const Sample& members, const Group& merged) {
     const double variance =
         std::max(rows.covariance(j, j) - added(j, j), tuning::least_signal_share * added(j, j));
     const double skewness =
-        3.0 * products[j] / total_weight(merged.data) / variance / std::sqrt(variance);
+        3.0 * products[j] / total_weight(members) / variance / std::sqrt(variance);
     if (std::isfinite(skewness)) largest = std::max(largest, std::abs(skewness));
   }
   return largest;
@@ -246,10 +276,12 @@ Sample members_of(const Sample& sample, std::span<const double> shares) {
   return members;
 }
 
-Stratum stratum(const Sample& members) {
+Stratum stratum(const Sample& members, std::span<const double> pivots) {
   const Group merged{pooled(members), mean_noise(members)};
-  Stratum result{.rows = {{merged}}, .false_skewness = false_skewness(members, merged)};
   const std::vector<double> mean = merged.noise.width(members.dimension());
+  const double skewness = std::max(false_skewness(members, merged.noise),
+                                   false_skewness(folded(members, pivots, mean), merged.noise));
+  Stratum result{.rows = {{merged}}, .false_skewness = skewness};
   for (const auto& [data, noise] : members.groups) {
     const Matrix spread = moments(data).covariance;
     std::vector<double> parts = noise.width(data.dimension);
@@ -326,6 +358,7 @@ std::vector<Stratum> strata_of(const Sample& sample, double radius, std::size_t 
                                [](const Group& group) { return total_weight(group.data); }) -
       sample.groups.begin());
   const Sample outline = in_outline(sample);
+  const std::vector<double> pivots = finest_values(sample);
   for (;; radius *= 1.2) {
     std::vector<std::size_t> centres = covering(distances, heaviest, radius);
     const auto around = [&](const Sample& rows, std::size_t k) {
@@ -339,7 +372,7 @@ std::vector<Stratum> strata_of(const Sample& sample, double radius, std::size_t 
     std::vector<Stratum> strata;
     double narrow = 0.0;
     for (std::size_t k = 0; k < centres.size(); ++k) {
-      const Sample& rows = strata.emplace_back(stratum(around(sample, k))).rows;
+      const Sample& rows = strata.emplace_back(stratum(around(sample, k), pivots)).rows;
       if (is_too_narrow(rows, least_ratio)) narrow += total_weight(rows);
     }
     if (strata.size() == 1 || narrow < 0.05 * total_weight(sample)) return strata;
