@@ -376,3 +376,28 @@ def test_levels_under_discrete_noise_are_covered(rng):
         assert np.all(upper - lower < 0.2)
         covered.append((lower < shares) & (shares < upper))
     assert np.mean(covered) > 0.92
+
+
+def test_an_atom_is_not_spread_over_a_rounding_cell(rng):
+    flags = rng.random(5000) < 0.3
+    for column in (flags * 1.0, flags * np.round(rng.lognormal(3, 0.5, 5000))):
+        f = lepski.fit(column)
+        exact = stats.binomtest(np.sum(column == 0), 5000).proportion_ci(method="wilson")
+        assert_allclose(f.probability_interval(upper=0), exact, atol=1e-3)
+        assert_allclose(f.quantile_interval(0.5), 0)
+
+
+@pytest.mark.parametrize("share", [0.02, 0.2])
+def test_percentage_bars_leave_a_skewed_columns_intervals_useful(rng, share):
+    law = stats.lognorm(1.5)
+    points = law.ppf([0.05, 0.25, 0.5, 0.75, 0.97])
+    hits = []
+    for x in law.rvs((12, 3000), random_state=rng):
+        z = x * rng.normal(1, share, 3000)
+        f = lepski.fit(z, lepski.Normal(sd=share * abs(z)))
+        band, shares = f.pdf_interval(points), f.probability_interval(upper=points)
+        assert np.median(np.ptp(band, axis=0) / law.pdf(points)) < 0.5
+        assert np.ptp(shares, axis=0).max() < 0.06
+        for (lower, upper), truth in ((band, law.pdf(points)), (shares, law.cdf(points))):
+            hits.append((lower <= truth) & (truth <= upper))
+    assert np.mean(hits) > 0.9

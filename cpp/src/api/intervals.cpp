@@ -208,6 +208,10 @@ std::vector<double> quantile_limits(const Density& density, const Density::State
     const std::vector<bool> holds = plausible(middle);
     for (std::size_t i = 0; i < far.size(); ++i) (holds[i] ? near : far)[i] = middle[i];
   }
+  // The cdf is continuous from the right, so on an atom the lower limit is itself plausible.
+  for (std::size_t i = 0; i < far.size() && !upper; ++i) {
+    if (outer[i] != outermost) far[i] = near[i];
+  }
   return far;
 }
 

@@ -19,26 +19,41 @@
 namespace lepski::inline inference {
 namespace {
 
-/// The width that the noise of nine rows in ten does not exceed.
-double usual_noise_width(const Sample& sample, std::size_t axis) {
-  std::vector<std::pair<double, double>> widths;
-  widths.reserve(sample.groups.size());
-  for (const auto& [data, noise] : sample.groups)
-    widths.emplace_back(noise.none() ? 0.0 : noise.width(data.dimension)[axis], total_weight(data));
-  std::ranges::sort(widths);
-  double left = 0.9 * total_weight(sample);
-  return std::ranges::find_if(widths, [&](auto group) { return (left -= group.second) <= 0.0; })
-      ->first;
-}
-
 Sample without_atoms(const Sample& sample, const Estimate& estimate) {
   return reweighted(sample, [&](std::span<const double> point) {
     for (std::size_t j = 0; j < point.size(); ++j) {
-      if (is_column_atom(estimate, j, point[j])) return 0.0;
+      if (is_on_atom(estimate, point, j)) return 0.0;
     }
-    const auto here = [&](const Atom& atom) { return std::ranges::equal(atom.point, point); };
-    return std::ranges::any_of(estimate.atoms, here) ? 0.0 : 1.0;
+    return 1.0;
   });
+}
+
+/// The group's noise in cells. Where it changes with the value, that is by the delta method at the
+/// group's rows, to second order, since a bent scale moves the noise's mean.
+Noise noise_in_cells(const Group& group, std::span<const CellAxis> axes) {
+  const auto& [data, noise] = group;
+  const std::vector<double> widths = noise.width(data.dimension);
+  const double total = total_weight(data);
+  Matrix scaling(data.dimension);
+  std::vector<double> drifts(data.dimension);
+  for (std::size_t j = 0; j < data.dimension; ++j) {
+    const CellAxis& axis = axes[j];
+    double log_cell = 0.0;
+    for (std::size_t i = 0; i < data.size() && axis.stabilised; ++i) {
+      const double x = data.point(i)[j];
+      const double here = axis.position(x);
+      const double rise = axis.position(x + widths[j]) - here;
+      const double fall = here - axis.position(x - widths[j]);
+      log_cell += data.weights[i] / total * std::log(axis.width(axis.cell_of(x)));
+      // Where the scale bends within the noise, the second order would overshoot.
+      const double most = std::min(rise, fall);
+      drifts[j] += data.weights[i] / total * 0.5 * std::clamp(rise - fall, -most, most);
+    }
+    scaling(j, j) = axis.stabilised ? std::exp(-log_cell) : 1.0 / axis.unit;
+  }
+  Noise moved = noise.mapped(scaling.values);
+  std::ranges::transform(moved.offset, drifts, moved.offset.begin(), std::plus());
+  return moved;
 }
 
 /// A value is spread over its step of rounding, or the gap between preferred digits.
@@ -46,6 +61,7 @@ void move_into_cells(Group& group, std::span<const CellAxis> axes, std::span<con
                      double total) {
   WeightedPoints& data = group.data;
   const std::size_t dimension = axes.size();
+  if (!group.noise.none()) group.noise = noise_in_cells(group, axes);
   data.columns.clear();
   data.cell.assign(dimension, 1.0);
   data.extents.resize(data.points.size());
@@ -69,9 +85,6 @@ void move_into_cells(Group& group, std::span<const CellAxis> axes, std::span<con
   }
   for (double& weight : data.weights) weight /= total;
   for (double& square : data.squared_weights) square = square / total / total;
-  Matrix scaling(dimension);
-  for (std::size_t j = 0; j < dimension; ++j) scaling(j, j) = 1.0 / axes[j].unit;
-  if (!group.noise.none()) group.noise = group.noise.mapped(scaling.values);
 }
 
 /// By the midpoint rule, or from draws where that would miss atoms.
@@ -139,9 +152,9 @@ BinnedFit::BinnedFit(const Sample& sample, const Batches& batches, const FittedL
   const auto marginal = [&](std::size_t j) -> auto& { return dimension > 1 ? marginals[j] : law; };
   bool has_atoms = false;
   for (std::size_t j = 0; j < dimension; ++j) {
-    const double width = usual_noise_width(rows, j);
-    lattice.shape[j] = axes.emplace_back(marginal(j), width, dimension).size();
-    noise_widths.push_back(width / axes[j].unit);
+    const NoiseProfile noise(rows, j, one_law);
+    lattice.shape[j] = axes.emplace_back(marginal(j), noise, dimension).size();
+    noise_widths.push_back(noise.width() / axes[j].unit);
     has_atoms |= !marginal(j).atoms_on(0).empty();
   }
   std::vector<double> steps = find_rounding(rows).resolution;

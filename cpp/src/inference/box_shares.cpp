@@ -42,8 +42,9 @@ Share counted_share(const Sample& sample, const Batches& batches, const FittedLa
       const double step = rounded == Rounded::spread ? estimate.rounding[j] : 0.0;
       const auto below = [&](std::size_t i, double x) {
         if (x >= law.bounds()[j].upper) return 1.0;
-        return step > 0.0 ? std::clamp(0.5 + (x - data.point(i)[j]) / step, 0.0, 1.0)
-                          : share_below(data, i, j, x, estimate);
+        return step > 0.0 && !is_on_atom(estimate, data.point(i), j)
+                   ? std::clamp(0.5 + (x - data.point(i)[j]) / step, 0.0, 1.0)
+                   : share_below(data, i, j, x, estimate);
       };
       const std::vector<Bounds> parts = unwrapped(box[j], law.bounds()[j]);
       for (std::size_t i = 0; i < counts.size(); ++i) {

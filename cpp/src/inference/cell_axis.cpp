@@ -40,8 +40,8 @@ std::vector<double> steps_of(std::span<const double> values) {
 
 }  // namespace
 
-CellAxis::CellAxis(const FittedLaw& law, double noise_width, std::size_t dimension)
-    : bounds(law.bounds()[0]) {
+CellAxis::CellAxis(const FittedLaw& law, const NoiseProfile& noise, std::size_t dimension)
+    : stabilised(noise.varies()), bounds(law.bounds()[0]) {
   const std::size_t cells = tuning::cells[dimension - 1];
   last = cells;
   if (bounds.periodic) {
@@ -73,7 +73,10 @@ CellAxis::CellAxis(const FittedLaw& law, double noise_width, std::size_t dimensi
   margin = cells / 8;
   edges = equal_parts(knots, lengths, cells - 2 * margin);
   const std::vector<double> widths = steps_of(edges);
-  equal_cells = noise_width > std::ranges::min(widths);
+  const double noise_width = noise.width();
+  equal_cells = false;
+  for (std::size_t k = 0; k < widths.size(); ++k)
+    equal_cells |= noise_width * noise.stretch(edges[k]) > widths[k];
   if (!equal_cells) {
     // A law that is all one atom has no scale of its own.
     unit = median_of(widths) > 0.0 ? median_of(widths) : 1.0;
@@ -85,9 +88,19 @@ CellAxis::CellAxis(const FittedLaw& law, double noise_width, std::size_t dimensi
     last = cells - margin;
     return;
   }
-  const auto central = std::span(gaps).subspan(2 * gaps.size() / 5, gaps.size() / 5);
-  const double usual = tuning::longest_gap *
-                       (median_of({central.begin(), central.end()}) + noise_width * score_step);
+  const auto central_gap = [&] {
+    const auto central = std::span(gaps).subspan(2 * gaps.size() / 5, gaps.size() / 5);
+    return median_of({central.begin(), central.end()});
+  };
+  if (stabilised) {
+    const double central = central_gap();
+    for (std::size_t i = 0; i < gaps.size(); ++i) {
+      const double finest = tuning::finest_noise * std::min(gaps[i], central) / score_step;
+      gaps[i] /=
+          std::hypot(noise.stretch(std::midpoint(knots[i], knots[i + 1])), finest / noise_width);
+    }
+  }
+  const double usual = tuning::longest_gap * (central_gap() + noise_width * score_step);
   // Outward from the median. The noise's reach past any dense stretch is kept at its true length.
   for (const std::ptrdiff_t way : {-1, 1}) {
     double spare = 0.0;
@@ -100,8 +113,8 @@ CellAxis::CellAxis(const FittedLaw& law, double noise_width, std::size_t dimensi
   }
   const double room =
       tuning::noise_reach * noise_width + std::reduce(lengths.begin(), lengths.end()) / 16.0;
-  knots.insert(knots.begin(), knots.front() - room);
-  knots.push_back(knots.back() + room);
+  knots.insert(knots.begin(), knots.front() - room * noise.stretch(knots.front()));
+  knots.push_back(knots.back() + room * noise.stretch(knots.back()));
   lengths.insert(lengths.begin(), room);
   lengths.push_back(room);
   margin = 0;
@@ -130,7 +143,7 @@ std::size_t CellAxis::cell_of(double x) const {
 double CellAxis::position(double x) const {
   const double inside = std::clamp(x, edges.front(), edges.back());
   const std::size_t k = cell_of(inside);
-  const double beyond = equal_cells ? (x - inside) / unit : 0.0;
+  const double beyond = equal_cells ? (x - inside) / width(k) : 0.0;
   return static_cast<double>(k) - 0.5 + (inside - edges[k]) / width(k) + beyond;
 }
 

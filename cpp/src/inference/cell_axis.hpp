@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "inference/noise_profile.hpp"
 #include "law/law.hpp"
 
 namespace lepski::inline inference {
@@ -12,16 +13,17 @@ namespace lepski::inline inference {
 /// the centre of the cell from `edges[k]` to `edges[k + 1]`.
 ///
 /// An exact column has cells of width 1 / sqrt(f(x)), over which a density is about equally smooth
-/// in its peaks and its tails. Noise adds on the data's own scale, so a noisy column has equal
-/// cells, except in gaps and tails that are far wider than the noise.
+/// in its peaks and its tails. A noisy column's cells are equal in units of the noise there, which
+/// is the variance-stabilising scale, except in gaps and tails that are far wider than the noise.
 class CellAxis {
  public:
   /// `law` has one dimension.
-  CellAxis(const FittedLaw& law, double noise_width, std::size_t dimension);
+  CellAxis(const FittedLaw& law, const NoiseProfile& noise, std::size_t dimension);
 
   std::vector<double> edges;
   double unit = 0.0;        ///< The width of a cell, where the noise is concerned.
   bool equal_cells = true;  ///< If so, positions run on past the ends, to wrap around the lattice.
+  bool stabilised = false;  ///< If so, the noise has a unit of its own at each value.
   /// The cells at each end that an exact column keeps empty, to part the ends of the lattice.
   std::size_t margin = 0;
   Bounds bounds;

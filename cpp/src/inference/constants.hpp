@@ -26,6 +26,19 @@ inline constexpr double longest_gap = 3.0;
 /// The cells reach this many widths of the noise past the fit.
 inline constexpr double noise_reach = 3.0;
 
+/// Noise that changes with the value is averaged over bins of this many normal scores and at least
+/// this many rows. They only lay out the cells, and were not calibrated.
+inline constexpr double profile_step = 0.75;
+inline constexpr double least_profile_rows = 8.0;
+
+/// The cells follow that noise while its logarithm changes by less than this across a row's error
+/// bar, as with bars of 25%. Followed, bars of 40% give probabilities a coverage of 62%.
+inline constexpr double steepest_profile = 0.55;
+
+/// They take it to be at least this many normal scores wide, or the band would have a spike where
+/// percentage bars pass through zero.
+inline constexpr double finest_noise = 0.3;
+
 inline constexpr std::size_t draws_for_atoms = 1U << 18U;
 
 // The error model. These were calibrated on other samples of the study's laws, for coverage first,

@@ -36,12 +36,8 @@ double spread_of(const WeightedPoints& data, std::size_t index, std::size_t axis
   const double width = cell_width(data, index, axis);
   if (width == 0.0 || rows_in(data, index) < 1.01) return 0.0;
   if (!estimate.rounding.empty() && estimate.rounding[axis] > 0.0) return 0.0;
-  const auto here = [&](const Atom& atom) {
-    return std::ranges::equal(atom.point, data.point(index));
-  };
-  if (std::ranges::any_of(estimate.atoms, here)) return 0.0;
+  if (is_on_atom(estimate, data.point(index), axis)) return 0.0;
   const double x = data.point(index)[axis];
-  if (is_column_atom(estimate, axis, x)) return 0.0;
   return std::min(width, 2.0 * std::min(x - data.lower[axis], data.upper[axis] - x));
 }
 
@@ -72,6 +68,11 @@ void spread_out(WeightedPoints& marginal, const WeightedPoints& whole,
 
 bool is_column_atom(const Estimate& estimate, std::size_t axis, double x) {
   return !estimate.columns.empty() && std::ranges::binary_search(estimate.columns[axis].values, x);
+}
+
+bool is_on_atom(const Estimate& estimate, std::span<const double> point, std::size_t axis) {
+  const auto here = [&](const Atom& atom) { return std::ranges::equal(atom.point, point); };
+  return is_column_atom(estimate, axis, point[axis]) || std::ranges::any_of(estimate.atoms, here);
 }
 
 double share_below(const WeightedPoints& data, std::size_t index, std::size_t axis, double limit,

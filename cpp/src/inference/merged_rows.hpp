@@ -14,6 +14,9 @@ namespace lepski::inline inference {
 /// Whether x is one of the values that hold mass of their own on an axis.
 bool is_column_atom(const Estimate& estimate, std::size_t axis, double x);
 
+/// Whether the point is an atom, or its value on this axis is one of that column.
+bool is_on_atom(const Estimate& estimate, std::span<const double> point, std::size_t axis);
+
 /// The share of one point's rows that lie at or below `limit` on an axis. Lone rows, atoms and
 /// rounded values are not spread.
 double share_below(const WeightedPoints& data, std::size_t index, std::size_t axis, double limit,
