@@ -401,3 +401,14 @@ def test_percentage_bars_leave_a_skewed_columns_intervals_useful(rng, share):
         for (lower, upper), truth in ((band, law.pdf(points)), (shares, law.cdf(points))):
             hits.append((lower <= truth) & (truth <= upper))
     assert np.mean(hits) > 0.9
+
+
+def test_bars_that_level_off_keep_the_coverage_of_a_spike(rng):
+    hits = []
+    for _ in range(20):
+        x = rng.normal(0, np.where(rng.random(10_000) < 0.3, 0.25, 1.18))
+        bars = (0.1 + 0.75 * stats.norm.cdf(x)) * rng.lognormal(0, 0.2, x.size)
+        f = lepski.fit(rng.normal(x, bars), lepski.Normal(sd=bars))
+        lower, upper = f.probability_interval(upper=0.37)
+        hits.append(lower <= stats.norm.cdf(0.37, 0, [0.25, 1.18]) @ [0.3, 0.7] <= upper)
+    assert np.mean(hits) >= 0.8

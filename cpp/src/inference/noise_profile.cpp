@@ -72,7 +72,9 @@ NoiseProfile::NoiseProfile(const Sample& sample, std::size_t axis, bool one_law)
     explained += row.weight * (std::pow(row.log_width - mean, 2) - 2.0 * left * left);
   }
   // The value must account for half the variance of the log widths.
-  if (explained < 0.0 || change > tuning::steepest_profile * total) knots_.clear();
+  if (explained < 0.0 || change > tuning::steepest_profile * total ||
+      std::ranges::max(knots_, {}, &Knot::width).width < tuning::least_stretch)
+    knots_.clear();
 }
 
 double NoiseProfile::stretch(double value) const {

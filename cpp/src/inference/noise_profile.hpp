@@ -16,7 +16,8 @@ class NoiseProfile {
   /// The width that the noise of nine rows in ten does not exceed.
   [[nodiscard]] double width() const { return width_; }
 
-  /// False also where the noise changes too much within its own width for any scale to even it out.
+  /// False also where no tail outgrows that width, and where the noise changes too much within its
+  /// own width for any scale to even it out.
   [[nodiscard]] bool varies() const { return !knots_.empty(); }
 
   /// The noise about a value, over that width.
