@@ -412,3 +412,17 @@ def test_bars_that_level_off_keep_the_coverage_of_a_spike(rng):
         lower, upper = f.probability_interval(upper=0.37)
         hits.append(lower <= stats.norm.cdf(0.37, 0, [0.25, 1.18]) @ [0.3, 0.7] <= upper)
     assert np.mean(hits) >= 0.8
+
+
+@pytest.mark.parametrize("columns", [1, 2])
+def test_exact_zeros_do_not_widen_the_band_of_the_noisy_rows(rng, columns):
+    law = stats.lognorm(1)
+    x = law.rvs((3000, columns), random_state=rng)
+    x[:900, 0] = 0
+    points = np.tile(law.ppf([[0.25], [0.5], [0.75]]), columns)
+    truth = 0.7 * law.pdf(points).prod(axis=1)
+    lower, upper = lepski.fit(rng.normal(x, 0.05 * x), lepski.Normal(sd=0.05 * x)).pdf_interval(
+        points
+    )
+    assert np.all((lower < truth) & (truth < upper))
+    assert np.all(upper - lower < columns * truth)

@@ -114,7 +114,7 @@ Intervals shares(const Density::State& state, std::span<const Sides> boxes,
   const bool noisy = has_noise(state.sample);
   if (noisy)
     require_lattice(state.dimension(), "under noise, a box for probability_interval may cut");
-  const ErrorModel* model = noisy ? &state.error_model() : nullptr;
+  const ErrorModel* model = noisy ? &state.error_model(true) : nullptr;
   const FittedLaw& law = state.law();
   const Sample& rows = state.counted_rows();
   const double size = effective_size(rows);
@@ -327,12 +327,16 @@ Intervals Density::pdf_interval(std::span<const double> points, double level) co
   state_->require_rows("pdf_interval");
   require_lattice(dimension(), "pdf_interval takes");
   const std::vector<double> fit = pdf(points);
+  // Under noise no row can be told to lie on an atom, unless its own bar is zero.
+  const bool with_atoms =
+      has_noise(sample()) && !rows_show_atoms(sample(), estimate(), state_->law());
   // A named rule's `pdf` is not the density of its law, whose error is the one that is modelled.
   Intervals intervals =
       std::ranges::any_of(estimate().columns, &ColumnAtoms::discrete)
           ? band_by_levels(*this, *state_, points, level)
-          : state_->error_model().band(
-                points, estimate().is_proper() ? fit : state_->law().values(points), deviations);
+          : state_->error_model(with_atoms)
+                .band(points, estimate().is_proper() ? fit : state_->law().values(points),
+                      deviations);
   const Sides ends = floors_and_caps(*this);
   for (std::size_t k = 0; k < points.size(); ++k) {
     const Bounds bounds = options().bounds.empty() ? Bounds{} : options().bounds[k % dimension()];

@@ -175,9 +175,10 @@ const Sample& Density::State::counted_rows() const {
   });
 }
 
-const ErrorModel& Density::State::error_model() const {
-  return error_model_.get(
-      [&] { return ErrorModel(BinnedFit(counted_rows(), batches, law(), estimate)); });
+const ErrorModel& Density::State::error_model(bool with_atoms) const {
+  return error_models_.get(with_atoms, [&] {
+    return ErrorModel(BinnedFit(counted_rows(), batches, law(), estimate, with_atoms));
+  });
 }
 
 const Bounds& Density::State::atom_limits(double value, double deviations) const {

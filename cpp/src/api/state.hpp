@@ -58,7 +58,7 @@ struct Density::State {
   [[nodiscard]] const Sample& counted_rows() const;
 
   /// Needs the rows, and at most three dimensions.
-  [[nodiscard]] const ErrorModel& error_model() const;
+  [[nodiscard]] const ErrorModel& error_model(bool with_atoms) const;
 
   /// The limits of the mass on one value, at this many deviations. Needs noisy rows of one column.
   [[nodiscard]] const Bounds& atom_limits(double value, double deviations) const;
@@ -80,7 +80,7 @@ struct Density::State {
   LazyMap<bool, Moments> moments_;
   Lazy<double> copies_;
   Lazy<Sample> counted_rows_;
-  Lazy<ErrorModel> error_model_;
+  LazyMap<bool, ErrorModel> error_models_;
   LazyMap<std::pair<double, double>, Bounds> atom_limits_;
 };
 

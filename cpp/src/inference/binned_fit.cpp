@@ -133,13 +133,26 @@ void match_marginal(BinnedFit& fit, std::size_t j, const FittedLaw& marginal, bo
 
 }  // namespace
 
+bool rows_show_atoms(const Sample& sample, const Estimate& estimate, const FittedLaw& law) {
+  double share = 0.0;
+  for (std::size_t j = 0; j < law.dimension(); ++j) {
+    double own = 0.0;
+    for (const Atom& atom : law.atoms_on(j)) own += atom.share;
+    share = std::max(share, own);
+  }
+  if (share == 0.0) return false;
+  const Sample rest = without_atoms(sample, estimate);
+  return has_noise(rest) && total_weight(rest) <= (1.0 - 0.99 * share) * total_weight(sample);
+}
+
 BinnedFit::BinnedFit(const Sample& sample, const Batches& batches, const FittedLaw& law,
-                     const Estimate& estimate)
+                     const Estimate& estimate, bool with_atoms)
     : lattice{.dimension = law.dimension()}, size(effective_size(sample)) {
   const std::size_t dimension = law.dimension();
   const bool noisy = has_noise(sample);
   const auto modelled = [&](const Sample& all) {
-    return noisy ? with_centred_noise(all) : without_atoms(all, estimate);
+    const Sample kept = with_atoms ? all : without_atoms(all, estimate);
+    return noisy ? with_centred_noise(kept) : kept;
   };
   rows = modelled(sample);
   if (rows.groups.empty() || (!noisy && effective_size(rows) < 1.1))
@@ -180,10 +193,10 @@ BinnedFit::BinnedFit(const Sample& sample, const Batches& batches, const FittedL
     }
   }
   for (Group& group : rows.groups) move_into_cells(group, axes, steps, total);
-  masses = joint_masses(*this, law, dimension > 1 && noisy && has_atoms);
+  masses = joint_masses(*this, law, dimension > 1 && with_atoms && has_atoms);
   // What is left of a marginal without its own atoms still holds those of the other columns.
-  for (std::size_t j = 0; j < dimension && (dimension == 1 || noisy || !has_atoms); ++j)
-    match_marginal(*this, j, marginal(j), noisy);
+  for (std::size_t j = 0; j < dimension && (dimension == 1 || with_atoms || !has_atoms); ++j)
+    match_marginal(*this, j, marginal(j), with_atoms);
 }
 
 std::vector<double> BinnedFit::mirrored(std::vector<double> values) const {

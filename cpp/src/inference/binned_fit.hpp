@@ -9,12 +9,14 @@
 
 namespace lepski::inline inference {
 
-/// Without noise both leave the atoms out. With noise no row can be told to lie on one, so both
-/// keep them.
+/// Whether the rows that lie on the atoms hold nearly all their mass, as with bars of zero.
+bool rows_show_atoms(const Sample& sample, const Estimate& estimate, const FittedLaw& law);
+
 struct BinnedFit {
-  /// For at most three dimensions.
+  /// For at most three dimensions. Both the fit and the rows keep the atoms, or both leave them
+  /// out.
   BinnedFit(const Sample& sample, const Batches& batches, const FittedLaw& law,
-            const Estimate& estimate);
+            const Estimate& estimate, bool with_atoms);
 
   std::vector<CellAxis> axes;
   Lattice lattice;

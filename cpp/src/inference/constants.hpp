@@ -35,9 +35,9 @@ inline constexpr double least_profile_rows = 8.0;
 /// bar, as with bars of 25%. Followed, bars of 40% give probabilities a coverage of 62%.
 inline constexpr double steepest_profile = 0.55;
 
-/// It must also grow to this many times its usual width. Below that, equal cells are about as
-/// narrow and need no delta method, which costs the study's growing bars 7 points of coverage.
-inline constexpr double least_stretch = 1.5;
+/// It must also grow to this many times its usual width. Bars that level off need no delta method,
+/// which costs them 7 points of coverage in the study; at 1.5, percentage bars lose it too.
+inline constexpr double least_stretch = 1.2;
 
 /// They take it to be at least this many normal scores wide, or the band would have a spike where
 /// percentage bars pass through zero.
