@@ -15,8 +15,9 @@
 namespace lepski::inline field {
 namespace {
 
-/// Horner's rule in t^2, on the even and the odd terms side by side.
-LEPSKI_INLINE void sum_series(std::span<const double> series, const Lanes& t, Lanes& sum) {
+/// Horner's rule in t^2, on the even and the odd terms side by side. Replaces t by the sum.
+/// Inlined, it is left scalar by clang 19.
+LEPSKI_CLONES void sum_series(std::span<const double> series, Lanes& t) {
   Lanes odd{};
   Lanes even{};
   Lanes square;
@@ -27,7 +28,7 @@ LEPSKI_INLINE void sum_series(std::span<const double> series, const Lanes& t, La
       even[i] = even[i] * square[i] + series[k + 1];
     }
   }
-  LEPSKI_EACH_LANE(i) sum[i] = even[i] + t[i] * odd[i];
+  LEPSKI_EACH_LANE(i) t[i] = even[i] + t[i] * odd[i];
 }
 
 LEPSKI_CLONES void fill_cdf(std::span<const double> series, double degrees, const Lanes& v,
@@ -47,7 +48,7 @@ LEPSKI_CLONES void fill_cdf(std::span<const double> series, double degrees, cons
   for (std::size_t i = 0; i < lane_count; ++i) widest = gap[i] > widest ? gap[i] : widest;
   const std::size_t halvings = 1023 - (std::bit_cast<std::uint64_t>(widest) >> 52U);
   const std::size_t terms = halvings > 1 ? 2 * (24 / (halvings - 1) + 1) : series.size();
-  sum_series(series.last(std::min(terms, series.size())), gap, gap);
+  sum_series(series.last(std::min(terms, series.size())), gap);
   LEPSKI_EACH_LANE(i) result[i] = v[i] < 0.0 ? power[i] * gap[i] : 1.0 - power[i] * gap[i];
 }
 
@@ -67,7 +68,7 @@ LEPSKI_CLONES void fill_quantile(std::span<const double> series, double degrees,
   for (int step = 0; step < 3; ++step) {
     Lanes sum;
     LEPSKI_EACH_LANE(i) sum[i] = 2.0 / (1.0 + growth[i] * growth[i]);
-    sum_series(series, sum, sum);
+    sum_series(series, sum);
     LEPSKI_EACH_LANE(i) {
       const double log_tail =
           simd_log(sum[i]) - degrees * simd_log(0.5 * (growth[i] + 1.0 / growth[i]));
