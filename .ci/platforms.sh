@@ -57,8 +57,10 @@ windows() {
   local compiler=x86_64-w64-mingw32-g++-posix libraries
   CXX=$compiler build windows -DCMAKE_SYSTEM_NAME=Windows "$precompile"
   libraries=$(dirname "$($compiler -print-libgcc-file-name)")
-  WINEPREFIX=$kept/wine WINEDEBUG=-all WINEPATH="$libraries;/usr/x86_64-w64-mingw32/lib" \
-    wine "$kept/windows/lepski_tests.exe"
+  # A prefix links to the root folder. In the checkout, the sdist's builder would follow that link.
+  local -x WINEPREFIX=$work/wine WINEDEBUG=-all
+  WINEPATH="$libraries;/usr/x86_64-w64-mingw32/lib" wine "$kept/windows/lepski_tests.exe"
+  wineserver --wait
 }
 
 # Linked dynamically, so that musl's loader must resolve every symbol, as it must for the module.
