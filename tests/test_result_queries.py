@@ -202,7 +202,7 @@ def test_a_signed_estimate_projects_onto_a_law_with_its_moments(dimension, optio
     assert f.cdf([np.inf] * dimension) == pytest.approx(1)
     assert np.ravel(f.mean())[0] == pytest.approx(masses @ axis, abs=2e-3)
     assert np.ravel(f.moment(2))[0] == pytest.approx(masses @ axis**2, rel=3e-3)
-    assert np.all(np.diff(f.logpdf(np.outer([30, 100, 1e4], np.ones(dimension)))) < 0)
+    assert np.all(np.diff(f.logpdf(np.outer([30, 100, 1e3, 1e4], np.ones(dimension)))) < 0)
 
 
 def test_isolated_rows_of_a_named_rule_keep_their_mass():
